@@ -1,0 +1,48 @@
+package reconcilers
+
+import (
+	"embed"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+//go:embed catalogue/*.yaml
+var catalogue embed.FS
+
+// The catalogue's names for the control plane.
+const (
+	Etcd              = "etcd"
+	APIServer         = "kube-apiserver"
+	ControllerManager = "kube-controller-manager"
+	Scheduler         = "kube-scheduler"
+)
+
+// Names returns the names in the catalogue, sorted.
+func Names() []string {
+	files, _ := catalogue.ReadDir("catalogue") // embedded, so it is there
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = strings.TrimSuffix(file.Name(), ".yaml")
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Lookup returns a Controller of the catalogue, at its default version.
+// [Controller.Adjust] picks another.
+func Lookup(name string) (Controller, error) {
+	names := Names()
+	if !slices.Contains(names, name) {
+		if near := nearest(name, names); near != "" {
+			return Controller{}, fmt.Errorf("the catalogue has no controller %q; did you mean %q?", name, near)
+		}
+		return Controller{}, fmt.Errorf("the catalogue has no controller %q; it has %s", name, strings.Join(names, ", "))
+	}
+	file := "catalogue/" + name + ".yaml"
+	data, err := catalogue.ReadFile(file)
+	if err != nil {
+		return Controller{}, err
+	}
+	return parse(file, data)
+}

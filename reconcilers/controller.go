@@ -1,0 +1,80 @@
+// Package reconcilers describes the programs that Lockstep runs: the
+// Controller file format, and the catalogue of Controllers that ships with it.
+//
+// A [Controller] is plain data. [Lookup] and [Load] read one, [Controller.Adjust]
+// applies a scenario's changes, and [Controller.Expand] fills in its variables
+// for one process. Package build compiles it.
+package reconcilers
+
+import (
+	"maps"
+	"slices"
+)
+
+// The apiVersion and kind of a Controller file.
+const (
+	APIVersion = "lockstep/v1"
+	Kind       = "Controller"
+)
+
+// Controller says how to build, install and start one program.
+type Controller struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	// Name is what scenarios, faults and reports call the program.
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Source      Source `json:"source"`
+
+	Args []string          `json:"args,omitempty"`
+	Env  map[string]string `json:"env,omitempty"`
+	// Config is untyped JSON, written to the file ${CONFIG}.
+	Config map[string]any `json:"config,omitempty"`
+
+	// Namespace is where the program believes it runs. It is created for it.
+	Namespace string `json:"namespace,omitempty"`
+	// CertDirs are folders besides ${CERT_DIR} that get tls.crt, tls.key and
+	// ca.crt. They are absolute, as the program spells them.
+	CertDirs []string `json:"certDirs,omitempty"`
+	// Ready is the URL of the program's readiness probe.
+	Ready string `json:"ready,omitempty"`
+	// Lease is the namespace/name of its leader-election Lease.
+	Lease string `json:"lease,omitempty"`
+
+	// Kustomize is a folder that yields CRDs, webhooks and RBAC as deployed.
+	// It and the three lists of files and folders are relative to the source.
+	Kustomize string   `json:"kustomize,omitempty"`
+	CRDs      []string `json:"crds,omitempty"`
+	Webhooks  []string `json:"webhooks,omitempty"`
+	Manifests []string `json:"manifests,omitempty"`
+}
+
+// Source says where a program comes from. Exactly one of Dir, Module and
+// Executable is set.
+type Source struct {
+	// Dir is a folder of Go source, built as it is. Load makes it absolute.
+	Dir string `json:"dir,omitempty"`
+	// Module is the path of a Go module, downloaded at Version.
+	Module  string `json:"module,omitempty"`
+	Version string `json:"version,omitempty"`
+	// Package is the main package, as ./cmd or as an import path. Default: ".".
+	Package string `json:"package,omitempty"`
+	// Executable is a ready program, for the real clock only. Load makes a
+	// path absolute; a bare name is looked up in PATH.
+	Executable string `json:"executable,omitempty"`
+
+	// LDFlags are joined with spaces and passed to the linker. They may hold
+	// ${VERSION}, ${VERSION_MAJOR} and ${VERSION_MINOR}.
+	LDFlags []string `json:"ldflags,omitempty"`
+	Tags    []string `json:"tags,omitempty"`
+}
+
+// clone returns a copy that shares no memory with c.
+func (c Controller) clone() Controller {
+	for _, list := range []*[]string{&c.Args, &c.CertDirs, &c.CRDs, &c.Webhooks, &c.Manifests, &c.Source.LDFlags, &c.Source.Tags} {
+		*list = slices.Clone(*list)
+	}
+	c.Env = maps.Clone(c.Env)
+	c.Config = MergeConfig(c.Config, nil)
+	return c
+}
