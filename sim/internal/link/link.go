@@ -1,0 +1,122 @@
+// Package link is the conversation between the host, which owns a simulation's processes, and the
+// director, which runs among them.
+//
+// Messages are lines of JSON. In virtual time they travel over the simulated network, so they arrive at
+// an exact point of the run. The order is:
+//
+//	host      Plan
+//	director  Start, for each process of the cluster; then Booted
+//	host      Play (a snapshot is taken just before it)
+//	director  Start, Signal and Pause, as the scenario demands; then Done
+//
+// The host sends Exited whenever a process ends, and answers nothing else.
+package link
+
+import (
+	"encoding/json"
+	"net/netip"
+	"time"
+
+	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/reports/trace"
+	"github.com/lockstep/lockstep/scenarios"
+)
+
+// Where the two ends are in virtual time. The director gives other processes addresses from FirstAddress on.
+var (
+	HostAddress     = netip.MustParseAddrPort("10.1.0.1:7000")
+	DirectorAddress = netip.MustParseAddr("10.1.0.2")
+	FirstAddress    = netip.MustParseAddr("10.1.1.1")
+)
+
+// RealClockDescriptor is the director's end of the link under the real clock, a Unix socket.
+const RealClockDescriptor = 3
+
+// TraceFile is written by the director, in its working directory.
+const TraceFile = "trace.jsonl"
+
+// Message has exactly one field set.
+type Message struct {
+	Plan   *Plan   `json:"plan,omitempty"`
+	Play   *Play   `json:"play,omitempty"`
+	Exited *Exited `json:"exited,omitempty"`
+
+	Start  *Start  `json:"start,omitempty"`
+	Signal *Signal `json:"signal,omitempty"`
+	Pause  *Pause  `json:"pause,omitempty"`
+	Booted *Booted `json:"booted,omitempty"`
+	Done   *Done   `json:"done,omitempty"`
+}
+
+// Plan is the cluster to boot. In virtual time it holds no path of the machine.
+type Plan struct {
+	// Programs are etcd, kube-apiserver, kube-controller-manager, kube-scheduler, and then the scenario's.
+	Programs []Program `json:"programs"`
+}
+
+// Program is a Controller with the scenario's changes applied.
+type Program struct {
+	Controller reconcilers.Controller `json:"controller"`
+	Replicas   int                    `json:"replicas"`
+	// Manifests are the objects that its source deploys.
+	Manifests []json.RawMessage `json:"manifests,omitempty"`
+	// Executable is set under the real clock for etcd and kube-apiserver, which envtest starts.
+	Executable string `json:"executable,omitempty"`
+	// ExecutableEnv goes with Executable.
+	ExecutableEnv []string `json:"executableEnv,omitempty"`
+	// OwnRoot says that the program sees its folder as "/". Otherwise only relative paths lead there.
+	OwnRoot bool `json:"ownRoot,omitempty"`
+}
+
+// Play is the run to play on the booted cluster.
+type Play struct {
+	Run scenarios.Run `json:"run"`
+	// Header lacks only BootHash, which the director knows.
+	Header trace.Header `json:"header"`
+}
+
+// Exited reports the end of a process, whatever caused it.
+type Exited struct {
+	Process string `json:"process"`
+	// Status is "exit status 2" or "signal: killed".
+	Status string `json:"status"`
+	// Crashed says that its log ends in a panic or a fatal error.
+	Crashed bool `json:"crashed,omitempty"`
+}
+
+// Start runs a program in the folder of a replica. The folder outlives the process.
+type Start struct {
+	// Process is the replica, such as "kueue/0".
+	Process string `json:"process"`
+	// Program and Version choose the build. An empty Version is that of the Plan.
+	Program string `json:"program"`
+	Version string `json:"version,omitempty"`
+	// Address is its own in virtual time.
+	Address netip.Addr `json:"address,omitzero"`
+	Args    []string   `json:"args,omitempty"`
+	Env     []string   `json:"env,omitempty"`
+	// Files are written first. Their names are relative to the folder.
+	Files map[string][]byte `json:"files,omitempty"`
+}
+
+// Signal ends a process: with SIGTERM if Graceful, and otherwise with SIGKILL.
+type Signal struct {
+	Process  string `json:"process"`
+	Graceful bool   `json:"graceful,omitempty"`
+}
+
+// Pause keeps a process from running for a while.
+type Pause struct {
+	Process string        `json:"process"`
+	For     time.Duration `json:"for"`
+}
+
+// Booted says that the cluster is ready for a Play, or why it is not.
+type Booted struct {
+	Error string `json:"error,omitempty"`
+	// Process is the replica that the error is about, whose last log lines the host adds.
+	Process string `json:"process,omitempty"`
+}
+
+// Done says that the trace is complete, outcome included.
+type Done struct{}
