@@ -24,6 +24,8 @@ type Event struct {
 	Seq int `json:"seq"`
 	// At counts from the first step, and is negative while the cluster is being set up.
 	At time.Duration `json:"at"`
+	// Origin is set on the one event that At counts from. It is the cluster's time there, as logs print it.
+	Origin time.Time `json:"origin,omitzero"`
 
 	Header  *Header  `json:"header,omitempty"`
 	Step    *Step    `json:"step,omitempty"`
