@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // unmarshalShortOrLong reads a value that is written either as one word or as a map.
 func unmarshalShortOrLong[T any](data []byte, long *T, short func(word string) error) error {
 	switch firstByte(data) {
 	case '{':
-		return json.Unmarshal(data, long)
+		return utiljson.Unmarshal(data, long)
 	case '[':
 		return errors.New("must be one value or a map, not a list")
 	default:

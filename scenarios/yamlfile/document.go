@@ -113,3 +113,21 @@ func cutPath(path string) (first, rest string) {
 	}
 	return first, strings.TrimPrefix(rest, ".")
 }
+
+// ListItems returns the items of a document that is a plain list, or a Kubernetes List such as JobList.
+func (d *Document) ListItems() (items []*Document, isList bool) {
+	list := d.root
+	if e := d.root.entry("items"); e != nil && strings.HasSuffix(d.Text("kind"), "List") {
+		list = e.value
+	}
+	for _, item := range list.items {
+		items = append(items, &Document{file: d.file, root: item})
+	}
+	return items, list.isList()
+}
+
+// IsList reports whether the value at path is a list.
+func (d *Document) IsList(path string) bool {
+	n, _, found := d.find(path)
+	return found && n.isList()
+}

@@ -1,0 +1,96 @@
+package scenarios
+
+import (
+	"slices"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// cleanManifest takes out what another cluster has put into an object. The API server would refuse some of
+// it, and the rest points at things that exist only there.
+func cleanManifest(object *unstructured.Unstructured) {
+	pasted := object.GetUID() != "" || object.GetResourceVersion() != ""
+	remove(object, "metadata", "uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
+		"deletionGracePeriodSeconds", "managedFields", "selfLink")
+	remove(object, "metadata.annotations", corev1.LastAppliedConfigAnnotation)
+	cleanStatus(object, pasted)
+	kind := object.GroupVersionKind().GroupKind().String()
+	if kind == "Job.batch" {
+		cleanJob(object, pasted)
+	}
+	if !pasted {
+		return
+	}
+	// The garbage collector would delete an object whose owners are not here.
+	remove(object, "metadata", "ownerReferences")
+	switch kind {
+	case "Pod":
+		remove(object, "spec", "nodeName")
+		if finalizers := object.GetFinalizers(); slices.Equal(finalizers, []string{batchv1.JobTrackingFinalizer}) {
+			object.SetFinalizers(nil)
+		} else if i := slices.Index(finalizers, batchv1.JobTrackingFinalizer); i >= 0 {
+			object.SetFinalizers(slices.Delete(finalizers, i, i+1))
+		}
+	case "Service":
+		if ip, _, _ := unstructured.NestedString(object.Object, "spec", "clusterIP"); ip != corev1.ClusterIPNone {
+			remove(object, "spec", "clusterIP", "clusterIPs")
+		}
+	case "Deployment.apps":
+		remove(object, "metadata.annotations", "deployment.kubernetes.io/revision")
+	}
+}
+
+func cleanStatus(object *unstructured.Unstructured, pasted bool) {
+	kind := object.GroupVersionKind().GroupKind()
+	custom := strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io")
+	status, _ := object.Object["status"].(map[string]any)
+	switch {
+	case kind.String() == "Node" && status != nil:
+		// The status is the only place where a Node says how large it is.
+		remove(object, "status", slices.DeleteFunc(sortedKeys(status), func(name string) bool {
+			return name == "capacity" || name == "allocatable"
+		})...)
+	case custom && !pasted && len(status) > 0:
+		// Without a status subresource, a status is as much the user's to write as a spec.
+	default:
+		delete(object.Object, "status")
+	}
+}
+
+// cleanJob removes the selector that the API server generated from the Job's old UID, and would now refuse.
+func cleanJob(job *unstructured.Unstructured, pasted bool) {
+	const legacyUID, legacyName = "controller-uid", "job-name"
+	manual, _, _ := unstructured.NestedBool(job.Object, "spec", "manualSelector")
+	selector, _, _ := unstructured.NestedStringMap(job.Object, "spec", "selector", "matchLabels")
+	if manual || !pasted && selector[batchv1.ControllerUidLabel] == "" && selector[legacyUID] == "" {
+		return
+	}
+	remove(job, "spec", "selector")
+	remove(job, "spec.template.metadata", "creationTimestamp")
+	remove(job, "metadata.annotations", batchv1.JobTrackingFinalizer)
+	for _, labels := range []string{"metadata.labels", "spec.template.metadata.labels"} {
+		remove(job, labels, batchv1.ControllerUidLabel, batchv1.JobNameLabel, legacyUID, legacyName)
+	}
+}
+
+// remove deletes keys from the map at a dotted path, and then each map on the path that this has emptied.
+func remove(object *unstructured.Unstructured, path string, keys ...string) {
+	steps := strings.Split(path, ".")
+	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, steps...)
+	fields, _ := value.(map[string]any)
+	before := len(fields)
+	for _, name := range keys {
+		delete(fields, name)
+	}
+	if before == 0 || len(fields) > 0 {
+		return
+	}
+	if last := len(steps) - 1; last > 0 {
+		remove(object, strings.Join(steps[:last], "."), steps[last])
+	} else {
+		delete(object.Object, path)
+	}
+}

@@ -1,0 +1,180 @@
+package scenarios
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/scenarios/yamlfile"
+)
+
+// Load reads and validates the scenarios in files and folders, in the order given and then by path.
+//
+// Folders are searched to any depth for .yaml, .yml and .json files. Controller files are validated too,
+// and other documents, such as plain manifests, are passed over. The error is an [Errors].
+func Load(paths ...string) ([]Scenario, error) {
+	l := loader{visited: map[string]bool{}, named: map[string]string{}}
+	for _, path := range paths {
+		l.loadPath(path)
+	}
+	if len(l.scenarios) == 0 && len(l.mistakes) == 0 {
+		l.mistakes = Errors{{
+			File:    strings.Join(paths, ", "),
+			Message: fmt.Sprintf(`no scenario found; one has "apiVersion: %s" and "kind: %s"`, APIVersion, Kind),
+		}}
+	}
+	if err := l.mistakes.Err(); err != nil {
+		return nil, err
+	}
+	return l.scenarios, nil
+}
+
+type loader struct {
+	scenarios []Scenario
+	mistakes  Errors
+	// visited holds real paths, so that a file which is reached twice counts once.
+	visited map[string]bool
+	// named says where each scenario's name was first used.
+	named map[string]string
+}
+
+func (l *loader) loadPath(path string) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		l.mistakes = append(l.mistakes, Error{File: path, Message: fileProblem(path, err)})
+	case info.IsDir():
+		l.loadFolder(path)
+	default:
+		l.loadFile(path, true)
+	}
+}
+
+func (l *loader) firstVisit(path string) bool {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	first := !l.visited[path]
+	l.visited[path] = true
+	return first
+}
+
+func (l *loader) loadFolder(folder string) {
+	if !l.firstVisit(folder) {
+		return
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		l.mistakes = append(l.mistakes, Error{File: folder, Message: fileProblem(folder, err)})
+	}
+	for _, entry := range entries {
+		name, path := entry.Name(), filepath.Join(folder, entry.Name())
+		switch {
+		case strings.HasPrefix(name, "."), name == "vendor", name == "node_modules":
+		case entry.IsDir():
+			l.loadFolder(path)
+		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+			// Opening a pipe or a device could block.
+			if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
+				l.loadFile(path, false)
+			}
+		}
+	}
+}
+
+func (l *loader) loadFile(path string, namedByUser bool) {
+	if !l.firstVisit(path) {
+		return
+	}
+	data, err := yamlfile.ReadBytes(path)
+	if err != nil {
+		l.mistakes = append(l.mistakes, Error{File: path, Message: fileProblem(path, err)})
+		return
+	}
+	documents, mistakes := yamlfile.Parse(path, data)
+	ours := false
+	for _, document := range documents {
+		ours = l.loadDocument(document) || ours
+	}
+	// A folder may hold templates and other files that were never meant for us.
+	if ours || namedByUser || len(mistakes) > 0 && mentionsScenario(data) {
+		l.mistakes = append(l.mistakes, mistakes...)
+	}
+}
+
+func mentionsScenario(data []byte) bool {
+	text := yamlfile.Text(data)
+	return bytes.Contains(text, []byte(APIVersion)) || bytes.Contains(text, []byte("kind: "+Kind))
+}
+
+// loadDocument reports whether the document is in one of Lockstep's formats, or was meant to be.
+func (l *loader) loadDocument(document *yamlfile.Document) (ours bool) {
+	apiVersion, kind := document.Text("apiVersion"), document.Text("kind")
+	if items, isList := document.ListItems(); isList {
+		for _, item := range items {
+			ours = l.loadDocument(item) || ours
+		}
+		return ours
+	}
+	ourGroup := yamlfile.Nearest(strings.Split(apiVersion, "/")[0], []string{"lockstep"}) != ""
+	meantKind := yamlfile.Nearest(kind, []string{Kind, reconcilers.Kind})
+	switch {
+	case ourGroup && meantKind == reconcilers.Kind:
+		_, err := reconcilers.Load(document.File())
+		place{file: document.File(), mistakes: &l.mistakes}.report(err)
+	case ourGroup && meantKind == "" && !document.Has("steps"):
+		l.mistakes = append(l.mistakes, document.Errorf("kind", "%s", yamlfile.Unknown("kind", kind, []string{Kind, reconcilers.Kind})))
+	case ourGroup, document.Has("steps") && (meantKind == Kind || kind == "" && document.Has("name")):
+		l.loadScenario(document)
+	default:
+		return false
+	}
+	return true
+}
+
+func (l *loader) loadScenario(document *yamlfile.Document) {
+	s := Scenario{File: document.File()}
+	mistakes := document.Decode(&s)
+	root := place{file: s.File, document: document, mistakes: &mistakes}
+	if s.APIVersion == "" {
+		root.key("apiVersion").failf("is missing; write %q", "apiVersion: "+APIVersion)
+	}
+	if s.Kind == "" {
+		root.key("kind").failf("is missing; write %q", "kind: "+Kind)
+	}
+	if first, taken := l.named[s.Name]; taken && s.Name != "" {
+		root.key("name").failf("%q is also the name of the scenario at %s", s.Name, first)
+	} else {
+		l.named[s.Name] = fmt.Sprintf("%s:%d", s.File, document.Line("name"))
+	}
+	s.plan(root)
+	l.scenarios = append(l.scenarios, s)
+	l.mistakes = append(l.mistakes, mistakes...)
+}
+
+// fileProblem says why path cannot be read, without repeating it, and offers a neighbour that exists.
+func fileProblem(path string, err error) string {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err.Error()
+	}
+	entries, _ := os.ReadDir(filepath.Dir(path)) // without the folder there is nothing to offer
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	if nearest := yamlfile.Nearest(filepath.Base(path), names); nearest != "" && nearest != filepath.Base(path) {
+		return fmt.Sprintf("no such file or folder; did you mean %q?", nearest)
+	}
+	return "no such file or folder"
+}
