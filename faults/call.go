@@ -3,6 +3,7 @@ package faults
 import (
 	"cmp"
 	"strings"
+	"unicode"
 )
 
 // Request describes a call to the API server.
@@ -46,6 +47,8 @@ type WebhookCall struct {
 	Resource  string
 	Namespace string
 	Object    string
+	// FieldManager is that of the request under admission.
+	FieldManager string
 }
 
 // String describes the call in one line.
@@ -102,6 +105,8 @@ func bracketed(text string) string {
 	return "(" + text + ")"
 }
 
+// words joins the parts into one line without control characters.
 func words(parts ...string) string {
-	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
+	isGap := func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }
+	return strings.Join(strings.FieldsFunc(strings.Join(parts, " "), isGap), " ")
 }

@@ -121,7 +121,7 @@ func (f Fault) validateTarget() error {
 	}
 	switch targets[0] {
 	case onRequest:
-		if f.Request.From == "scenario" {
+		if f.Request.From == Scenario {
 			return keyErrorf("request.from", "no request fault touches the scenario's own requests")
 		}
 		return under("request", f.Request.Validate())

@@ -48,7 +48,7 @@ func (m RequestMatcher) Validate() error {
 
 // Validate reports the first mistake, as a [*KeyError].
 func (m WatchMatcher) Validate() error {
-	if m.From == "scenario" {
+	if m.From == Scenario {
 		return keyErrorf("from", "no watch fault touches the scenario's own watches")
 	}
 	if err := validateFrom(m.From); err != nil {

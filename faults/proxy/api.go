@@ -1,0 +1,179 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/reports/trace"
+)
+
+// APIOptions configures [NewAPI]. All but RivalToken are required.
+type APIOptions struct {
+	Faults   *faults.Set
+	Recorder trace.Recorder
+	// Upstream is the API server, and Transport reaches it. Transport must add no credentials, since each
+	// request goes on with its caller's own token.
+	Upstream  *url.URL
+	Transport http.RoundTripper
+	// Identify names the owner of a bearer token: a replica such as "kueue/0", "kubelet", or
+	// [faults.Scenario]. A request with any other token gets 401 and goes no further.
+	Identify func(token string) (from string, ok bool)
+	// Crash kills a replica and has it restarted. It must not return while the replica can still run,
+	// and need not wait for the restart.
+	Crash func(from string)
+	// RivalToken is the bearer token of the rival in a conflict. The default is the caller's own.
+	RivalToken string
+}
+
+// Rival is the [trace.Request.From] of the write that causes a conflict.
+const Rival = "rival"
+
+// NewAPI returns the proxy for the API server.
+func NewAPI(options APIOptions) http.Handler { return &api{options} }
+
+type api struct{ APIOptions }
+
+// apiCall is one request on its way through the proxy.
+type apiCall struct {
+	*api
+	id      int
+	arrived time.Time
+	in      *http.Request
+	body    []byte
+	request *faults.Request
+	hit     *faults.Hit
+	answer  answer
+}
+
+func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	from, known := a.Identify(bearerToken(r))
+	if !known {
+		statusAnswer(apierrors.NewUnauthorized("Unauthorized")).write(w)
+		return
+	}
+	body, ok := readBody(w, r)
+	if !ok {
+		return
+	}
+	call := a.newCall(r, from, body)
+	defer call.answer.close()
+
+	err := call.carry(r.Context())
+	if failure, ok := errors.AsType[*faults.Failure](err); ok {
+		call.answer.close()
+		call.answer, err = statusAnswer(failure.StatusError(call.request)), nil
+	}
+	call.record(err)
+	switch {
+	case err != nil:
+		panic(http.ErrAbortHandler)
+	case call.answer.stream != nil:
+		call.relayWatch(w)
+	default:
+		call.answer.write(w)
+	}
+}
+
+func bearerToken(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return token
+}
+
+func (a *api) newCall(r *http.Request, from string, body []byte) *apiCall {
+	return &apiCall{
+		api: a, id: a.Faults.NextCall(), arrived: a.Faults.Clock().Now(),
+		in: r, body: body, request: parseRequest(r, from, body),
+	}
+}
+
+func (c *apiCall) carry(ctx context.Context) error {
+	// The latency comes first, so that even a caller who retries a refusal at once lets time pass.
+	if err := c.Faults.Sleep(ctx, c.Faults.Latency(c.request)); err != nil {
+		return err
+	}
+	if c.request.Verb == "list" {
+		hasVersion := c.in.URL.Query().Get("resourceVersion") != ""
+		if err := c.Faults.WaitToList(ctx, watcherOf(c.in, c.request), hasVersion); err != nil {
+			return err
+		}
+	}
+	c.hit = c.Faults.TakeRequest(c.id, c.request)
+	return c.hit.Apply(ctx, faults.Transport{
+		Send:  c.send,
+		Rival: c.writeAsRival,
+		Crash: func() { c.Crash(c.request.From) },
+	})
+}
+
+func (c *apiCall) send() (err error) {
+	target := *c.in.URL
+	target.Scheme, target.Host = c.Upstream.Scheme, c.Upstream.Host
+	c.answer, err = forward(c.Transport, c.in, &target, c.body, c.request.Verb == "watch")
+	return err
+}
+
+// writeAsRival annotates the object itself, since a subresource may ignore changes to metadata.
+func (c *apiCall) writeAsRival() error {
+	path := strings.TrimRight(c.in.URL.Path, "/")
+	if c.request.Subresource != "" {
+		path = strings.TrimSuffix(path, "/"+c.request.Subresource)
+	}
+	token := c.RivalToken
+	if token == "" {
+		token = bearerToken(c.in)
+	}
+	r := (&http.Request{
+		Method: http.MethodPatch,
+		URL:    &url.URL{Path: path, RawQuery: "fieldManager=" + faults.RivalFieldManager},
+		Header: http.Header{
+			"Authorization": {"Bearer " + token},
+			"Accept":        {"application/json"},
+			"Content-Type":  {string(types.MergePatchType)},
+		},
+	}).WithContext(c.in.Context())
+	rival := c.newCall(r, Rival, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"%d"}}}`, faults.RivalAnnotation, c.id))
+	err := rival.send()
+	if recorded := rival.record(err); recorded.Code != http.StatusOK {
+		return errors.New(recorded.Error)
+	}
+	return nil
+}
+
+// record records the call as ended with its answer or, given a cause, without one.
+func (c *apiCall) record(cause error) *trace.Request {
+	r := c.request
+	recorded := &trace.Request{
+		ID: c.id, From: r.From, Controller: r.Controller, Verb: r.Verb, Group: r.Group,
+		Resource: withSubresource(r.Resource, r.Subresource), Namespace: r.Namespace, Name: r.Name, Path: r.Path,
+		FieldManager: r.FieldManager, Took: c.Faults.Clock().Since(c.arrived), Fault: c.hit.Fault(),
+		Digest: digest([]byte(c.in.Method), []byte(c.in.URL.RequestURI()), c.body, c.answer.body),
+	}
+	var object summary
+	if r.Path == "" || c.answer.failed() {
+		object = summarize(c.answer.mediaType(), c.answer.body)
+	}
+	// A write whose answer is lost still made this version.
+	recorded.ResourceVersion = object.Metadata.ResourceVersion
+	if r.Verb == "create" && r.Subresource == "" && object.Metadata.Name != "" {
+		recorded.Name = object.Metadata.Name
+	}
+	if cause != nil {
+		recorded.Error = causeText(cause)
+	} else if recorded.Code = c.answer.code; c.answer.failed() {
+		recorded.Error = failureText(r, c.answer.code, object)
+	}
+	c.Recorder.Record(trace.Event{Request: recorded})
+	return recorded
+}
