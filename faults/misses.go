@@ -50,6 +50,15 @@ func (s *Set) Explain(name string) (Unfired, bool) {
 	return in.explain(), true
 }
 
+// Unfired is [Set.Explain] as lines: the reason, and then the nearest misses.
+func (s *Set) Unfired(name string) (lines []string, unfired bool) {
+	why, unfired := s.Explain(name)
+	if !unfired {
+		return nil, false
+	}
+	return append([]string{why.Reason}, why.Nearest...), true
+}
+
 func (in *injection) explain() Unfired {
 	noun := string(in.targets()[0])
 	if in.Webhook != "" || in.Conversion != "" {

@@ -21,8 +21,6 @@ type Set struct {
 	recorder trace.Recorder
 	clock    clock.Clock
 	lastCall atomic.Int64
-	// bodies has a lock of its own, so that a recorder may call Recall.
-	bodies sync.Map
 
 	mu       sync.Mutex
 	dice     dice
@@ -48,7 +46,7 @@ type injection struct {
 }
 
 // NewSet returns a set without faults, with the seed 0. It records the life of each fault, unless
-// recorder is nil.
+// recorder is nil; the recorder must not call the set.
 func NewSet(recorder trace.Recorder, clock clock.Clock) *Set {
 	return &Set{recorder: recorder, clock: clock, dice: newDice(0), frozen: map[Watcher]*injection{}}
 }

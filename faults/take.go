@@ -3,17 +3,11 @@ package faults
 import (
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/lockstep/lockstep/reports/trace"
 )
 
 // TakeRequest offers a request to the faults, and returns nil if none takes it. The id comes from
-// [Set.NextCall]. The set keeps r, which must not change afterwards.
+// [Set.NextCall].
 func (s *Set) TakeRequest(id int, r *Request) *Hit {
-	if s.recorder != nil && r.Body != nil {
-		s.bodies.Store(id, r)
-	}
 	if r.From == Scenario {
 		return nil
 	}
@@ -97,18 +91,4 @@ func (s *Set) takes(in *injection, call fmt.Stringer) bool {
 	}
 	in.taken++
 	return true
-}
-
-// Recall turns a recorded request back into one that a [RequestFilter] can judge, with the body that
-// the trace leaves out. A recorder may call it.
-func (s *Set) Recall(recorded *trace.Request) *Request {
-	r := &Request{
-		From: recorded.From, Controller: recorded.Controller, Verb: recorded.Verb, Group: recorded.Group,
-		Namespace: recorded.Namespace, Name: recorded.Name, Path: recorded.Path, FieldManager: recorded.FieldManager,
-	}
-	r.Resource, r.Subresource, _ = strings.Cut(recorded.Resource, "/")
-	if kept, ok := s.bodies.Load(recorded.ID); ok {
-		r.ContentType, r.Body = kept.(*Request).ContentType, kept.(*Request).Body
-	}
-	return r
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
-// APIOptions configures [NewAPI]. All but RivalToken are required.
+// APIOptions configures [NewAPI]. All but Answered and RivalToken are required.
 type APIOptions struct {
 	Faults   *faults.Set
 	Recorder trace.Recorder
@@ -30,6 +30,9 @@ type APIOptions struct {
 	// Crash kills a replica and has it restarted. It must not return while the replica can still run,
 	// and need not wait for the restart.
 	Crash func(from string)
+	// Answered is told of each request as it is recorded, with the body that the trace leaves out. The
+	// code is 0 if the caller got no answer. It must not block.
+	Answered func(request *faults.Request, code int)
 	// RivalToken is the bearer token of the rival in a conflict. The default is the caller's own.
 	RivalToken string
 }
@@ -175,5 +178,10 @@ func (c *apiCall) record(cause error) *trace.Request {
 		recorded.Error = failureText(r, c.answer.code, object)
 	}
 	c.Recorder.Record(trace.Event{Request: recorded})
+	if c.Answered != nil {
+		named := *r
+		named.Name = recorded.Name
+		c.Answered(&named, recorded.Code)
+	}
 	return recorded
 }
