@@ -1,0 +1,75 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/lockstep/lockstep/scenarios"
+	"github.com/lockstep/lockstep/sim/internal/checks"
+	"github.com/lockstep/lockstep/sim/internal/observe"
+)
+
+const (
+	// controlTimeout bounds the wait for a process or a kubelet.
+	controlTimeout = 5 * time.Minute
+	// exitTimeout bounds the wait for a kubelet to report an exit. A fault may keep it from that.
+	exitTimeout = 2 * time.Second
+)
+
+// control asks something of a process or a kubelet.
+func (p *player) control(ctx context.Context, call func(context.Context) error) error {
+	err := p.during(ctx, p.Clock.Now().Add(controlTimeout), call)
+	if errors.Is(err, errTimedOut) {
+		return &failure{message: fmt.Sprintf("the step did not end within %s: %v", showDuration(controlTimeout), err)}
+	}
+	return asFailure(err)
+}
+
+func (p *player) exit(ctx context.Context, at place, exit *scenarios.Exit) error {
+	if err := p.catchUp(); err != nil {
+		return err
+	}
+	scope, targets, err := p.selectTargets(ctx, at, exit.Selector)
+	if err != nil {
+		return err
+	}
+	if scope.Kind.GroupKind() != podKind {
+		return BadInput("only the containers of pods can exit, and %s is no pod", checks.Name(targets[0].Object))
+	}
+	for _, pod := range targets {
+		if err := p.Kubelet.Exit(ctx, types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}, exit.Code); err != nil {
+			return asFailure(fmt.Errorf("%s: %w", checks.Name(pod.Object), err))
+		}
+	}
+	// The step's own write is the status that the kubelet sends.
+	_, err = p.advanceUntil(ctx, p.Clock.Now().Add(exitTimeout), func() bool {
+		targets = slices.DeleteFunc(targets, func(before checks.Target) bool {
+			now := p.world.Get(before.Key())
+			return now == nil || now.UID != before.UID || now != before.Version && exits(now.Object) > exits(before.Object)
+		})
+		return len(targets) == 0
+	})
+	return err
+}
+
+// exits counts how often a pod's containers have ended.
+func exits(object *observe.Object) int32 {
+	var pod corev1.Pod
+	if object.Into(&pod) != nil {
+		return 0
+	}
+	var count int32
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		count += status.RestartCount
+		if status.State.Terminated != nil || status.State.Waiting != nil && status.LastTerminationState.Terminated != nil {
+			count++
+		}
+	}
+	return count
+}
