@@ -1,0 +1,15 @@
+// Package lockstep holds the files that an installed Lockstep needs from its own source tree. To run
+// scenarios from Go, see package sim.
+package lockstep
+
+import (
+	"embed"
+	"io/fs"
+)
+
+//go:embed go.mod go.sum faults reconcilers reports scenarios sim
+var files embed.FS
+
+// Sources returns the module's files. The director needs the runtime hooks, so it is compiled from these on
+// the user's machine.
+func Sources() fs.FS { return files }
