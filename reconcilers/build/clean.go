@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// Entry is a program in the cache.
-type Entry struct {
+// Cached is a program in the cache.
+type Cached struct {
 	Name string
 	// Source is the package and version, or the folder, that it was built from.
 	Source      string
@@ -20,19 +20,19 @@ type Entry struct {
 }
 
 // List returns the programs in a cache, by name and source. An empty cacheDir means the default one.
-func List(cacheDir string) ([]Entry, error) {
+func List(cacheDir string) ([]Cached, error) {
 	c, err := findCache(cacheDir)
 	if err != nil {
 		return nil, err
 	}
 	keys, err := c.keys(programsFolder)
-	var entries []Entry
+	var entries []Cached
 	for _, key := range keys {
 		if entry, whole := c.entry(key); whole {
 			entries = append(entries, entry)
 		}
 	}
-	slices.SortFunc(entries, func(a, b Entry) int {
+	slices.SortFunc(entries, func(a, b Cached) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Source, b.Source), b.LastUsed.Compare(a.LastUsed))
 	})
 	return entries, err
@@ -40,12 +40,12 @@ func List(cacheDir string) ([]Entry, error) {
 
 // Clean removes what has not been used for the given time, or everything for zero, and returns the programs
 // that it removed. It leaves builds in progress alone, and Go's own caches too.
-func Clean(cacheDir string, unusedFor time.Duration) ([]Entry, error) {
+func Clean(cacheDir string, unusedFor time.Duration) ([]Cached, error) {
 	c, err := findCache(cacheDir)
 	if err != nil {
 		return nil, err
 	}
-	var removed []Entry
+	var removed []Cached
 	for _, folder := range []string{programsFolder, manifestsFolder, workFolder} {
 		keys, err := c.keys(folder)
 		if err != nil {
@@ -81,14 +81,14 @@ func (c cache) dropSuperseded(newest record) {
 	}
 }
 
-func (c cache) entry(key string) (Entry, bool) {
+func (c cache) entry(key string) (Cached, bool) {
 	r, found := c.record(key)
 	path := c.path(programsFolder, key, executableFile)
 	info, err := os.Stat(path)
 	if err != nil || !found {
-		return Entry{}, false
+		return Cached{}, false
 	}
-	return Entry{
+	return Cached{
 		Name: r.Name, Source: r.Source, Fingerprint: r.Fingerprint,
 		Path: path, Bytes: info.Size(), LastUsed: c.lastUse(programsFolder, key),
 	}, true
