@@ -7,3 +7,5 @@
 // The folders below this package hold the library of scenarios. The reference for the format is
 // docs/scenarios.md.
 package scenarios
+
+//go:generate go test ./internal/schema -run TestSchemaIsCurrent -update
