@@ -1,0 +1,69 @@
+package runtime
+
+import "internal/guest"
+
+var (
+	// simSystem is the runnable goroutines that the program cannot observe: the collector's.
+	simSystem gQueue
+	// simRunnable is the program's runnable goroutines, oldest first. That order does not depend on
+	// when the collector ran, as the order of the runtime's own queues does.
+	simRunnable []*g
+)
+
+// simFindRunnable is the whole scheduler of a simulated process. There is one thread and no preemption,
+// so a goroutine runs until it blocks, and the seed picks the next.
+//
+//go:yeswritebarrierrec
+func simFindRunnable() *g {
+	pp := getg().m.p.ptr()
+	for {
+		simTakeQueued(pp)
+		if gp := simSystem.pop(); gp != nil {
+			return gp
+		}
+		if simCollector != nil {
+			return simMarkWorker(pp)
+		}
+
+		_, nextTimer, _ := pp.timers.check(0, nil)
+		simWakeSockets()
+		simTakeQueued(pp)
+		if len(simRunnable) > 0 {
+			return simPick()
+		}
+		if simSystem.empty() && !simWakeFiles() {
+			simIdle(nextTimer)
+		}
+	}
+}
+
+// simTakeQueued empties the queues into which the rest of the runtime puts goroutines.
+func simTakeQueued(pp *p) {
+	for gp, _ := runqget(pp); gp != nil; gp, _ = runqget(pp) {
+		simEnqueue(gp)
+	}
+	for !sched.runq.empty() {
+		lock(&sched.lock)
+		gp := globrunqget()
+		unlock(&sched.lock)
+		simEnqueue(gp)
+	}
+}
+
+func simEnqueue(gp *g) {
+	if gp == simCollector || isSystemGoroutine(gp, true) {
+		simSystem.pushBack(gp)
+		return
+	}
+	simRunnable = append(simRunnable, gp)
+	for i := len(simRunnable) - 1; i > 0 && simRunnable[i-1].goid > gp.goid; i-- {
+		simRunnable[i], simRunnable[i-1] = simRunnable[i-1], gp
+	}
+}
+
+func simPick() *g {
+	i := guest.Random.Schedule.Below(len(simRunnable))
+	gp := simRunnable[i]
+	simRunnable = append(simRunnable[:i], simRunnable[i+1:]...)
+	return gp
+}

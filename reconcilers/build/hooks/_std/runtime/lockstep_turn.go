@@ -1,0 +1,71 @@
+package runtime
+
+import "internal/guest"
+
+var (
+	// simCommand is the conductor's latest, and simPayload came with it.
+	simCommand guest.Command
+	simPayload []byte
+
+	simReply   guest.Reply
+	simMessage []byte
+)
+
+// simIdle returns when there may be something to run: the clock has moved, or the conductor has begun a
+// new turn.
+func simIdle(nextTimer int64) {
+	quiet := len(guest.Network.Outbox) == 0
+	if quiet && nextTimer != 0 && nextTimer < simCommand.Horizon && simReply.Wakeups < guest.MaxWakeups {
+		faketime = max(faketime, nextTimer)
+		simReply.Wakeups++
+		return
+	}
+	simAnswer(nextTimer, 0)
+	for {
+		simReceive()
+		switch simCommand.Op {
+		case guest.OpTurn:
+			faketime = simCommand.Now
+			guest.Network.Deliver(simPayload)
+			if simCommand.Signal != 0 {
+				simRaise(simCommand.Signal)
+			}
+			return
+		case guest.OpCollect:
+			go simShrink()
+			return
+		case guest.OpReseed:
+			guest.Random.Seed(simCommand.Seed)
+			simAnswer(nextTimer, 0)
+		case guest.OpSyscall:
+			simAnswer(nextTimer, simRemoteSyscall())
+		case guest.OpFork:
+			if child := simFork(); child != 0 {
+				simAnswer(nextTimer, child)
+			}
+		default:
+			throw("lockstep: unknown command")
+		}
+	}
+}
+
+// simExit sends what the program wrote just before it exits.
+func simExit() { simAnswer(guest.Exiting, 0) }
+
+func simReceive() {
+	simRead(simCommand.Bytes())
+	size := int(simCommand.PayloadSize)
+	if size > cap(simPayload) {
+		simPayload = make([]byte, 2*size)
+	}
+	simPayload = simPayload[:size]
+	simRead(simPayload)
+}
+
+func simAnswer(nextTimer, result int64) {
+	outbox := guest.Network.Outbox
+	simReply.PayloadSize, simReply.Now, simReply.NextTimer, simReply.Result = uint32(len(outbox)), faketime, nextTimer, result
+	simMessage = append(append(simMessage[:0], simReply.Bytes()...), outbox...)
+	simWrite(simMessage)
+	simReply, guest.Network.Outbox = guest.Reply{}, outbox[:0]
+}

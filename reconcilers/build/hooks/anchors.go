@@ -1,0 +1,94 @@
+package hooks
+
+// hook is one line of code that goes into a file of the standard library.
+type hook struct {
+	// file is relative to GOROOT/src. ARCH in it stands for GOARCH.
+	file string
+	// anchor is how exactly one line of the file begins, leaving out its indentation.
+	anchor string
+	where  placement
+	code   string
+}
+
+type placement int
+
+const (
+	before placement = iota
+	after
+)
+
+// virtually guards code so that it runs in virtual time only.
+func virtually(code string) string { return "if guest.Virtual { " + code + " }" }
+
+// allHooks is every change to an existing file. The functions named sim… are in _std.
+var allHooks = []hook{
+	// Switching on.
+	{"runtime/proc.go", "ticks.init() // run as early", before, "simBoot()"},
+	{"runtime/proc.go", "func runExitHooks(", after, virtually("defer simExit()")},
+
+	// Time is what the conductor says.
+	{"runtime/time_nofake.go", "return nanotime1()", before, virtually("return faketime")},
+	{"runtime/time.go", "return time_now()", before, virtually("return faketime / 1e9, int32(faketime % 1e9), faketime")},
+
+	// Randomness comes from the seed.
+	{"runtime/rand.go", "globalRand.state.Init(*seed)", before, virtually("guest.Random.Crypto.Fill(seed[:])")},
+	{"runtime/rand.go", "func rand() uint64 {", after, virtually("return guest.Random.Ambient(faketime)")},
+	{"runtime/rand.go", "func legacy_fastrand() ", after, virtually("return uint32(guest.Random.Math.Next())")},
+	{"runtime/rand.go", "func legacy_fastrandn(", after, virtually("return uint32(guest.Random.Math.Below(int(n)))")},
+	{"runtime/rand.go", "func legacy_fastrand64(", after, virtually("return guest.Random.Math.Next()")},
+	{"runtime/select.go", "j := cheaprandn(uint32(norder + 1))", after, virtually("j = uint32(guest.Random.Schedule.Below(norder + 1))")},
+	{"math/rand/rand.go", "return int64(runtime_rand() & rngMask)", before, virtually("return int64(guest.Random.Math.Next() & rngMask)")},
+	{"math/rand/rand.go", "return runtime_rand()", before, virtually("return guest.Random.Math.Next()")},
+	{"math/rand/v2/rand.go", "return runtime_rand()", before, virtually("return guest.Random.Math.Next()")},
+	{"os/tempfile.go", "func nextRandom() ", after, virtually("return strconv.FormatUint(guest.Random.Math.Next()>>32, 10)")},
+	{"crypto/internal/sysrand/rand.go", "func Read(", after, virtually("guest.Random.Crypto.Fill(b); return")},
+
+	// The order of a map depends neither on the CPU nor on addresses.
+	{"runtime/proc.go", "cpuinit(godebug) // must run before", after, virtually("simToggleAES()")},
+	{"runtime/proc.go", "mcommoninit(gp.m, -1)", before, virtually("simToggleAES()")},
+	{"internal/runtime/maps/runtime.go", "func runtime_mapassign(", after, virtually("simStamp(typ, key)")},
+	{"internal/runtime/maps/runtime_fast64.go", "func runtime_mapassign_fast64ptr(", after, virtually("k := key; simStamp(typ, unsafe.Pointer(&k))")},
+	{"internal/runtime/maps/table.go", "it.clearSeq = m.clearSeq", after, virtually("it.simBeginWalk()")},
+	{"internal/runtime/maps/table.go", "func (it *Iter) Next() {", after, "if guest.Virtual && it.dirIdx == simWalking { it.simNext(); return }"},
+
+	// There is one thread, and the seed decides what it runs.
+	{"runtime/proc.go", "func findRunnable() ", after, virtually("return simFindRunnable(), false, false")},
+	{"runtime/proc.go", "func procresize(", after, virtually("nprocs = 1")},
+	{"runtime/proc.go", "newm(sysmon, nil, -1)", before, virtually("return")},
+	{"runtime/proc.go", "func newm(", after, virtually(`throw("lockstep: a second thread is not possible in virtual time")`)},
+	{"runtime/proc.go", "func LockOSThread() {", after, virtually("return")},
+	{"runtime/proc.go", "func UnlockOSThread() {", after, virtually("return")},
+	{"runtime/proc.go", "func lockOSThread() {", after, virtually("return")},
+	{"runtime/proc.go", "func unlockOSThread() {", after, virtually("return")},
+
+	// The program cannot tell when garbage is collected.
+	{"runtime/mgc.go", "func gcStart(", after, "if guest.Virtual && simCollector == nil { simCollect(); return }"},
+	{"runtime/mgcscavenge.go", "func (s *scavengerState) wake() {", after, virtually("return")},
+	{"runtime/mfinal.go", "func SetFinalizer(", after, virtually("return")},
+	{"runtime/mcleanup.go", "func AddCleanup[", after, virtually("return Cleanup{}")},
+	{"sync/pool.go", "func poolCleanup() {", after, virtually("return")},
+
+	// Signals arrive inside a turn.
+	{"runtime/signal_unix.go", "func sigenable(", after, virtually("return")},
+	{"runtime/signal_unix.go", "func sigdisable(", after, virtually("return")},
+	{"runtime/lock_futex.go", "func notetsleepg(", after, virtually("simAwaitSignal(); return true")},
+
+	// System calls see a folder as their root and, in virtual time, a network of their own.
+	{"syscall/syscall_linux.go", "func RawSyscall6(", after, "if guest.OwnRoot { return simSyscall(trap, a1, a2, a3, a4, a5, a6) }"},
+	{"syscall/syscall_linux.go", "func Syscall(", after, virtually("return simSyscall(trap, a1, a2, a3, 0, 0, 0)")},
+	{"syscall/syscall_linux.go", "func Syscall6(", after, virtually("return simSyscall(trap, a1, a2, a3, a4, a5, a6)")},
+	{"syscall/zsyscall_linux_ARCH.go", "func Getpid() ", after, virtually("return simPid")},
+	{"runtime/netpoll_epoll.go", "func netpollinit() {", after, virtually("return")},
+	{"runtime/netpoll_epoll.go", "func netpollBreak() {", after, virtually("return")},
+	{"runtime/netpoll_epoll.go", "func netpollopen(", after, virtually("simPollOpen(pd); return 0")},
+	{"runtime/netpoll_epoll.go", "func netpollclose(", after, virtually("simPollClose(fd); return 0")},
+	{"internal/poll/splice_linux.go", "func Splice(", after, virtually("return 0, false, nil")},
+	{"net/interface_linux.go", "func interfaceTable(", after, virtually("return nil, nil")},
+	{"net/interface_linux.go", "func interfaceAddrTable(", after, virtually("return nil, nil")},
+
+	// What would break the clock is refused.
+	{"os/exec/exec.go", "func (c *Cmd) Start() ", after, virtually(`return guest.Refusal("starting a program")`)},
+	{"syscall/exec_unix.go", "func forkExec(", after, virtually(`return 0, guest.Refusal("starting a program")`)},
+	{"runtime/pprof/pprof.go", "func StartCPUProfile(", after, virtually(`return guest.Refusal("CPU profiling")`)},
+	{"runtime/trace.go", "func StartTrace() ", after, virtually(`return guest.Refusal("execution tracing")`)},
+}

@@ -1,0 +1,42 @@
+// Package guest is the part of the runtime hooks that is plain Go: the state of a simulated process, its
+// random streams, its TCP stack, and the protocol that it speaks with the conductor.
+//
+// It is compiled twice. Here it is an ordinary package, which the conductor imports and tests exercise.
+// In a hooked program it is the standard library's internal/guest, which the runtime imports. So it
+// imports nothing but unsafe, and no variable of it has an initializer: the runtime sets them before any
+// package is initialized. It takes no locks, because a simulated process has one thread and is never
+// preempted.
+package guest
+
+// The environment variables that switch the hooks on. Without them a hooked program is an ordinary one.
+const (
+	// HostVariable gives the process a hostname, and makes its working directory its "/".
+	HostVariable = "LOCKSTEP_HOST"
+	// VirtualVariable, set to anything beside HostVariable, hands the process to a conductor.
+	VirtualVariable = "LOCKSTEP_VIRTUAL"
+)
+
+// The state of this process.
+var (
+	// Hostname is the value of HostVariable.
+	Hostname string
+	// OwnRoot is set by HostVariable.
+	OwnRoot bool
+	// Virtual is set by VirtualVariable.
+	Virtual bool
+	// Random is all the randomness there is.
+	Random Streams
+	// Network holds all the sockets there are.
+	Network Stack
+	// MapKeys orders the keys of maps that hash addresses.
+	MapKeys Stamps
+	// UsedKernel is set by each real system call. Only those can make a real descriptor ready.
+	UsedKernel bool
+)
+
+// Refusal is the error of something that cannot be done in virtual time.
+type Refusal string
+
+func (r Refusal) Error() string {
+	return "lockstep: " + string(r) + " is not possible in virtual time; use --clock real"
+}

@@ -1,0 +1,71 @@
+package guest
+
+import "unsafe"
+
+// ControlDescriptor is the process's end of a Unix stream socket to the conductor. The conductor writes a
+// [Command] and its payload, and the process answers with a [Reply] and its payload. Both ends are on one
+// machine, so the structs travel as they lie in memory.
+const ControlDescriptor = 3
+
+// Op is what a [Command] asks for.
+type Op uint32
+
+const (
+	// OpBoot is the first command, and the first turn. It sets Now, Seed, Address and HeapLimit.
+	OpBoot Op = iota + 1
+	// OpTurn delivers the packets in the payload and Signal, and runs the process until it is idle.
+	OpTurn
+	// OpReseed restarts the random streams from Seed.
+	OpReseed
+	// OpCollect collects garbage and returns free memory to the system.
+	OpCollect
+	// OpSyscall makes the system call in Call. An argument that equals PayloadPointer points at the payload.
+	OpSyscall
+	// OpFork is followed by one byte that carries a socket. The process forks, and replies with the ID of
+	// the child, which is a child of the conductor and takes its commands from that socket.
+	OpFork
+)
+
+// PayloadPointer stands for the address of the payload of an OpSyscall.
+const PayloadPointer = 0xfeed << 48
+
+// MaxWakeups ends a turn in which the process keeps waking itself, so that the conductor can check its limits.
+const MaxWakeups = 1000
+
+// Command is a message from the conductor. Times are nanoseconds since 1970.
+type Command struct {
+	Op          Op
+	PayloadSize uint32
+	Now         int64
+	// Horizon is when another process next needs a turn. Until then, and as long as this process sends
+	// nothing, it moves the clock to its own timers without asking.
+	Horizon int64
+	Seed    uint64
+	// HeapLimit bounds the bytes that survive a collection.
+	HeapLimit uint64
+	Address   IP
+	Signal    uint32
+	// Call is the number of a system call and its six arguments.
+	Call [7]uint64
+}
+
+// Reply is a message from the process. Its payload is the packets that the process has sent.
+type Reply struct {
+	PayloadSize uint32
+	// Wakeups is how often the process moved the clock.
+	Wakeups uint32
+	Now     int64
+	// NextTimer is 0 if the process has none, and Exiting if this is its last reply.
+	NextTimer int64
+	// Result is that of an OpSyscall or an OpFork. An error is a negative errno.
+	Result int64
+}
+
+// Exiting is the NextTimer of a process that is about to exit.
+const Exiting = -1
+
+// Bytes is the memory of the command, to read into or to write from.
+func (c *Command) Bytes() []byte { return unsafe.Slice((*byte)(unsafe.Pointer(c)), unsafe.Sizeof(*c)) }
+
+// Bytes is the memory of the reply, to read into or to write from.
+func (r *Reply) Bytes() []byte { return unsafe.Slice((*byte)(unsafe.Pointer(r)), unsafe.Sizeof(*r)) }
