@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/scenarios"
@@ -115,12 +116,12 @@ func (p *player) awaitFault(ctx context.Context, await *scenarios.Await, origin 
 		if _, isNever := errors.AsType[*located](err); isNever {
 			return 0, err
 		}
-		if misses, unfired := p.Faults.Unfired(await.Fault); unfired {
+		if why, unfired := p.Faults.Unfired(await.Fault); unfired {
 			message := "the fault did not fire within " + showDuration(await.Timeout())
 			if err != nil && !errors.Is(err, errTimedOut) {
 				message = err.Error()
 			}
-			return 0, &failure{message: message, expected: expected, found: describeMisses(misses)}
+			return 0, &failure{message: message, expected: expected, found: strings.Join(why, "\n")}
 		}
 	}
 	waited := p.Clock.Since(origin)

@@ -1,10 +1,12 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -42,13 +44,12 @@ func (p *player) exit(ctx context.Context, at place, exit *scenarios.Exit) error
 	if scope.Kind.GroupKind() != podKind {
 		return BadInput("only the containers of pods can exit, and %s is no pod", checks.Name(targets[0].Object))
 	}
-	for _, pod := range targets {
-		if err := p.Kubelet.Exit(ctx, types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}, exit.Code); err != nil {
-			return asFailure(fmt.Errorf("%s: %w", checks.Name(pod.Object), err))
-		}
+	deadline := p.Clock.Now().Add(exitTimeout)
+	if err := p.exitTogether(ctx, targets, exit.Code); err != nil {
+		return asFailure(err)
 	}
 	// The step's own write is the status that the kubelet sends.
-	_, err = p.advanceUntil(ctx, p.Clock.Now().Add(exitTimeout), func() bool {
+	_, err = p.advanceUntil(ctx, deadline, func() bool {
 		targets = slices.DeleteFunc(targets, func(before checks.Target) bool {
 			now := p.world.Get(before.Key())
 			return now == nil || now.UID != before.UID || now != before.Version && exits(now.Object) > exits(before.Object)
@@ -56,6 +57,24 @@ func (p *player) exit(ctx context.Context, at place, exit *scenarios.Exit) error
 		return len(targets) == 0
 	})
 	return err
+}
+
+// exitTogether ends all the pods' containers in one instant, before a controller can react to the first.
+func (p *player) exitTogether(ctx context.Context, pods []checks.Target, code int32) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, exitTimeout, errTimedOut)
+	defer cancel()
+	errs := make([]error, len(pods))
+	var calls sync.WaitGroup
+	for i, pod := range pods {
+		calls.Go(func() {
+			err := p.Kubelet.Exit(ctx, types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}, code)
+			if !errors.Is(err, errTimedOut) {
+				errs[i] = err
+			}
+		})
+	}
+	calls.Wait()
+	return cmp.Or(errs...)
 }
 
 // exits counts how often a pod's containers have ended.

@@ -42,9 +42,6 @@ func (p *player) delete(ctx context.Context, spec *scenarios.Delete, target chec
 }
 
 func (p *player) deleteCollection(ctx context.Context, spec *scenarios.Delete, scope checks.Scope, targets []checks.Target, w *writes) error {
-	if scope.Name != "" || spec.OwnedBy != "" || spec.Where != "" || spec.Limit != 0 || scope.Kind.Namespaced && scope.Namespace == "" {
-		return BadInput("a collection is a type in one namespace, narrowed by labels alone")
-	}
 	return p.remove(ctx, call{method: http.MethodDelete, Scope: scope, labels: spec.Labels}, deleteOptions(spec), w, targets...)
 }
 

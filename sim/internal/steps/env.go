@@ -40,7 +40,7 @@ type Observer interface {
 // Kubelet is the simulated kubelets. An error fails the step.
 type Kubelet interface {
 	SetNodeDown(ctx context.Context, node string, down bool) error
-	// Exit ends the running containers of a pod.
+	// Exit ends the running containers of a pod at once, and then waits until that has been reported.
 	Exit(ctx context.Context, pod types.NamespacedName, code int32) error
 }
 
@@ -50,9 +50,8 @@ type Faults interface {
 	Heal(faults.Heal) error
 	// WaitFired returns nil once the fault has fired, and an error when ctx ends first.
 	WaitFired(ctx context.Context, name string) error
-	// Unfired reports whether a fault was injected and has never fired, and if so describes the nearest
-	// calls that it missed, one a line.
-	Unfired(name string) (misses []string, unfired bool)
+	// Unfired reports whether a fault was injected and has never fired, and if so says why, in lines.
+	Unfired(name string) (why []string, unfired bool)
 }
 
 // Processes is the programs of the cluster. An error fails the step, unless [BadInput] or [Abort] made it.

@@ -50,14 +50,14 @@ func (i *injection) isOver(now time.Time) bool {
 // idleFault is a fault that had to fire and has not.
 type idleFault struct {
 	*injection
-	misses []string
+	why []string
 }
 
 func (p *player) idleFaults() []idleFault {
 	var idle []idleFault
 	for _, fault := range p.injected {
-		if misses, unfired := p.Faults.Unfired(fault.Name); unfired && fault.Probability == nil {
-			idle = append(idle, idleFault{fault, misses})
+		if why, unfired := p.Faults.Unfired(fault.Name); unfired && fault.Probability == nil {
+			idle = append(idle, idleFault{fault, why})
 		}
 	}
 	return idle
@@ -66,13 +66,6 @@ func (p *player) idleFaults() []idleFault {
 func (f idleFault) failure() error {
 	return locate(place{f.Name, f.line}, &failure{
 		message:  "the fault never fired, so the run did not test what it was meant to",
-		expected: describeFault(f.Fault) + ", at least once", found: describeMisses(f.misses),
+		expected: describeFault(f.Fault) + ", at least once", found: strings.Join(f.why, "\n"),
 	})
-}
-
-func describeMisses(misses []string) string {
-	if len(misses) == 0 {
-		return "no call came near it"
-	}
-	return "the nearest calls that it missed:\n" + strings.Join(misses, "\n")
 }

@@ -18,9 +18,6 @@ import (
 // get judges the API server's own answer.
 func (p *player) get(ctx context.Context, at place, step *scenarios.Step) error {
 	get := step.Get
-	if get.Request != nil {
-		return BadInput("get reads objects; check requests with expect")
-	}
 	watch, err := p.watch(ctx, at, &get.Check)
 	if err != nil {
 		return err
@@ -38,7 +35,7 @@ func (p *player) get(ctx context.Context, at place, step *scenarios.Step) error 
 		return BadInput("a subresource can be read only from one object, named in one namespace")
 	}
 	body, err := p.api.do(ctx, call{method: http.MethodGet, Scope: scope, subresource: get.Subresource, labels: get.Labels})
-	if step.Rejected != "" || err != nil && !apierrors.IsNotFound(err) {
+	if err != nil && !apierrors.IsNotFound(err) {
 		return judgeRejection(step, err)
 	}
 	var answer []*observe.Version

@@ -122,7 +122,9 @@ func conditionPatch(current []byte, want *scenarios.Condition, now time.Time) ([
 		index, conditions = len(conditions), append(conditions, map[string]any{"type": want.Type})
 	}
 	condition := conditions[index].(map[string]any)
-	if status := string(cmp.Or(want.Status, metav1.ConditionTrue)); condition["status"] != status {
+	// A check's parser mends the case of the status.
+	_, status := scenarios.Check{Condition: "=" + string(cmp.Or(want.Status, metav1.ConditionTrue))}.ConditionParts()
+	if condition["status"] != string(status) {
 		condition["status"], condition["lastTransitionTime"] = status, now.UTC().Format(time.RFC3339)
 	}
 	condition["reason"], condition["message"] = cmp.Or(want.Reason, defaultReason), want.Message

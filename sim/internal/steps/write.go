@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"slices"
 	"strconv"
-	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -159,46 +155,4 @@ func (p *player) seeWrites(ctx context.Context, w *writes) error {
 		return left < 0
 	})
 	return err
-}
-
-// judgeRejection compares how a step's requests went with its "rejected".
-func judgeRejection(step *scenarios.Step, err error) error {
-	if err == nil && step.Rejected == "" {
-		return nil
-	}
-	rejection := fmt.Sprintf("a rejection that says %q", step.Rejected)
-	if err == nil {
-		return &failure{message: "the request was not rejected", expected: rejection, found: "the API server accepted it"}
-	}
-	found := describeRefusal(err)
-	switch refused, _ := errors.AsType[*refusal](err); {
-	case step.Rejected == "":
-		return &failure{
-			message: "the request failed", expected: "the API server accepts it", found: found,
-			blamesInput: isMalformed(step, err),
-		}
-	case !strings.Contains(refused.Error(), step.Rejected) && step.Rejected != string(apierrors.ReasonForError(err)):
-		return &failure{message: "the request was rejected for another reason", expected: rejection, found: found}
-	}
-	return nil
-}
-
-const maxErrorLength = 2000
-
-func describeRefusal(err error) string {
-	if transport, ok := errors.AsType[*url.Error](err); ok {
-		// The URL has a port that differs from run to run under the real clock.
-		return "no answer from the API server: " + checks.Shorten(transport.Err.Error(), maxErrorLength)
-	}
-	return checks.Shorten(err.Error(), maxErrorLength)
-}
-
-// isMalformed tells a mistake in what the step sends from a cluster that is in no state to take it.
-func isMalformed(step *scenarios.Step, err error) bool {
-	says := func(text string) bool { return strings.Contains(err.Error(), text) }
-	if step.Apply != nil {
-		return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) ||
-			apierrors.IsMethodNotSupported(err) || apierrors.IsRequestEntityTooLargeError(err) || says("denied the request")
-	}
-	return apierrors.IsUnsupportedMediaType(err) || slices.ContainsFunc([]string{"strict decoding error", "cannot unmarshal"}, says)
 }
