@@ -1,0 +1,103 @@
+// Package tables lays out the tables that the terminal, Markdown and HTML have in common.
+package tables
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/internal/text"
+)
+
+// Table is rows of text, which each renderer must still escape.
+type Table struct {
+	Head []string   `json:"head"`
+	Rows [][]string `json:"rows"`
+	// TextColumns counts the columns on the left that hold words. The rest hold numbers.
+	TextColumns int `json:"textColumns"`
+	// Omitted counts the rows that were left out to keep the table short.
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// Conditions shows when the conditions of a run settled: the last ones, if there are more than limit.
+func Conditions(run reports.Run, limit int) Table {
+	rows := run.ConditionRows(limit)
+	table := Table{
+		Head:        []string{"object", "condition", "reason", "time", "since heal", "lag", "flaps"},
+		TextColumns: 3, Omitted: max(0, len(rows)-limit),
+	}
+	for _, row := range rows[table.Omitted:] {
+		table.Rows = append(table.Rows, []string{
+			row.Label, row.Type + "=" + row.Status, cmp.Or(row.Reason, "-"), text.Seconds(row.AtSeconds),
+			text.Optional(row.SinceHealSeconds), text.Optional(row.LagSeconds), strconv.Itoa(row.Flaps),
+		})
+	}
+	return table
+}
+
+// Awaits shows how long each await of a series waited.
+func Awaits(series reports.Series) Table {
+	table := spread("await", series.Awaits, len(series.Runs))
+	for i, timing := range series.Awaits {
+		table.Rows[i][0] = AwaitLabel(series, timing.Name)
+	}
+	return table
+}
+
+// AwaitLabel adds to the name of an await what it waits for.
+func AwaitLabel(series reports.Series, name string) string {
+	const longestSummary = 50
+	for _, run := range series.Runs {
+		for _, await := range run.Awaits {
+			if await.Name == name {
+				return name + " (" + text.Clip(await.Summary, longestSummary) + ")"
+			}
+		}
+	}
+	return name
+}
+
+// SlowestConditions shows when the last conditions of a series settled.
+func SlowestConditions(series reports.Series, limit int) Table {
+	timings := slices.SortedStableFunc(slices.Values(series.Conditions), func(a, b reports.Timing) int { return cmp.Compare(a.P95, b.P95) })
+	omitted := max(0, len(timings)-limit)
+	table := spread("condition, from the first step", timings[omitted:], len(series.Runs))
+	table.Omitted = omitted
+	return table
+}
+
+func spread(subject string, timings []reports.Timing, runs int) Table {
+	table := Table{Head: []string{subject, "seeds", "p50", "p95", "p99", "max", "slowest seed"}, TextColumns: 1}
+	for _, t := range timings {
+		table.Rows = append(table.Rows, []string{
+			t.Name, fmt.Sprintf("%d/%d", t.Count, runs), text.Seconds(t.P50), text.Seconds(t.P95),
+			text.Seconds(t.P99), text.Seconds(t.Max), strconv.FormatUint(t.SlowestSeed, 10),
+		})
+	}
+	return table
+}
+
+// Shifts shows the medians of two sides: every await, and at most limit of the conditions that moved.
+func Shifts(c reports.Comparison, nameA, nameB string, limit int) Table {
+	moved := c.MovedConditions()
+	table := Table{Head: []string{"median", nameA, nameB, "change"}, TextColumns: 1, Omitted: max(0, len(moved)-limit)}
+	add := func(label string, shift reports.Shift) {
+		a, b, change := shift.Cells()
+		table.Rows = append(table.Rows, []string{label, a, b, change})
+	}
+	for _, shift := range c.Awaits {
+		add("await "+AwaitLabel(c.A, shift.Name), shift)
+	}
+	for _, shift := range moved[table.Omitted:] {
+		add(shift.Name, shift)
+	}
+	return table
+}
+
+// FaultCost is [Shifts] from the baseline to the runs with faults.
+func FaultCost(cost reports.Comparison, limit int) (title string, table Table) {
+	title = fmt.Sprintf("What the faults cost in %s (without them: %s)", cost.B.Name, reports.Tally(cost.A.Runs))
+	return title, Shifts(cost, "without", "with", limit)
+}

@@ -1,0 +1,83 @@
+package reports
+
+import (
+	"encoding/json"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/lockstep/lockstep/reports/internal/text"
+)
+
+// Version is the format version of report.json.
+const Version = 1
+
+// The files in a report's folder, and in the folder of each run.
+const (
+	JSONFile     = "report.json"
+	HTMLFile     = "report.html"
+	JUnitFile    = "junit.xml"
+	MarkdownFile = "summary.md"
+	TraceFile    = "trace.jsonl"
+	LogsFolder   = "logs"
+)
+
+// Report is the runs of one command, or of several that were merged.
+type Report struct {
+	Runs []Run `json:"runs"`
+	// Baselines are the same scenarios without their faults. Their verdicts do not count.
+	Baselines []Run    `json:"baselines,omitempty"`
+	Budgets   []Budget `json:"budgets,omitempty"`
+	// Warnings say what is missing from the report, as when a file was cut short.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// OK says whether every run ended as expected, within every budget.
+func (r Report) OK() bool {
+	return !slices.ContainsFunc(r.Runs, func(run Run) bool { return !run.OK() }) &&
+		!slices.ContainsFunc(r.CheckBudgets(), BudgetResult.Exceeded)
+}
+
+// Simulated says whether any of its times are simulated ones.
+func (r Report) Simulated() bool {
+	return slices.ContainsFunc(r.Runs, func(run Run) bool { return run.Clock == VirtualClock })
+}
+
+// WriteJSON writes the report.json of the folder dir. The folders of runs become relative to it, so that
+// the whole can be moved.
+func (r Report) WriteJSON(out io.Writer, dir string) error {
+	file := struct {
+		Version int    `json:"version"`
+		Note    string `json:"note,omitempty"`
+		Report
+		Timings []Series `json:"timings,omitempty"`
+	}{Version: Version, Report: r, Timings: SeriesOf(r.Runs)}
+	if r.Simulated() {
+		file.Note = text.NoCPUTime
+	}
+	file.Runs, file.Baselines = forSaving(r.Runs, dir), forSaving(r.Baselines, dir)
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(file)
+}
+
+func forSaving(runs []Run, dir string) []Run {
+	saved := make([]Run, len(runs))
+	for i, run := range runs {
+		run.Log = text.Redact(run.Log)
+		if run.Dir != "" {
+			run.Dir = relative(dir, run.Dir)
+		}
+		saved[i] = run
+	}
+	return saved
+}
+
+func relative(base, path string) string {
+	absoluteBase, baseErr := filepath.Abs(base)
+	absolutePath, pathErr := filepath.Abs(path)
+	if rel, err := filepath.Rel(absoluteBase, absolutePath); err == nil && baseErr == nil && pathErr == nil {
+		return filepath.ToSlash(rel)
+	}
+	return path
+}

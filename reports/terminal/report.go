@@ -1,0 +1,96 @@
+package terminal
+
+import (
+	"fmt"
+
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/internal/tables"
+	"github.com/lockstep/lockstep/reports/internal/text"
+)
+
+const mostTimingRows = 10
+
+// Failures follows runs that were printed a line each. It tells each unexpected ending in full, once for all
+// the seeds that share it, and each warning once.
+func (p Printer) Failures(runs []reports.Run) {
+	for _, group := range reports.Endings(runs) {
+		first := group[0]
+		if first.OK() {
+			continue
+		}
+		p.line()
+		p.RunLine(first)
+		p.details(first)
+		if len(group) > 1 {
+			p.labelled("also", reports.DescribeSeeds(group[1:]))
+		}
+		p.explanations(first)
+	}
+	warned := map[string]bool{}
+	for _, run := range runs {
+		for _, warning := range run.Warnings {
+			if warning = run.Name() + ": " + warning; run.OK() && !warned[warning] {
+				warned[warning] = true
+				p.warn(warning)
+			}
+		}
+	}
+}
+
+// Summary closes the output: timings over seeds, the cost of faults, budgets, and the count of verdicts.
+func (p Printer) Summary(report reports.Report) {
+	for _, series := range reports.SeriesOf(report.Runs) {
+		if len(series.Runs) > 1 {
+			p.heading(series.Name + ": " + reports.Tally(series.Runs))
+			p.table(tables.Awaits(series))
+			p.table(tables.SlowestConditions(series, mostTimingRows))
+		}
+	}
+	for _, cost := range report.FaultCosts() {
+		title, table := tables.FaultCost(cost, mostTimingRows)
+		p.heading(title)
+		p.table(table)
+	}
+	p.line()
+	for _, result := range report.CheckBudgets() {
+		color := green
+		if result.Exceeded() {
+			color = red
+		}
+		p.line(p.paint(color, "budget"), "  ", text.Line(result.String()))
+	}
+	for _, warning := range report.Warnings {
+		p.warn(warning)
+	}
+	color := green
+	if !report.OK() {
+		color = red
+	}
+	p.line(p.paint(color, fmt.Sprintf("%s: %s", text.Count(len(report.Runs), "run"), reports.Tally(report.Runs))))
+	if report.Simulated() {
+		p.line(p.paint(faint, text.NoCPUTime))
+	}
+}
+
+// Comparison prints how B differs from A, with the findings of [reports.Comparison.Divergence] and
+// [reports.Comparison.Regressions].
+func (p Printer) Comparison(c reports.Comparison, divergence, regressions []string) {
+	p.heading("A  " + c.A.Name + ": " + reports.Tally(c.A.Runs))
+	p.line(p.paint(bold, text.Line("B  "+c.B.Name+": "+reports.Tally(c.B.Runs))))
+	p.table(tables.Shifts(c, "A", "B", mostConditionRows))
+	p.heading("First divergence")
+	for _, finding := range divergence {
+		p.bullet(finding)
+	}
+	p.line()
+	for _, regression := range regressions {
+		p.line(p.paint(red, "regression"), "  ", text.Line(regression))
+	}
+	if len(regressions) == 0 {
+		p.line(p.paint(green, "no regression"))
+	}
+}
+
+func (p Printer) warn(warning string) {
+	p.line(p.paint(yellow, "warning"), "  ", text.Line(warning))
+}
