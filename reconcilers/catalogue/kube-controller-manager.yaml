@@ -19,4 +19,12 @@ namespace: kube-system
 args:
   - --kubeconfig=${KUBECONFIG}
   - --secure-port=0
+  # The others serve networks, volumes and certificates, and would only make idle time expensive.
+  # The flag adds up, so a scenario's args can name more.
+  - --controllers=job-controller,cronjob-controller,ttl-after-finished-controller
+  - --controllers=garbage-collector-controller,namespace-controller,serviceaccount-controller,resourcequota-controller
+  - --controllers=pod-garbage-collector-controller,node-lifecycle-controller,taint-eviction-controller
+  - --controllers=deployment-controller,replicaset-controller,statefulset-controller,daemonset-controller
+  - --controllers=replicationcontroller-controller,disruption-controller,clusterrole-aggregation-controller
+  - --controllers=persistentvolumeclaim-protection-controller,persistentvolume-protection-controller
 lease: kube-system/kube-controller-manager
