@@ -19,7 +19,9 @@ type scope struct {
 	names      []string
 	remembered []string
 	injected   map[string]faults.Fault
-	nodes      []string
+	// lasting marks the faults that are certainly not healed yet.
+	lasting map[string]bool
+	nodes   []string
 	// unnamedNodes is set once a step has applied nodes whose names it leaves open.
 	unnamedNodes bool
 	// elapsed is the least simulated time that the steps so far take.
@@ -28,7 +30,7 @@ type scope struct {
 }
 
 func newScope(p *planner, running programs) *scope {
-	s := &scope{planner: p, programs: running, injected: map[string]faults.Fault{}}
+	s := &scope{planner: p, programs: running, injected: map[string]faults.Fault{}, lasting: map[string]bool{}}
 	for _, group := range nodesWithDefaults(p.Nodes) {
 		if group.Count != nil && *group.Count > MaxNodes-len(s.nodes) {
 			s.unnamedNodes = true
@@ -79,12 +81,11 @@ func (s *scope) checkAction(at place, step Step) {
 	case step.Node != nil:
 		s.checkNodeChange(at, *step.Node)
 	case step.Kill != nil:
-		s.programs.checkProcess(at.key("process"), step.Kill.Process)
-		at.forbid("goes only with start and restart", key{"version", step.Kill.Version != ""}, key{"config", step.Kill.Config != nil})
+		s.checkProcessChange(at, *step.Kill)
 	case step.Start != nil:
-		s.checkStart(at, *step.Start)
+		s.checkProcessChange(at, *step.Start)
 	case step.Restart != nil:
-		s.checkStart(at, *step.Restart)
+		s.checkProcessChange(at, *step.Restart)
 	case step.Pause != nil:
 		s.programs.checkProcess(at.key("process"), step.Pause.Process)
 		at.key("for").positiveDuration(step.Pause.For.Duration)
@@ -93,6 +94,7 @@ func (s *scope) checkAction(at place, step Step) {
 	case step.Heal != nil:
 		if at.key("name").required(step.Heal.Name) && s.checkFaultName(at.key("name"), step.Heal.Name) {
 			at.report(step.Heal.ValidateFor(s.injected[step.Heal.Name]))
+			delete(s.lasting, step.Heal.Name)
 		}
 	case step.Sleep != nil:
 		at.duration(step.Sleep.Duration)
@@ -221,7 +223,7 @@ func (s *scope) checkNodeChange(at place, change NodeChange) {
 	oneOf(at.key("state"), "state", change.State, NodeDown, NodeUp)
 }
 
-func (s *scope) checkStart(at place, change ProcessChange) {
+func (s *scope) checkProcessChange(at place, change ProcessChange) {
 	if program := s.programs.checkProcess(at.key("process"), change.Process); program != nil {
 		checkAdjustment(at, program.Controller, change.Version, change.Config, nil)
 	}
@@ -229,10 +231,10 @@ func (s *scope) checkStart(at place, change ProcessChange) {
 
 func (s *scope) checkInject(at place, fault faults.Fault) {
 	at.report(fault.Validate())
-	if _, taken := s.injected[fault.Name]; taken && fault.Name != "" {
-		at.key("name").failf("there is already a fault %q", fault.Name)
+	if s.lasting[fault.Name] && fault.Name != "" {
+		at.key("name").failf("there is already a fault %q; heal it first, or choose another name", fault.Name)
 	}
-	s.injected[fault.Name] = fault
+	s.injected[fault.Name], s.lasting[fault.Name] = fault, fault.For == nil
 	if fault.Request != nil {
 		s.programs.checkCaller(at.key("request.from"), fault.Request.From)
 	}

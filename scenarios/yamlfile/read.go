@@ -137,6 +137,7 @@ func firstUnreadable(data []byte) (line int, r rune) {
 var (
 	parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	unquotedNot   = regexp.MustCompile(`\w: +![^!]`)
 	// These come from the parser rather than the scanner, which numbers its lines from 0.
 	parserStage = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or '.'|<document start>)`)
 )
@@ -162,6 +163,9 @@ func syntaxError(file string, data []byte, err error) Error {
 		if bytes.HasPrefix(bytes.TrimLeft(lines[i], " "), []byte("\t")) && (strings.Contains(message, "tab") || strings.Contains(message, "any token")) {
 			return Error{File: file, Line: i + 1, Message: "invalid YAML: indent with spaces, not tabs"}
 		}
+	}
+	if unquotedNot.Match(lines[line-1]) {
+		message += "; put a value that starts with ! in quotes"
 	}
 	return Error{File: file, Line: line, Message: "invalid YAML: " + message}
 }
