@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/lockstep/lockstep/scenarios/yamlfile"
 )
 
 //go:embed catalogue/*.yaml
@@ -34,7 +36,7 @@ func Names() []string {
 func Lookup(name string) (Controller, error) {
 	names := Names()
 	if !slices.Contains(names, name) {
-		if near := nearest(name, names); near != "" {
+		if near := yamlfile.Nearest(name, names); near != "" {
 			return Controller{}, fmt.Errorf("the catalogue has no controller %q; did you mean %q?", name, near)
 		}
 		return Controller{}, fmt.Errorf("the catalogue has no controller %q; it has %s", name, strings.Join(names, ", "))

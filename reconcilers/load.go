@@ -1,12 +1,10 @@
 package reconcilers
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
-	"sigs.k8s.io/yaml"
+	"github.com/lockstep/lockstep/scenarios/yamlfile"
 )
 
 // Resolve returns the Controller that a scenario's `use` means: a catalogue
@@ -19,11 +17,11 @@ func Resolve(use, dir string) (Controller, error) {
 }
 
 // Load reads and validates a Controller file. The result does not depend on
-// the working directory.
+// the working directory. Its error is a [yamlfile.Errors] with every mistake.
 func Load(path string) (Controller, error) {
-	data, err := os.ReadFile(path)
+	data, err := yamlfile.ReadBytes(path)
 	if err != nil {
-		return Controller{}, err
+		return Controller{}, yamlfile.Errors{{File: path, Message: err.Error()}}
 	}
 	c, err := parse(path, data)
 	if err != nil {
@@ -38,14 +36,33 @@ func Load(path string) (Controller, error) {
 }
 
 func parse(name string, data []byte) (Controller, error) {
-	var c Controller
-	if err := yaml.UnmarshalStrict(data, &c); err != nil {
-		return Controller{}, fmt.Errorf("%s: %w", name, err)
+	documents, mistakes := yamlfile.Parse(name, data)
+	if len(documents) == 0 {
+		if len(mistakes) == 0 {
+			mistakes = yamlfile.Errors{{File: name, Message: "the file is empty; it should hold a Controller"}}
+		}
+		return Controller{}, mistakes.Err()
 	}
-	return c, c.Validate()
+	if len(documents) > 1 {
+		mistakes = append(mistakes, documents[1].Errorf("", "a Controller file holds one document"))
+	}
+	document := documents[0]
+	// The keys of any other kind would all be reported as unknown.
+	for _, header := range [][2]string{{"kind", Kind}, {"apiVersion", APIVersion}} {
+		if key, wanted := header[0], header[1]; document.Text(key) != wanted {
+			mistake := document.Errorf(key, "%s is %q; a Controller file has %s: %s", key, document.Text(key), key, wanted)
+			return Controller{}, append(mistakes, mistake).Err()
+		}
+	}
+	var c Controller
+	mistakes = append(mistakes, document.Decode(&c)...)
+	for _, p := range c.problems() {
+		if path := p.at.String(); !document.Undecoded(path) {
+			mistakes = append(mistakes, document.Errorf(path, "%v", p))
+		}
+	}
+	return c, mistakes.Err()
 }
-
-func nearest(string, []string) string { return "" }
 
 // anchorAt makes absolute the paths that are relative to the Controller's file.
 func (c *Controller) anchorAt(dir string) {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lockstep/lockstep/scenarios/yamlfile"
 )
 
 // The variables that args, env, config and ready may hold, spelled ${NAME}.
@@ -113,7 +115,7 @@ func (c Controller) variableProblems() []problem {
 }
 
 func unknownVariable(name string, known []string, more string) error {
-	if near := nearest(name, known); near != "" {
+	if near := yamlfile.Nearest(name, known); near != "" {
 		return fmt.Errorf("unknown variable %q; did you mean %q?", name, near)
 	}
 	return fmt.Errorf("unknown variable %q; there are %s%s (write $${ for a plain ${)", name, strings.Join(known, ", "), more)

@@ -155,7 +155,7 @@ func patched(content []byte, change *gitdiff.File) ([]byte, error) {
 		if at < 0 {
 			hint := "was the patch made for another version?"
 			if len(after) > 0 && locate(lines, after, done, stated) >= 0 {
-				hint = "this version seems to have the change already"
+				hint = "it seems that this version has the change already"
 			}
 			return nil, fmt.Errorf("the lines of hunk %d (near line %d) are not there; %s", i+1, hunk.OldPosition, hint)
 		}
