@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/internal/tables"
@@ -31,7 +32,7 @@ func (p Printer) Failures(runs []reports.Run) {
 		for _, warning := range run.Warnings {
 			if warning = run.Name() + ": " + warning; run.OK() && !warned[warning] {
 				warned[warning] = true
-				p.warn(warning)
+				p.Warn(warning)
 			}
 		}
 	}
@@ -60,14 +61,19 @@ func (p Printer) Summary(report reports.Report) {
 		p.line(p.paint(color, "budget"), "  ", text.Line(result.String()))
 	}
 	for _, warning := range report.Warnings {
-		p.warn(warning)
+		p.Warn(warning)
 	}
 	color := green
 	if !report.OK() {
 		color = red
 	}
 	p.line(p.paint(color, fmt.Sprintf("%s: %s", text.Count(len(report.Runs), "run"), reports.Tally(report.Runs))))
-	if report.Simulated() {
+	p.ClockNote(report)
+}
+
+// ClockNote says what simulated time leaves out, if any of the reports has such times.
+func (p Printer) ClockNote(printed ...reports.Report) {
+	if slices.ContainsFunc(printed, reports.Report.Simulated) {
 		p.line(p.paint(faint, text.NoCPUTime))
 	}
 }
@@ -91,6 +97,7 @@ func (p Printer) Comparison(c reports.Comparison, divergence, regressions []stri
 	}
 }
 
-func (p Printer) warn(warning string) {
+// Warn prints a doubt that changes no verdict.
+func (p Printer) Warn(warning string) {
 	p.line(p.paint(yellow, "warning"), "  ", text.Line(warning))
 }

@@ -101,3 +101,16 @@ func FaultCost(cost reports.Comparison, limit int) (title string, table Table) {
 	title = fmt.Sprintf("What the faults cost in %s (without them: %s)", cost.B.Name, reports.Tally(cost.A.Runs))
 	return title, Shifts(cost, "without", "with", limit)
 }
+
+// AwaitsOfRun shows each await of one run, met or not.
+func AwaitsOfRun(run reports.Run) Table {
+	table := Table{Head: []string{"await", "for", "took", "since heal"}, TextColumns: 2}
+	for _, await := range run.Awaits {
+		took, sinceHeal := text.Seconds(await.Seconds), text.Optional(await.SinceHealSeconds)
+		if await.Failed {
+			took, sinceHeal = "not met in "+took, "-"
+		}
+		table.Rows = append(table.Rows, []string{await.Name, await.Summary, took, sinceHeal})
+	}
+	return table
+}

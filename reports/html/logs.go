@@ -1,0 +1,111 @@
+package html
+
+import (
+	"bufio"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/internal/text"
+)
+
+const (
+	mostLogLines   = 5000
+	longestLogLine = 1000
+	// logMargin is how many seconds of log are kept before the first step and after the end.
+	logMargin = 2.0
+)
+
+type processLog struct {
+	Process string    `json:"process"`
+	Lines   []logLine `json:"lines"`
+	// Dropped counts the earlier lines that did not fit.
+	Dropped int `json:"dropped,omitempty"`
+}
+
+type logLine struct {
+	At   float64 `json:"at"`
+	Text string  `json:"text"`
+}
+
+// readLogs returns each process's lines from the time of the steps. Logs are a convenience, so one that
+// cannot be read is left out.
+func readLogs(dir string, origin time.Time, end float64) []processLog {
+	folder := filepath.Join(dir, reports.LogsFolder)
+	entries, _ := os.ReadDir(folder)
+	var logs []processLog
+	for _, entry := range entries {
+		process, isLog := strings.CutSuffix(entry.Name(), ".log")
+		if !isLog || !entry.Type().IsRegular() {
+			continue
+		}
+		if lines := readLog(filepath.Join(folder, entry.Name()), origin, end); len(lines) > 0 {
+			dropped := max(0, len(lines)-mostLogLines)
+			log := processLog{Process: process, Lines: lines[dropped:], Dropped: dropped}
+			for i, line := range log.Lines {
+				log.Lines[i].Text = text.Clip(text.Plain(text.Redact(line.Text)), longestLogLine)
+			}
+			logs = append(logs, log)
+		}
+	}
+	return logs
+}
+
+// readLog keeps only lines with a time of their own. That leaves out stacks, and bodies that span lines.
+func readLog(path string, origin time.Time, end float64) []logLine {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	var lines []logLine
+	for reader := bufio.NewReader(file); err == nil; {
+		var line string
+		line, err = reader.ReadString('\n')
+		moment, stamped := timeOf(line, origin)
+		if at := moment.Sub(origin).Seconds(); stamped && at >= -logMargin && at <= end+logMargin {
+			lines = append(lines, logLine{at, strings.TrimSpace(line)})
+		}
+	}
+	return lines
+}
+
+var (
+	klogStamp = regexp.MustCompile(`^[IWEF](\d{4} \d\d:\d\d:\d\d\.\d+)`)
+	isoStamp  = regexp.MustCompile(`^.{0,60}?(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d))`)
+	unixStamp = regexp.MustCompile(`^\{.{0,60}?"ts":(\d+\.?\d*)`)
+)
+
+// timeOf knows the stamps of klog, zap and slog. Processes run with TZ=UTC.
+func timeOf(line string, origin time.Time) (time.Time, bool) {
+	if match := klogStamp.FindStringSubmatch(line); match != nil {
+		// klog prints no year, and a run may cross into the next.
+		year := origin.Year()
+		if origin.Month() == time.December && strings.HasPrefix(match[1], "01") {
+			year++
+		}
+		moment, err := time.Parse("2006 0102 15:04:05", strconv.Itoa(year)+" "+match[1])
+		return moment, err == nil
+	}
+	if match := unixStamp.FindStringSubmatch(line); match != nil {
+		// zap counts seconds, and Kubernetes' JSON format milliseconds.
+		const firstInMilliseconds = 1e11
+		seconds, err := strconv.ParseFloat(match[1], 64)
+		if seconds >= firstInMilliseconds {
+			seconds /= 1000
+		}
+		return time.UnixMicro(int64(seconds * 1e6)), err == nil
+	}
+	if match := isoStamp.FindStringSubmatch(line); match != nil {
+		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+			if moment, err := time.Parse(layout, match[1]); err == nil {
+				return moment, true
+			}
+		}
+	}
+	return time.Time{}, false
+}
