@@ -207,7 +207,7 @@ func TestRequestsAndFaults(t *testing.T) {
 	const awaitFault = "steps: [{inject: {name: f, request: {from: kueue, verb: patch}, do: refuse}}, {await: {fault: f, within: 9s}}]"
 	onStage(t, "await a fault", func(s *stage) {
 		// A refusal never reaches the transport.
-		s.at[3] = func() { _ = s.faults.TakeRequest(1, patch).Apply(context.Background(), nil) }
+		s.at[3] = func() { _ = s.faults.TakeRequest(1, patch).Apply(context.Background(), faults.Transport{}) }
 		s.passes(awaitFault)
 		s.Expect(s.lastWaited()).To(Equal(3 * time.Second))
 	})
