@@ -9,7 +9,11 @@ import (
 )
 
 // mailbox is the conductor's own end of one connection.
-type mailbox struct{ local, peer guest.Endpoint }
+type mailbox struct {
+	local, peer guest.Endpoint
+	// early was sent before anyone had connected.
+	early []byte
+}
 
 func newMailbox(address netip.AddrPort) mailbox {
 	if !address.IsValid() {
@@ -18,8 +22,14 @@ func newMailbox(address netip.AddrPort) mailbox {
 	return mailbox{local: guest.Endpoint{IP: address.Addr().As4(), Port: address.Port()}}
 }
 
-// Send writes to the process that has connected to the mailbox.
-func (c *Conductor) Send(mail []byte) { c.fromMailbox(guest.Data, uint32(len(mail)), mail) }
+// Send writes to the process that has connected to the mailbox, or that will.
+func (c *Conductor) Send(mail []byte) {
+	if c.mailbox.peer == (guest.Endpoint{}) {
+		c.mailbox.early = slices.Concat(c.mailbox.early, mail)
+	} else if len(mail) > 0 {
+		c.fromMailbox(guest.Data, uint32(len(mail)), mail)
+	}
+}
 
 func (c *Conductor) fromMailbox(kind guest.Kind, size uint32, data []byte) {
 	c.deliver(guest.Packet{Kind: kind, Size: size, From: c.mailbox.local, To: c.mailbox.peer}, data)
@@ -35,6 +45,8 @@ func (c *Conductor) route(payload []byte) {
 			c.mailbox.peer = packet.From
 			c.fromMailbox(guest.Accept, 0, nil)
 			c.fromMailbox(guest.Credit, math.MaxUint32, nil)
+			c.Send(c.mailbox.early)
+			c.mailbox.early = nil
 		case packet.To == c.mailbox.local && packet.Kind == guest.Data:
 			c.events = append(c.events, Event{Mail: slices.Clone(data)})
 		case !c.deliver(packet, data) && packet.Kind == guest.Open:

@@ -1,0 +1,88 @@
+package sim
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/trace"
+	"github.com/lockstep/lockstep/sim/internal/host"
+)
+
+// conclude makes the result of a simulation that has ended, and saves its files. Failure is why the
+// director could not finish, and simulation is nil if there never was one.
+func conclude(simulation *host.Simulation, header trace.Header, failure error, t task, options Options) Result {
+	var events []trace.Event
+	if simulation != nil {
+		var err error
+		if events, err = trace.ReadFile(simulation.TraceFile()); failure == nil {
+			failure = err
+		}
+	}
+	if failure != nil {
+		events = endWith(events, header, failure)
+	}
+	result := reports.Summarize(events)
+	result.File, result.Sources = t.run.File, options.Sources
+	if simulation == nil {
+		return result
+	}
+	if !result.OK() {
+		result.Log, _ = simulation.LogExcerpt(result.FailedAt)
+	}
+	if options.Out != "" {
+		result.Dir = filepath.Join(options.Out, result.Scenario, result.Variant, fmt.Sprintf("%s-seed-%d", result.Clock, result.Seed))
+		if err := save(simulation, events, failure != nil, result.Dir); err != nil {
+			result.Verdict, result.Message, result.Dir = trace.Error, "saving the run: "+err.Error(), ""
+		}
+	}
+	return result
+}
+
+// endWith completes a trace that the director did not.
+func endWith(events []trace.Event, header trace.Header, failure error) []trace.Event {
+	if len(events) == 0 {
+		events = []trace.Event{{Header: &header}}
+	}
+	outcome := &trace.Outcome{Verdict: trace.Error, Message: failure.Error()}
+	if failed, ok := errors.AsType[*host.Failure](failure); ok {
+		outcome.FailedAt = failed.Process
+		if failed.Crashed && failed.Process != host.Director {
+			outcome.Verdict = trace.Failed
+		}
+	}
+	last := events[len(events)-1]
+	if last.Outcome != nil {
+		return events
+	}
+	return append(events, trace.Event{Seq: last.Seq + 1, At: last.At, Outcome: outcome})
+}
+
+// save replaces what an earlier run left in dir. Amended says that events differ from the director's file.
+func save(simulation *host.Simulation, events []trace.Event, amended bool, dir string) error {
+	logs, traceFile := filepath.Join(dir, reports.LogsFolder), filepath.Join(dir, reports.TraceFile)
+	if err := errors.Join(os.MkdirAll(dir, 0o755), os.RemoveAll(logs)); err != nil {
+		return err
+	}
+	if err := os.CopyFS(logs, os.DirFS(simulation.LogDir())); err != nil {
+		return err
+	}
+	if !amended {
+		content, err := os.ReadFile(simulation.TraceFile())
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(traceFile, content, 0o644)
+	}
+	var content bytes.Buffer
+	for _, event := range events {
+		if err := json.NewEncoder(&content).Encode(event); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(traceFile, content.Bytes(), 0o644)
+}

@@ -1,0 +1,53 @@
+package sim
+
+import (
+	"context"
+	"sync"
+
+	"github.com/lockstep/lockstep/reconcilers/build"
+	"github.com/lockstep/lockstep/scenarios"
+)
+
+// Session keeps the clusters that it used last booted, for a caller that runs many small batches. It is
+// safe for concurrent use, and must be closed.
+type Session struct {
+	builder   *build.Builder
+	workspace *workspace
+	snapshots snapshots
+
+	mu sync.Mutex
+	// programs remembers builds, which for a folder cost a go command even when nothing has changed.
+	programs map[string]build.Program
+}
+
+// Open uses only the Progress of options, to report on builds.
+func Open(ctx context.Context, options Options) (*Session, error) {
+	builder, err := build.New(ctx, build.Options{Progress: options.Progress})
+	if err != nil {
+		return nil, err
+	}
+	workspace, err := newWorkspace(builder.CacheDir())
+	if err != nil {
+		return nil, err
+	}
+	return &Session{builder: builder, workspace: workspace, programs: map[string]build.Program{}}, nil
+}
+
+// Run is as the function [Run].
+func (s *Session) Run(ctx context.Context, all []scenarios.Scenario, options Options) ([]Result, error) {
+	options, err := options.checked()
+	if err != nil {
+		return nil, err
+	}
+	tasks, err := s.plan(ctx, all, options)
+	if err != nil {
+		return nil, err
+	}
+	return runAll(ctx, tasks, options, func(t task, core int) Result { return s.play(ctx, t, options, core) })
+}
+
+// Close ends every process, and removes the temporary files.
+func (s *Session) Close() {
+	s.snapshots.close()
+	s.workspace.remove()
+}

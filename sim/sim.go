@@ -1,0 +1,121 @@
+// Package sim runs scenarios on a real control plane, in virtual time or under the real clock.
+//
+// [Run] builds the programs that the scenarios need, boots each distinct cluster once, and forks it for
+// every run. The first build takes minutes; later calls find it in the cache.
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/lockstep/lockstep/reconcilers/build/hooks"
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/scenarios"
+	"github.com/lockstep/lockstep/sim/internal/conductor"
+)
+
+// Clock says how time passes.
+type Clock string
+
+const (
+	// Virtual time jumps over every wait, and repeats exactly. It needs Linux.
+	Virtual Clock = "virtual"
+	// Real time is the second opinion. Only the plan of faults repeats.
+	Real Clock = "real"
+)
+
+// DefaultClock is Virtual wherever that is possible.
+func DefaultClock() Clock {
+	if hooks.Supported {
+		return Virtual
+	}
+	return Real
+}
+
+// maxSeeds keeps a slip of the finger from filling the memory before the first run.
+const maxSeeds = 1_000_000
+
+// Options say how to run. The zero value runs each variant once, with seed 0 and the DefaultClock.
+type Options struct {
+	Clock Clock
+	// Seed is the first of Seeds consecutive ones.
+	Seed  uint64
+	Seeds int
+	// Jobs bounds how many runs go on at once, as the free memory does. The default is one for each core.
+	Jobs int
+	// Variant, unless empty, leaves out all others.
+	Variant string
+	// Cold boots a cluster for each run. The traces are the same.
+	Cold bool
+	// Sources builds controllers, by name, from checkouts.
+	Sources map[string]string
+	// Out, unless empty, gets a folder with the trace and the logs of each run.
+	Out string
+	// Progress, unless nil, gets a line now and then about what takes long.
+	Progress io.Writer
+	// OnResult, unless nil, gets each result once those before it are in. Calls do not overlap.
+	OnResult func(Result)
+
+	limits conductor.Limits
+}
+
+// Result is the verdict and the timings of one run.
+type Result = reports.Run
+
+// ErrBadInput is wrapped by errors that lie in a scenario or in the options.
+var ErrBadInput = errors.New("bad input")
+
+type badInput struct{ error }
+
+func (e badInput) Unwrap() []error { return []error{e.error, ErrBadInput} }
+
+func badInputf(format string, args ...any) error { return badInput{fmt.Errorf(format, args...)} }
+
+// Run returns a result for each scenario, variant and seed, in that order. A run that fails is a result,
+// not an error. If ctx ends, the results so far come with its error.
+func Run(ctx context.Context, all []scenarios.Scenario, options Options) ([]Result, error) {
+	session, err := Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	return session.Run(ctx, all, options)
+}
+
+// Build compiles what the scenarios need, so that Run need not.
+func Build(ctx context.Context, all []scenarios.Scenario, options Options) error {
+	session, err := Open(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	if options, err = options.checked(); err == nil {
+		_, err = session.plan(ctx, all, options)
+	}
+	return err
+}
+
+// checked fills in the defaults.
+func (o Options) checked() (Options, error) {
+	o.Clock, o.Seeds = cmp.Or(o.Clock, DefaultClock()), cmp.Or(o.Seeds, 1)
+	if o.Progress == nil {
+		o.Progress = io.Discard
+	}
+	switch {
+	case o.Clock != Virtual && o.Clock != Real:
+		return o, badInputf("the clock is %q or %q, not %q", Virtual, Real, o.Clock)
+	case o.Clock == Virtual && !hooks.Supported:
+		return o, badInputf("virtual time needs Linux on amd64 or arm64; use the real clock")
+	case o.Seeds < 0 || o.Seeds > maxSeeds:
+		return o, badInputf("the number of seeds is between 1 and %d, not %d", maxSeeds, o.Seeds)
+	case o.Seed > math.MaxUint64-uint64(o.Seeds-1):
+		return o, badInputf("%d seeds from %d go past the largest seed", o.Seeds, o.Seed)
+	case o.Jobs < 0:
+		return o, badInputf("the number of jobs is at least 1, not %d", o.Jobs)
+	}
+	return o, nil
+}

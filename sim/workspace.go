@@ -1,0 +1,65 @@
+package sim
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// workspace is a private folder in the cache for the folders of simulations. It is locked while its owner
+// lives, so the next invocation can tell one that a killed owner has left.
+type workspace struct{ folder *os.File }
+
+func newWorkspace(cacheDir string) (*workspace, error) {
+	parent := filepath.Join(cacheDir, "runs")
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, err
+	}
+	removeAbandoned(parent)
+	path, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return nil, err
+	}
+	return lockWorkspace(path)
+}
+
+func lockWorkspace(path string) (*workspace, error) {
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		folder.Close()
+		return nil, &os.PathError{Op: "lock", Path: path, Err: err}
+	}
+	return &workspace{folder}, nil
+}
+
+// removeAbandoned is housekeeping, and gives up quietly.
+func removeAbandoned(parent string) {
+	const timeToLock = time.Minute
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < timeToLock {
+			continue
+		}
+		if abandoned, err := lockWorkspace(filepath.Join(parent, entry.Name())); err == nil {
+			abandoned.remove()
+		}
+	}
+}
+
+func (w *workspace) newFolder() (string, error) { return os.MkdirTemp(w.folder.Name(), "") }
+
+func (w *workspace) remove() {
+	os.RemoveAll(w.folder.Name())
+	w.folder.Close()
+}
+
+func emptyFolder(dir string) error {
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	return os.Mkdir(dir, 0o700)
+}
