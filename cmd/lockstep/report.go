@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/terminal"
+)
+
+func reportCommand() *cobra.Command {
+	var out string
+	var verbose bool
+	command := &cobra.Command{
+		Use:   "report DIR...",
+		Short: "Rebuild reports from saved runs, or merge several",
+		Long: `Print saved runs again, and write report.html, report.json, junit.xml and summary.md.
+
+Each DIR is the --out of a run, a folder with several of those, or the folder of a single run.
+Where report.json is missing or cut short, the runs are read from their traces.
+The exit code is 0 once the reports are written, whatever the verdicts in them.`,
+		Example: `  lockstep report lockstep-out
+  lockstep report shard-1 shard-2 --out merged`,
+		Args: needs("a folder that lockstep run wrote"),
+		RunE: action(func(command *cobra.Command, paths []string) error {
+			if out == "" && len(paths) > 1 {
+				return badInput(errors.New("merging needs --out, the folder for the merged reports"))
+			}
+			report, err := reports.Load(paths...)
+			if err != nil {
+				return badInput(err)
+			}
+			if out == "" {
+				out = folderOf(paths[0])
+			}
+			if err := createOut(out); err != nil {
+				return badInput(err)
+			}
+			printer := terminal.New(command.OutOrStdout())
+			printRuns(printer, report.Runs, verbose)
+			printer.Summary(report)
+			return save(report, out, printer)
+		}),
+	}
+	command.Flags().StringVar(&out, "out", "", "the `DIR` to write to (default: the one that is read)")
+	command.Flags().BoolVarP(&verbose, "verbose", "v", false, "print the steps and conditions of every run, however many")
+	return command
+}
+
+func folderOf(path string) string {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return filepath.Dir(path)
+	}
+	return path
+}
+
+func printRuns(printer terminal.Printer, runs []reports.Run, verbose bool) {
+	if verbose || (len(runs) <= mostRunsInFull && len(reports.SeriesOf(runs)) == len(runs)) {
+		for _, run := range runs {
+			printer.Run(run)
+		}
+		return
+	}
+	for _, run := range runs {
+		printer.RunLine(run)
+	}
+	printer.Failures(runs)
+}
