@@ -1,0 +1,133 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/scenarios"
+)
+
+// suite is how much is tested: each needs more builds than the one before. The Makefile sets it.
+var suite = cmp.Or(os.Getenv("LOCKSTEP_SUITE"), "quick")
+
+const outageFile = "../scenarios/kueue/podsready-webhook-outage.yaml"
+
+func TestSim(t *testing.T) {
+	// The specs need some minutes of their own. With everything built, this takes no time at all.
+	ctx := t.Context()
+	if deadline, limited := t.Deadline(); limited {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(time.Until(deadline)/2, 5*time.Minute)))
+		defer cancel()
+	}
+	if err := Build(ctx, library(t), Options{Progress: os.Stderr}); err != nil {
+		t.Fatal(err)
+	}
+
+	RegisterFailHandler(Fail)
+	config, reporting := GinkgoConfiguration()
+	config.Timeout = 24 * time.Hour // go test has its own
+	if suite != "corpus" {
+		config.LabelFilter = "!slow && (" + cmp.Or(config.LabelFilter, "!slow") + ")"
+	}
+	RunSpecs(t, "Sim", config, reporting)
+}
+
+type fataler interface{ Fatal(args ...any) }
+
+func load(t fataler, paths ...string) []scenarios.Scenario {
+	all, err := scenarios.Load(paths...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+// library returns the scenarios and variants that belong to the suite.
+func library(t fataler) []scenarios.Scenario {
+	var chosen []scenarios.Scenario
+	for _, scenario := range load(t, "../scenarios/job", "../scenarios/kueue") {
+		runs, err := scenario.Runs()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if runs = slices.DeleteFunc(runs, func(run scenarios.Run) bool { return !inSuite(run) }); len(runs) > 0 {
+			chosen = append(chosen, only(scenario, runs))
+		}
+	}
+	return chosen
+}
+
+func inSuite(run scenarios.Run) bool {
+	isDefault := func(name, version string) bool {
+		controller, _ := reconcilers.Lookup(name)
+		return version == "" || version == controller.Source.Version
+	}
+	for _, use := range run.Controllers {
+		if suite == "quick" && use.Use == "kruise" || suite != "corpus" && !isDefault(use.Use, use.Version) {
+			return false
+		}
+	}
+	return suite == "corpus" || isDefault(reconcilers.APIServer, run.Kubernetes)
+}
+
+// only drops the other variants, and the steps that are theirs alone.
+func only(scenario scenarios.Scenario, runs []scenarios.Run) scenarios.Scenario {
+	dropped := func(name string) bool {
+		return !slices.ContainsFunc(runs, func(run scenarios.Run) bool { return run.Variant == name })
+	}
+	scenario.Variants = slices.DeleteFunc(slices.Clone(scenario.Variants), func(v scenarios.Variant) bool { return dropped(v.Name) })
+	var steps []scenarios.Step
+	for _, step := range scenario.Steps {
+		limited := len(step.Only) > 0
+		if step.Only = slices.DeleteFunc(slices.Clone(step.Only), dropped); !limited || len(step.Only) > 0 {
+			steps = append(steps, step)
+		}
+	}
+	scenario.Steps = steps
+	return scenario
+}
+
+// upToPodsReady is the outage on the released Kueue, without the five minutes that follow.
+func upToPodsReady(t fataler) []scenarios.Scenario {
+	outage := only(load(t, outageFile)[0], []scenarios.Run{{Variant: "released"}})
+	last := slices.IndexFunc(outage.Steps, func(step scenarios.Step) bool { return step.Name == "pods-ready" })
+	outage.Steps = outage.Steps[:last+1]
+	return []scenarios.Scenario{outage}
+}
+
+func run(ctx context.Context, all []scenarios.Scenario, options Options) []Result {
+	GinkgoHelper()
+	results, err := Run(ctx, all, options)
+	Expect(err).NotTo(HaveOccurred())
+	Expect(results).NotTo(BeEmpty())
+	return results
+}
+
+// unexpected describes each run that did not end as its scenario says.
+func unexpected(results []Result) []string {
+	var failures []string
+	for _, result := range results {
+		if !result.OK() {
+			failures = append(failures, fmt.Sprint(result.Title(), " ", result.Verdict, " ", result.Details()))
+		}
+	}
+	return failures
+}
+
+func hashes(results []Result) []string {
+	var all []string
+	for _, result := range results {
+		all = append(all, result.Title()+" "+result.TraceHash)
+	}
+	return all
+}
