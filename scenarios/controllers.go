@@ -50,6 +50,8 @@ func (p *planner) resolveControllers(list place, entries []ControllerUse, runnin
 	for i, entry := range entries {
 		at := list.item(i)
 		at.key("replicas").optionalCount(entry.Replicas, MaxReplicas)
+		single := entry.Use == reconcilers.Etcd || entry.Use == reconcilers.APIServer
+		at.forbid(entry.Use+" runs as one replica", key{"replicas", single && entry.Replicas > 1})
 		if entry.Patch != "" {
 			checkDiff(at.key("patch"), p.locate(entry.Patch))
 			entry.Patch = absolute(p.locate(entry.Patch))

@@ -95,6 +95,7 @@ var _ = Describe("Validation", func() {
 		Entry(nil, "controllers: [{use: kueue}, {use: kueue}]", "already a controller"),
 		Entry(nil, "controllers: [{use: kueue, version: latest}]", "not an exact module version"),
 		Entry(nil, "controllers: [{use: kueue, replicas: 10}]", "from 1 to 9"),
+		Entry(nil, "controllers: [{use: etcd, replicas: 3}]", "runs as one replica"),
 		Entry(nil, "controllers: [{use: kueue, patch: notes.txt}]", "not a unified diff"),
 		Entry(nil, "nodes: [{name: a, count: 9000000000}]", "limit of 5000 nodes"),
 		Entry(nil, "nodes: [{name: a, count: 2}, {name: a-1}]", `already a node "a-1"`),

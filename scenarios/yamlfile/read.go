@@ -138,6 +138,8 @@ var (
 	parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 	unquotedNot   = regexp.MustCompile(`\w: +![^!]`)
+	// Text copied from a web page has these in its indentation, or after a key.
+	noBreakSpace = regexp.MustCompile(`(?m)^ *(- )?([\w./-]+:|-)?\x{A0}`)
 	// These come from the parser rather than the scanner, which numbers its lines from 0.
 	parserStage = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or '.'|<document start>)`)
 )
@@ -164,8 +166,15 @@ func syntaxError(file string, data []byte, err error) Error {
 			return Error{File: file, Line: i + 1, Message: "invalid YAML: indent with spaces, not tabs"}
 		}
 	}
-	if unquotedNot.Match(lines[line-1]) {
+	if at := noBreakSpace.FindIndex(data); at != nil {
+		line = bytes.Count(data[:at[1]], []byte("\n")) + 1
+		return Error{File: file, Line: line, Message: "invalid YAML: this line has a no-break space (U+00A0); use a plain one"}
+	}
+	switch {
+	case unquotedNot.Match(lines[line-1]):
 		message += "; put a value that starts with ! in quotes"
+	case bytes.HasPrefix(lines[line-1], []byte("```")):
+		message = "remove the Markdown fence"
 	}
 	return Error{File: file, Line: line, Message: "invalid YAML: " + message}
 }
