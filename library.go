@@ -7,10 +7,10 @@ import (
 	"strings"
 )
 
-var libraryFolders = []string{"job", "kruise", "kueue"}
+var libraryFolders = []string{"job", "kruise", "kubernetes", "kueue"}
 
 // Library returns the scenarios that ship with Lockstep, and the files that they name, in the folders job,
-// kruise and kueue.
+// kruise, kubernetes and kueue.
 func Library() fs.FS { return library{} }
 
 // library is the scenarios folder without the Go packages that share it.
