@@ -55,10 +55,11 @@ class Timeline {
   get pixelsPerSecond() { return (this.node.clientWidth - this.labelWidth - 2 * edge) / this.span.length; }
   timeAt(x) { return this.span.from + (x - this.labelWidth - edge) / this.pixelsPerSecond; }
 
-  select(lane, index) {
+  // select keeps the given moment, so that moving up and down past long bars does not drift in time.
+  select(lane, index, moment) {
     const item = lane?.items[index];
     if (!item) return;
-    this.selected = { lane, index, item };
+    this.selected = { lane, index, item, moment: moment ?? item.at };
     const top = this.lanes.indexOf(lane) * rowHeight, room = this.node.clientHeight - axisHeight - rowHeight;
     this.node.scrollTop = Math.min(top, Math.max(this.node.scrollTop, top - room));
     if (!(item.at < this.span.from && item.until > this.span.from)) this.span.reveal(item.at);
@@ -74,10 +75,10 @@ class Timeline {
   }
 
   press(event) {
-    const { lane = this.lanes[0], index = -1, item } = this.selected ?? {};
+    const { lane = this.lanes[0], index = -1, item, moment = 0 } = this.selected ?? {};
     const toRow = (offset) => {
       const row = Math.min(Math.max(this.lanes.indexOf(lane) + offset, 0), this.lanes.length - 1);
-      this.select(this.lanes[row], nearest(this.lanes[row].items, item?.at ?? 0));
+      this.pick(this.lanes[row], moment);
     };
     const sideways = (direction) => event.shiftKey
       ? this.span.show(this.span.from + (direction * this.span.length) / 4, this.span.length)
@@ -124,12 +125,12 @@ class Timeline {
     return y < axisHeight ? undefined : this.lanes[Math.floor((y - axisHeight + this.node.scrollTop) / rowHeight)];
   }
 
-  // pick takes the bar under the pointer, or else the nearest item. Failed writes are drawn on top, so they win.
+  // pick takes the bar that spans the time, or else the nearest item. Failed writes are drawn on top, so they win.
   pick(lane, time) {
     if (!lane) return;
     const reach = 5 / this.pixelsPerSecond;
     const hit = lane.items.findIndex((item) => (item.failed && Math.abs(item.at - time) <= reach) || (item.at <= time && time < item.until));
-    this.select(lane, hit >= 0 ? hit : nearest(lane.items, time));
+    this.select(lane, hit >= 0 ? hit : nearest(lane.items, time), time);
   }
 
   redraw() {
