@@ -25,7 +25,7 @@ func newDice(seed uint64) dice { return dice{seed: seed, seen: map[uint64]uint64
 // draw returns a number in [0, 1).
 func (d dice) draw(drawer, call string) float64 {
 	hash := fnv.New64a()
-	io.WriteString(hash, drawer+"\x00"+call)
+	_, _ = io.WriteString(hash, drawer+"\x00"+call)
 	key := hash.Sum64()
 	d.seen[key]++
 	return float64(mix(mix(mix(d.seed)^key)+d.seen[key])>>11) / (1 << 53)

@@ -122,7 +122,7 @@ func (a answer) writeHeader(w http.ResponseWriter) {
 func (a answer) write(w http.ResponseWriter) {
 	w.Header().Set("Content-Length", strconv.Itoa(len(a.body)))
 	a.writeHeader(w)
-	w.Write(a.body)
+	_, _ = w.Write(a.body)
 }
 
 func (a answer) failed() bool { return a.code >= http.StatusBadRequest }

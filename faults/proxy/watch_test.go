@@ -143,7 +143,7 @@ var _ = Describe("watch faults", func() {
 	It("keep the end of the server's stream behind frozen events", func() {
 		c.upstream.HandleFunc("/api/v1/pods", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", runtime.ContentTypeJSON)
-			io.WriteString(w, `{"type":"ADDED","object":{"apiVersion":"v1","kind":"Pod","metadata":{"name":"last"}}}`)
+			_, _ = io.WriteString(w, `{"type":"ADDED","object":{"apiVersion":"v1","kind":"Pod","metadata":{"name":"last"}}}`)
 		})
 		c.inject(`{watch: {}, do: freeze}`)
 		w, err := c.client("token-of-kueue/0").Pods("").Watch(c.ctx, metav1.ListOptions{})

@@ -43,9 +43,9 @@ var _ = DescribeTableSubtree("a webhook call", func(p protocol) {
 			served <- r.URL.RequestURI()
 			w.Header().Set("Content-Type", "application/json")
 			if r.URL.Path == "/convert" {
-				io.WriteString(w, `{"response":{"result":{"status":"Success"}}}`)
+				_, _ = io.WriteString(w, `{"response":{"result":{"status":"Success"}}}`)
 			} else {
-				io.WriteString(w, `{"response":{"allowed":false}}`)
+				_, _ = io.WriteString(w, `{"response":{"allowed":false}}`)
 			}
 		}))
 		front := p.serve(proxy.NewWebhook(proxy.WebhookOptions{
