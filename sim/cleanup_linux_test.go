@@ -100,6 +100,7 @@ var _ = Describe("an unruly controller", func() {
 			blamed(trace.Failed, "is spinning", "main.goWrong"),
 			blamed(trace.Error, "exit status 1", "the flux capacitor is missing"),
 			blamed(trace.Error, "did not become ready", ""),
+			blamed(trace.Failed, "recovered", "nil widget"),
 			HaveField("Verdict", trace.Passed),
 		))
 	})

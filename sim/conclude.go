@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
+	"github.com/lockstep/lockstep/sim/chaos/checkers"
 	"github.com/lockstep/lockstep/sim/internal/host"
 )
 
@@ -17,14 +18,22 @@ import (
 // director could not finish, and simulation is nil if there never was one.
 func conclude(simulation *host.Simulation, header trace.Header, failure error, t task, options Options) Result {
 	var events []trace.Event
+	var panicked, stack string
 	if simulation != nil {
 		var err error
 		if events, err = trace.ReadFile(simulation.TraceFile()); failure == nil {
 			failure = err
 		}
+		panicked, stack = simulation.RecoveredPanic()
 	}
-	if failure != nil {
+	if last := len(events) - 1; failure == nil && panicked != "" && events[last].Outcome.Verdict == trace.Passed {
+		events, failure = events[:last], &host.Failure{Process: panicked, Message: panicked + " panicked, and recovered", Crashed: true}
+	}
+	amended := failure != nil
+	if amended {
 		events = endWith(events, header, failure)
+	} else {
+		amended = applyCheckers(t.run.Checkers, events, simulation.LogDir())
 	}
 	result := reports.Summarize(events)
 	result.File, result.Sources = t.run.File, options.Sources
@@ -32,15 +41,34 @@ func conclude(simulation *host.Simulation, header trace.Header, failure error, t
 		return result
 	}
 	if !result.OK() {
-		result.Log, _ = simulation.LogExcerpt(result.FailedAt)
+		var crashed bool
+		if result.Log, crashed = simulation.LogExcerpt(result.FailedAt); !crashed && panicked != "" {
+			result.Log = stack
+		}
 	}
 	if options.Out != "" {
 		result.Dir = filepath.Join(options.Out, result.Scenario, result.Variant, fmt.Sprintf("%s-seed-%d", result.Clock, result.Seed))
-		if err := save(simulation, events, failure != nil, result.Dir); err != nil {
+		if err := save(simulation, events, amended, result.Dir); err != nil {
 			result.Verdict, result.Message, result.Dir = trace.Error, "saving the run: "+err.Error(), ""
 		}
 	}
 	return result
+}
+
+// applyCheckers turns the outcome of a run that passed into a failure if a checker objects, and says so.
+func applyCheckers(names []string, events []trace.Event, logDir string) bool {
+	outcome := events[len(events)-1].Outcome
+	if outcome.Verdict != trace.Passed {
+		return false
+	}
+	violations := checkers.Judge(names, events, os.DirFS(logDir))
+	if len(violations) == 0 {
+		return false
+	}
+	warnings := outcome.Warnings
+	*outcome = violations[0].Outcome()
+	outcome.Warnings = warnings
+	return true
 }
 
 // endWith completes a trace that the director did not.

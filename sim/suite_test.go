@@ -55,7 +55,7 @@ func load(t fataler, paths ...string) []scenarios.Scenario {
 // library returns the scenarios and variants that belong to the suite.
 func library(t fataler) []scenarios.Scenario {
 	var chosen []scenarios.Scenario
-	for _, scenario := range load(t, "../scenarios/job", "../scenarios/kueue") {
+	for _, scenario := range load(t, "../scenarios/job", "../scenarios/kubernetes", "../scenarios/kueue", "../scenarios/kruise") {
 		runs, err := scenario.Runs()
 		if err != nil {
 			t.Fatal(err)

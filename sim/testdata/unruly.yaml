@@ -8,6 +8,7 @@ variants:
   - {name: spin, controllers: [{use: ./unruly/controller.yaml, args: [spin]}]}
   - {name: exit, controllers: [{use: ./unruly/controller.yaml, args: [exit]}]}
   - {name: sulk, controllers: [{use: ./unruly/controller.yaml, args: [sulk]}]}
+  - {name: recover, controllers: [{use: ./unruly/controller.yaml, args: [recover]}]}
   - {name: spared, controllers: [{use: ./unruly/controller.yaml, args: [spin]}]}
 steps:
   - restart: {process: unruly, graceful: true}

@@ -133,7 +133,9 @@ func (t *Toolchain) write(dir, goroot string, files overlay) error {
 func (t *Toolchain) Go(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(t.goroot, "bin", "go"), args...)
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "GOROOT="+t.goroot, "GOTOOLCHAIN=local", "CGO_ENABLED=0",
+	// The compiler is quicker if it collects less garbage. The user's own settings come later, and win.
+	cmd.Env = append([]string{"GOGC=400", "GOMEMLIMIT=2GiB"}, cmd.Environ()...)
+	cmd.Env = append(cmd.Env, "GOROOT="+t.goroot, "GOTOOLCHAIN=local", "CGO_ENABLED=0",
 		"GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
 	return cmd
 }

@@ -33,11 +33,12 @@ func (d *director) play(ctx context.Context, play link.Play) error {
 }
 
 func (d *director) judge(ctx context.Context, run scenarios.Run) trace.Outcome {
+	// The nodes' first versions belong in the trace, or their next heartbeat would look like a change.
+	stopRecording := d.observer.Record(d.trace)
+	defer stopRecording()
 	if err := firstCause(ctx, d.setUp(ctx, run)); err != nil {
 		return outcomeOf(err)
 	}
-	stopRecording := d.observer.Record(d.trace)
-	defer stopRecording()
 	outcome := steps.Play(ctx, steps.Env{
 		Config: d.cluster.ScenarioConfig(), Observer: d.observer, Requests: &d.requests, Recorder: d.trace, Clock: d.clock,
 		Kubelet: d.kubelets, Faults: d.faults, Processes: d.cluster,

@@ -2,11 +2,14 @@ package host
 
 import (
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lockstep/lockstep/reconcilers"
 )
 
 const (
@@ -17,7 +20,10 @@ const (
 )
 
 // crashLine is how the Go runtime begins its last words.
-var crashLine = regexp.MustCompile(`^(panic: |fatal error: |SIG[A-Z]+: )`)
+var crashLine = regexp.MustCompile(`(?m)^(panic: |fatal error: |SIG[A-Z]+: )`)
+
+// recoveredPanic is what the panic handlers of apimachinery and controller-runtime log.
+const recoveredPanic = "Observed a panic"
 
 // Failure is an end of a simulation that the director could not put into the trace.
 type Failure struct {
@@ -42,27 +48,49 @@ func (s *Simulation) logFile(process string) string {
 // LogExcerpt returns the stack with which a process crashed, or else the last lines of its latest life. It
 // is empty if there is no such process.
 func (s *Simulation) LogExcerpt(process string) (excerpt string, crashed bool) {
+	log := s.readLog(process, s.lives[hostname(process)].logStart)
+	if found := crashLine.FindStringIndex(log); found != nil {
+		return linesFrom(log, found[0]), true
+	}
+	lines := strings.Split(strings.TrimRight(log, "\n"), "\n")
+	return strings.Join(lines[max(len(lines)-tailLines, 0):], "\n"), false
+}
+
+// RecoveredPanic finds a controller that panicked and went on, as controller-runtime's do by default. The
+// process is empty if there is none.
+func (s *Simulation) RecoveredPanic() (process, excerpt string) {
+	for _, name := range slices.Sorted(maps.Keys(s.lives)) {
+		process := s.lives[name].process
+		if name == Director || strings.HasPrefix(process, reconcilers.APIServer+"/") {
+			continue
+		}
+		log := s.readLog(process, 0)
+		if at := strings.Index(log, recoveredPanic); at >= 0 {
+			return process, linesFrom(log, at)
+		}
+	}
+	return "", ""
+}
+
+func (s *Simulation) readLog(process string, start int64) string {
 	if !filepath.IsLocal(process) {
-		return "", false
+		return ""
 	}
 	log, err := os.Open(s.logFile(process))
 	if err != nil {
-		return "", false
+		return ""
 	}
 	defer log.Close()
 	info, err := log.Stat()
 	if err != nil {
-		return "", false
+		return ""
 	}
-	start := max(s.lives[hostname(process)].logStart, info.Size()-tailBytes)
-	text, _ := io.ReadAll(io.NewSectionReader(log, start, tailBytes)) // a part is better than nothing
-	return excerptOf(string(text))
+	text, _ := io.ReadAll(io.NewSectionReader(log, max(start, info.Size()-tailBytes), tailBytes)) // a part is better than nothing
+	return string(text)
 }
 
-func excerptOf(log string) (excerpt string, crashed bool) {
-	lines := strings.Split(strings.TrimRight(log, "\n"), "\n")
-	if first := slices.IndexFunc(lines, crashLine.MatchString); first >= 0 {
-		return strings.Join(lines[max(first-2, 0):min(first+stackLines, len(lines))], "\n"), true
-	}
-	return strings.Join(lines[max(len(lines)-tailLines, 0):], "\n"), false
+// linesFrom returns enough lines for a stack, from the one that holds offset.
+func linesFrom(log string, offset int) string {
+	lines := strings.SplitN(log[strings.LastIndexByte(log[:offset], '\n')+1:], "\n", stackLines+1)
+	return strings.TrimRight(strings.Join(lines[:min(len(lines), stackLines)], "\n"), "\n")
 }

@@ -15,6 +15,9 @@ func main() {
 	if way == "exit" {
 		log.Fatal("the flux capacitor is missing")
 	}
+	if way == "recover" {
+		log.Print("Observed a panic: nil widget")
+	}
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM)
 	if way != "sulk" {
