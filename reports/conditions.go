@@ -131,7 +131,7 @@ func (t *conditionTracker) see(at float64, version *trace.Object) {
 
 func (t *conditionTracker) meet(at float64, version *trace.Object, c *content) *object {
 	o := &object{label: version.Label(), namespace: version.Namespace, group: version.Label()}
-	if !t.beforeFirstStep(c.Metadata.CreationTimestamp) {
+	if !t.isPast(c.Metadata.CreationTimestamp, at) {
 		o.created = &at
 	}
 	kind := strings.ToLower(version.Kind)
@@ -150,10 +150,12 @@ func (t *conditionTracker) meet(at float64, version *trace.Object, c *content) *
 	return o
 }
 
-// beforeFirstStep compares whole seconds, which is all that Kubernetes keeps.
-func (t *conditionTracker) beforeFirstStep(timestamp string) bool {
+// isPast says that a timestamp is older than the version, seen at the given moment, that carries it.
+// Kubernetes keeps only whole seconds, and a write takes a moment to be seen.
+func (t *conditionTracker) isPast(timestamp string, at float64) bool {
+	const leeway = 2.0
 	moment, err := time.Parse(time.RFC3339, timestamp)
-	return err == nil && moment.Before(t.origin.Truncate(time.Second))
+	return err == nil && !t.origin.IsZero() && moment.Sub(t.origin).Seconds() < max(at-leeway, -1)
 }
 
 func (t *conditionTracker) link(o *object, c *content) {
@@ -175,7 +177,7 @@ func (t *conditionTracker) compare(o *object, now []statusCondition, current *ch
 		condition := t.condition(o, seen.Type)
 		next := Transition{Status: seen.Status, Reason: seen.Reason, AtSeconds: current.at}
 		switch {
-		case firstOfOldObject && (seen.LastTransitionTime == "" || t.beforeFirstStep(seen.LastTransitionTime)):
+		case firstOfOldObject && (seen.LastTransitionTime == "" || t.isPast(seen.LastTransitionTime, current.at)):
 			next.AtSeconds = 0
 			condition.moveTo(next)
 		case len(condition.History) == 0 || condition.Status != seen.Status || condition.Reason != seen.Reason:

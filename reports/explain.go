@@ -13,6 +13,8 @@ import (
 const (
 	// slowSeconds is the shortest await that gets an explanation.
 	slowSeconds = 1.0
+	// leastShare is how much of a wait a streak must cover to count. A retry after 5ms explains no second.
+	leastShare = 0.1
 	// mostStreaks bounds the failed writes in one explanation.
 	mostStreaks = 4
 )
@@ -61,8 +63,7 @@ func explain(events []trace.Event, run *Run) []Explanation {
 }
 
 func (in *investigator) explain(step string, w window) Explanation {
-	findings, told := in.failedWrites(w)
-	findings = append(findings, in.otherFaults(w, told)...)
+	findings := append(in.failedWrites(w), in.otherFaults(w)...)
 	findings = append(findings, in.interruptions(w)...)
 	e := Explanation{Step: step, Seconds: between(w.from, w.to), Failed: w.failed, Faulted: len(findings) > 0, Findings: findings}
 	if !e.Faulted {
@@ -71,27 +72,30 @@ func (in *investigator) explain(step string, w window) Explanation {
 	return e
 }
 
-// failedWrites tells the streaks that can have held the step up, and returns the faults behind them.
-func (in *investigator) failedWrites(w window) (findings, faults []string) {
+// failedWrites tells the streaks that can have held the step up.
+func (in *investigator) failedWrites(w window) []string {
 	var suspects []*streak
 	for _, s := range in.streaks {
-		during := s.failures[0].answered <= w.to && s.end() >= w.from
+		overlap := min(s.end(), w.to) - max(s.failures[0].sent, w.from)
+		during := overlap >= (w.to-w.from)*leastShare || (overlap >= 0 && s.success == nil)
 		givenUp := w.failed && s.success == nil
-		if ((during || givenUp) && !s.routine()) || (givenUp && s.droppedConflict() && w.concerns(s)) {
+		// A faulted write that was retried before a failed step began may still have left the wrong state.
+		faultedEarlier := w.failed && len(s.faults()) > 0
+		if faultedEarlier || ((during || givenUp) && !s.routine()) || (givenUp && s.droppedConflict() && w.concerns(s)) {
 			suspects = append(suspects, s)
-			faults = append(faults, s.faults()...)
 		}
 	}
 	slices.SortStableFunc(suspects, func(a, b *streak) int {
 		return cmp.Or(cmp.Compare(w.suspicion(b), w.suspicion(a)), cmp.Compare(b.end(), a.end()))
 	})
+	var findings []string
 	for _, s := range suspects[:min(len(suspects), mostStreaks)] {
 		findings = append(findings, s.tell(in.run))
 	}
 	if rest := len(suspects) - mostStreaks; rest > 0 {
 		findings = append(findings, fmt.Sprintf("Writes to %s failed too.", text.Count(rest, "more object")))
 	}
-	return findings, faults
+	return findings
 }
 
 // concerns says whether the step names the type of object that the streak wrote to, as in "job/train" or
@@ -115,20 +119,24 @@ func (w window) suspicion(s *streak) int {
 }
 
 // otherFaults tells of those that fired without failing a write: delays, holds, and faults on watches.
-func (in *investigator) otherFaults(w window, told []string) []string {
+func (in *investigator) otherFaults(w window) []string {
 	var findings []string
 	for _, fault := range in.run.Faults {
 		over := fault.HealedAtSeconds != nil && *fault.HealedAtSeconds < w.from
-		if fault.Fired == 0 || fault.AtSeconds > w.to || (over && !w.failed) || slices.Contains(told, fault.Name) {
+		if fault.Fired == 0 || fault.AtSeconds > w.to || (over && !w.failed) || in.failedAWrite(fault.Name) {
 			continue
 		}
-		finding := fmt.Sprintf("In all, %s took %s.", in.run.describeFault(fault.Name, fault.AtSeconds), text.Count(fault.Fired, "call"))
+		finding := fmt.Sprintf("The run had %s, which fired on %s.", in.run.describeFault(fault.Name, fault.AtSeconds), text.Count(fault.Fired, "call"))
 		if slowest := in.slowestWriteUnder(fault.Name); slowest != nil {
 			finding += fmt.Sprintf(" Under it, %s waited %s for its answer.", describeWrite(slowest), text.Seconds(slowest.Took.Seconds()))
 		}
 		findings = append(findings, finding)
 	}
 	return findings
+}
+
+func (in *investigator) failedAWrite(fault string) bool {
+	return slices.ContainsFunc(in.streaks, func(s *streak) bool { return slices.Contains(s.faults(), fault) })
 }
 
 func (in *investigator) slowestWriteUnder(fault string) *trace.Request {

@@ -16,8 +16,9 @@ import (
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
-// BaselineFolder is where, in a report's folder, the runs without faults are kept.
-const BaselineFolder = "baseline"
+// BaselineFolder is where, in a report's folder, the runs without faults are kept. No scenario can have
+// this name.
+const BaselineFolder = "_baseline"
 
 // Load reads saved runs and merges them. Each path is a report.json, a trace.jsonl, or a folder with such
 // files at any depth. A folder's whole report.json speaks for all that lies below it; without one, runs are

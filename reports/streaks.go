@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -152,9 +153,12 @@ func describeWrite(r *trace.Request) string {
 	return strings.TrimSpace(fmt.Sprintf("%s's %s of %s %s", r.Caller(), r.Verb, r.Resource, r.Name))
 }
 
+// calledURL is the part of a webhook's error that would crowd out its cause.
+var calledURL = regexp.MustCompile(`Post "[^"]*": `)
+
 func describeAnswer(r *trace.Request) string {
 	const longestError = 200
-	message := text.Clip(r.Error, longestError)
+	message := text.Clip(calledURL.ReplaceAllString(r.Error, ""), longestError)
 	if r.Code == 0 {
 		return "none (" + cmp.Or(message, "the connection broke") + ")"
 	}

@@ -49,8 +49,8 @@ var _ = Describe("Summarize", func() {
 			And(HaveField("Flaps", 2), HaveField("Status", reports.Removed), HaveField("History", HaveLen(6)))))
 	})
 	It("leaves out conditions that were there before the first step", func() {
-		old := `{"metadata":{"creationTimestamp":"2030-03-04T05:00:00Z"},
-			"status":{"conditions":[{"type":"Established","status":"True","lastTransitionTime":"2030-03-04T05:00:01Z"}]}}`
+		old := `{"metadata":{"creationTimestamp":"2030-03-04T05:06:00Z"},
+			"status":{"conditions":[{"type":"Established","status":"True","lastTransitionTime":"2030-03-04T05:06:00Z"}]}}`
 		t := sample.New("", 1).Write("kubelet", "Node/a", "", "Ready=True").Step("sleep", "", "")
 		t.At(9).Write("kubelet", "Node/a", "", "Ready=True").Record(trace.Event{Object: &trace.Object{Name: "b", Content: []byte(old)}})
 		Expect(t.Run().Conditions).To(BeEmpty())
@@ -100,6 +100,10 @@ var _ = Describe("Why was it late?", func() {
 		t := awaiting().Fail("kueue/0", "Job/a", 409, "").Write("kueue/0", "Job/a", "").At(5).Write("kubelet", "Pod/p", "").End(passed)
 		Expect(findings(t)).To(HaveExactElements(HaveSuffix("silence was 5.00s, from 0s until kubelet's patch of pods/status p.")))
 	})
+	It("does not blame a fault whose write was retried at once", func() {
+		t := awaiting().Fault(trace.FaultInjected).FailInWebhook("x", "Job/a").At(0.005).Write("x", "Job/a", "").At(5).End(passed)
+		Expect(findings(t)).To(HaveExactElements(HavePrefix("No fault or failed write held it up.")))
+	})
 	It("blames a conflict that was given up, on the awaited type only", func() {
 		t := awaiting().Fail("x", "Job/a", 409, "").Fail("x", "Pod/p", 409, "").At(9).End(failed)
 		Expect(findings(t)).To(HaveExactElements(ContainSubstring("jobs/status a failed once")))
@@ -113,7 +117,7 @@ var _ = Describe("Why was it late?", func() {
 		}
 		t := awaiting().Fault(trace.FaultInjected).Fault(trace.FaultFired).
 			At(1).Record(process(trace.ProcessKilled)).At(4).Record(process(trace.ProcessReady)).End(passed)
-		Expect(findings(t)).To(HaveExactElements(HaveSuffix("never healed) took 1 call."), "kueue/0 was killed at 1.00s, and was ready again at 4.00s."))
+		Expect(findings(t)).To(HaveExactElements(HaveSuffix("never healed), which fired on 1 call."), "kueue/0 was killed at 1.00s, and was ready again at 4.00s."))
 	})
 })
 

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/scenarios"
 )
 
 func lintCommand() *cobra.Command {
@@ -20,7 +19,7 @@ Nothing is built or booted, so an unknown kind or a manifest that the API server
 		Args:              needs(scenarioPaths),
 		ValidArgsFunction: completeScenarioFiles,
 		RunE: action(func(command *cobra.Command, paths []string) error {
-			loaded, err := scenarios.Load(paths...)
+			loaded, err := loadScenarios(paths...)
 			if err != nil {
 				return badInput(err)
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/lockstep/lockstep/reports/terminal"
 	"github.com/lockstep/lockstep/scenarios"
 	"github.com/lockstep/lockstep/sim"
+	"github.com/lockstep/lockstep/sim/chaos"
 )
 
 // The exit codes.
@@ -29,13 +30,14 @@ const (
 type simulator struct {
 	run   func(context.Context, []scenarios.Scenario, sim.Options) ([]sim.Result, error)
 	build func(context.Context, []scenarios.Scenario, sim.Options) error
+	open  func(context.Context, sim.Options) (runner chaos.Runner, closeRunner func(), err error)
 }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal ends the runs and saves what there is. A second one kills.
 	context.AfterFunc(ctx, stop)
-	os.Exit(execute(ctx, simulator{run: sim.Run, build: sim.Build}, os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(execute(ctx, simulator{run: sim.Run, build: sim.Build, open: openRunner}, os.Args[1:], os.Stdout, os.Stderr))
 }
 
 func execute(ctx context.Context, s simulator, args []string, stdout, stderr io.Writer) int {
@@ -52,7 +54,7 @@ Exit codes:
   2  the input is wrong
   3  Lockstep could not run it, or was interrupted`,
 		Example: `  lockstep lint scenarios/
-  lockstep run scenarios/job
+  lockstep run library:job
   lockstep run outage.yaml --seeds 50`,
 		Version:       version(),
 		SilenceUsage:  true,
@@ -60,6 +62,8 @@ Exit codes:
 	}
 	root.AddCommand(runCommand(s), lintCommand(), buildCommand(s), reportCommand(), diffCommand(),
 		cacheCommand(), schemaCommand(), versionCommand())
+	root.AddCommand(initCommand(), listCommand(), upCommand())
+	root.AddCommand(chaosCommand(s), shrinkCommand(s), replayCommand(s))
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

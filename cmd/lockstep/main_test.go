@@ -59,7 +59,9 @@ func (d *desk) simulate(ctx context.Context, loaded []scenarios.Scenario, option
 		}
 		run.Awaits = []reports.Await{{Name: "ready", Seconds: seconds}}
 		results = append(results, run)
-		options.OnResult(run)
+		if options.OnResult != nil {
+			options.OnResult(run)
+		}
 		d.afterEachRun()
 	}
 	return results, cmp.Or(err, d.err, ctx.Err())

@@ -7,7 +7,6 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -103,15 +102,16 @@ func (f *runFlags) run(command *cobra.Command, s simulator, paths []string) erro
 		return badInput(err)
 	}
 	options.Seed, options.Seeds, options.Jobs, options.Cold, options.Out = f.seed, f.seeds, f.jobs, f.cold, f.out
+	options.OwnSeeds = !command.Flags().Changed("seed")
 
 	printer := terminal.New(command.OutOrStdout())
 	inFull := f.verbose || (f.seeds == 1 && len(planned) <= mostRunsInFull)
-	show := printer.RunLine
+	options.OnResult = printer.RunLine
 	if inFull {
-		show = printer.Run
+		options.OnResult = printer.Run
 	}
 	ctx := command.Context()
-	report.Runs, err = s.collect(ctx, loaded, options, show)
+	report.Runs, err = s.run(ctx, loaded, options)
 	if err == nil && f.baseline {
 		err = s.addBaselines(ctx, &report, loaded, options)
 	}
@@ -134,32 +134,7 @@ func (f *runFlags) run(command *cobra.Command, s simulator, paths []string) erro
 	return judge(report)
 }
 
-// collect runs the scenarios and shows each result as it comes. After an error or an interrupt it still
-// returns the runs that ended before.
-func (s simulator) collect(ctx context.Context, loaded []scenarios.Scenario, options sim.Options, show func(reports.Run)) ([]reports.Run, error) {
-	var mutex sync.Mutex
-	var finished []reports.Run
-	options.OnResult = func(run sim.Result) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		if ctx.Err() != nil && run.Verdict == trace.Error {
-			return // the interrupt ended it, which says nothing about the scenario
-		}
-		run.Sources = options.Sources
-		finished = append(finished, run)
-		show(run)
-	}
-	runs, err := s.run(ctx, loaded, options)
-	if err != nil || ctx.Err() != nil {
-		return finished, errors.Join(err, ctx.Err())
-	}
-	for i := range runs {
-		runs[i].Sources = options.Sources
-	}
-	return runs, nil
-}
-
-func (s simulator) addBaselines(ctx context.Context, report *reports.Report, loaded []scenarios.Scenario, options sim.Options) (err error) {
+func (s simulator) addBaselines(ctx context.Context, report *reports.Report, loaded []scenarios.Scenario, options sim.Options) error {
 	calm, err := baselinesOf(loaded, options.Variant)
 	if err != nil {
 		return err
@@ -169,8 +144,8 @@ func (s simulator) addBaselines(ctx context.Context, report *reports.Report, loa
 		return nil
 	}
 	fmt.Fprintln(options.Progress, "Running again without the faults")
-	options.Out = filepath.Join(options.Out, reports.BaselineFolder)
-	report.Baselines, err = s.collect(ctx, calm, options, func(reports.Run) {})
+	options.Out, options.OnResult = filepath.Join(options.Out, reports.BaselineFolder), nil
+	report.Baselines, err = s.run(ctx, calm, options)
 	return err
 }
 

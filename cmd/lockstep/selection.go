@@ -24,37 +24,39 @@ type selection struct {
 func (s *selection) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&s.variant, "variant", "", "only the variant with this `name`")
-	flags.StringVar(&s.clock, "clock", "virtual", "the `clock`: virtual or real")
+	flags.StringVar(&s.clock, "clock", string(sim.DefaultClock()), "the `clock`: virtual or real")
 	flags.StringArrayVar(&s.sources, "source", nil, "build a controller from a checkout, as `NAME=DIR`; may be repeated")
 	command.ValidArgsFunction = completeScenarioFiles
 	// Registering fails only for a flag that does not exist.
 	_ = command.RegisterFlagCompletionFunc("clock", cobra.FixedCompletions([]string{"virtual", "real"}, cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("variant", func(_ *cobra.Command, paths []string, _ string) ([]string, cobra.ShellCompDirective) {
-		loaded, _ := scenarios.Load(paths...) // a file with mistakes offers nothing
+		loaded, _ := loadScenarios(paths...) // a file with mistakes offers nothing
 		return variantsOf(loaded), cobra.ShellCompDirectiveNoFileComp
 	})
 }
 
-func completeScenarioFiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+func completeScenarioFiles(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if strings.HasPrefix(typed, libraryPrefix) {
+		names := libraryNames()
+		for i := range names {
+			names[i] = libraryPrefix + names[i]
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
 	return []string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt
 }
 
 // load returns the scenarios that have the chosen variant, and the options that the flags stand for.
 func (s *selection) load(command *cobra.Command, paths []string) ([]scenarios.Scenario, sim.Options, error) {
-	options := sim.Options{Variant: s.variant, Progress: command.ErrOrStderr()}
-	switch s.clock {
-	case "virtual":
-		options.Clock = sim.Virtual
-	case "real":
-		options.Clock = sim.Real
-	default:
+	options := sim.Options{Clock: sim.Clock(s.clock), Variant: s.variant, Progress: command.ErrOrStderr()}
+	if options.Clock != sim.Virtual && options.Clock != sim.Real {
 		return nil, options, badInput(fmt.Errorf("--clock must be virtual or real, not %q", s.clock))
 	}
 	var err error
 	if options.Sources, err = parseSources(s.sources); err != nil {
 		return nil, options, badInput(err)
 	}
-	loaded, err := scenarios.Load(paths...)
+	loaded, err := loadScenarios(paths...)
 	if err != nil {
 		return nil, options, badInput(err)
 	}

@@ -10,7 +10,10 @@ import (
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
-const mostConditionRows = 30
+const (
+	mostConditionRows = 30
+	longestSummary    = 80
+)
 
 // Run prints one run in full: its steps, its conditions, why it was late, and its verdict.
 func (p Printer) Run(run reports.Run) {
@@ -50,7 +53,7 @@ func (p Printer) steps(run reports.Run) {
 		if step.State != trace.StepPassed {
 			mark = p.paint(styleOf(run.Verdict), "FAIL")
 		}
-		what := step.Summary
+		what := text.Clip(step.Summary, longestSummary)
 		if step.Name != "" {
 			what += " [" + step.Name + "]"
 		}

@@ -11,6 +11,8 @@ import (
 	"github.com/lockstep/lockstep/reports/internal/text"
 )
 
+const longestSummary = 50
+
 // Table is rows of text, which each renderer must still escape.
 type Table struct {
 	Head []string   `json:"head"`
@@ -48,7 +50,6 @@ func Awaits(series reports.Series) Table {
 
 // AwaitLabel adds to the name of an await what it waits for.
 func AwaitLabel(series reports.Series, name string) string {
-	const longestSummary = 50
 	for _, run := range series.Runs {
 		for _, await := range run.Awaits {
 			if await.Name == name {
@@ -110,7 +111,7 @@ func AwaitsOfRun(run reports.Run) Table {
 		if await.Failed {
 			took, sinceHeal = "not met in "+took, "-"
 		}
-		table.Rows = append(table.Rows, []string{await.Name, await.Summary, took, sinceHeal})
+		table.Rows = append(table.Rows, []string{await.Name, text.Clip(await.Summary, longestSummary), took, sinceHeal})
 	}
 	return table
 }

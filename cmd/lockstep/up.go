@@ -1,0 +1,105 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/reports/terminal"
+	"github.com/lockstep/lockstep/scenarios"
+	"github.com/lockstep/lockstep/sim"
+)
+
+func upCommand() *cobra.Command {
+	var chosen selection
+	var kubeconfig string
+	command := &cobra.Command{
+		Use:   "up [SCENARIO]",
+		Short: "Keep a scenario's cluster running, for kubectl",
+		Long: `Boot the control plane with a scenario's controllers, nodes and pod rules under the real clock, write
+a kubeconfig, and wait for Ctrl-C. None of the scenario's steps is played. Of its variants the first
+is taken. Without a scenario there are three nodes and no other controller.
+
+Containers are simulated, so kubectl logs, exec and port-forward have nothing to reach.`,
+		Example: `  lockstep up library:kueue/admission
+  kubectl --kubeconfig lockstep-out/kubeconfig get clusterqueues`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: action(func(command *cobra.Command, paths []string) error {
+			scenario, options, err := chosen.loadOne(command, paths)
+			if err != nil {
+				return err
+			}
+			file, err := createKubeconfig(kubeconfig)
+			if err != nil {
+				return badInput(err)
+			}
+			defer os.Remove(file.Name())
+			defer file.Close()
+			err = sim.Up(command.Context(), scenario, options, func(live sim.Live) error {
+				if _, err := file.Write(live.Kubeconfig); err != nil {
+					return err
+				}
+				terminal.New(command.OutOrStdout()).Text(fmt.Sprintf(
+					"The cluster is up. Ctrl-C ends it.\nkubeconfig: %s\nlogs:       %s", file.Name(), live.LogDir))
+				return nil
+			})
+			if err != nil && command.Context().Err() != nil {
+				return errors.New("interrupted")
+			}
+			return err
+		}),
+	}
+	chosen.register(command)
+	flags := command.Flags()
+	flags.StringVar(&kubeconfig, "kubeconfig", filepath.Join(defaultOut, "kubeconfig"), "the `FILE` to create, and to remove at the end")
+	chosen.clock = string(sim.Real)
+	_ = flags.MarkHidden("clock") // the flag exists
+	return command
+}
+
+// loadOne returns the one scenario in paths, or else one that adds nothing to the control plane.
+func (s *selection) loadOne(command *cobra.Command, paths []string) (scenarios.Scenario, sim.Options, error) {
+	if s.clock != string(sim.Real) {
+		return scenarios.Scenario{}, sim.Options{}, badInput(errors.New("kubectl lives in real time, so up has only the real clock"))
+	}
+	if len(paths) == 0 {
+		sources, err := parseSources(s.sources)
+		if err != nil {
+			return scenarios.Scenario{}, sim.Options{}, badInput(err)
+		}
+		// A scenario needs a step, even one that is never played.
+		plain := scenarios.Scenario{Name: "up", Steps: []scenarios.Step{{Expect: &scenarios.Check{Selector: scenarios.Selector{Object: "nodes"}}}}}
+		return plain, sim.Options{Variant: s.variant, Sources: sources, Progress: command.ErrOrStderr()}, nil
+	}
+	loaded, options, err := s.load(command, paths)
+	if err != nil {
+		return scenarios.Scenario{}, options, err
+	}
+	if len(loaded) > 1 {
+		return scenarios.Scenario{}, options, badInput(fmt.Errorf("%s holds %d scenarios, and up takes one", paths[0], len(loaded)))
+	}
+	return loaded[0], options, nil
+}
+
+// createKubeconfig never replaces a file, which may be the way to a real cluster.
+func createKubeconfig(path string) (*os.File, error) {
+	if path == "" {
+		return nil, errors.New("--kubeconfig needs the name of a file")
+	}
+	path, err := filepath.Abs(path)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o755)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--kubeconfig: %w", err)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("%s exists; name another file with --kubeconfig, or remove it if its cluster is gone", path)
+	}
+	return file, err
+}
