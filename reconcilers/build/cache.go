@@ -57,6 +57,12 @@ func findCache(dir string) (cache, error) {
 	return cache{dir}, err
 }
 
+// CacheDir returns where a [Builder] with default options keeps its cache. It needs no Go toolchain.
+func CacheDir() (string, error) {
+	c, err := findCache("")
+	return c.dir, err
+}
+
 func (c cache) create() error {
 	for _, folder := range []string{programsFolder, manifestsFolder, workFolder, locksFolder} {
 		if err := os.MkdirAll(c.path(folder), 0o755); err != nil {

@@ -196,6 +196,11 @@ func (c *Cluster) KubeletConfig() *rest.Config { return c.restConfig(Kubelet, c.
 // ScenarioConfig reaches the API proxy as [Scenario].
 func (c *Cluster) ScenarioConfig() *rest.Config { return c.restConfig(Scenario, c.proxyURL()) }
 
+// ScenarioKubeconfig is [Cluster.ScenarioConfig] as a file for kubectl.
+func (c *Cluster) ScenarioKubeconfig() ([]byte, error) {
+	return identity{token: c.ScenarioConfig().BearerToken}.kubeconfig(c.proxyURL(), c.authority.pem, "default")
+}
+
 // DirectConfig reaches the API server itself, as an administrator.
 func (c *Cluster) DirectConfig() *rest.Config {
 	return c.restConfig(installer, c.APIServerURL().String())

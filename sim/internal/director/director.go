@@ -83,6 +83,9 @@ func (d *director) bootAndPlay(linked, working context.Context, plays <-chan lin
 	case <-linked.Done():
 		return nil
 	case play := <-plays:
+		if play.StayUp {
+			return d.host.Send(link.Message{Booted: booted(d.stayUp(working, play.Run))})
+		}
 		if err := d.play(working, play); err != nil {
 			return err
 		}

@@ -46,6 +46,7 @@ type Message struct {
 	Pause  *Pause  `json:"pause,omitempty"`
 	Booted *Booted `json:"booted,omitempty"`
 	Done   *Done   `json:"done,omitempty"`
+	Up     *Up     `json:"up,omitempty"`
 }
 
 // Plan is the cluster to boot. In virtual time it holds no path of the machine.
@@ -73,6 +74,9 @@ type Play struct {
 	Run scenarios.Run `json:"run"`
 	// Header lacks only BootHash, which the director knows.
 	Header trace.Header `json:"header"`
+	// StayUp asks for the run's nodes and pod rules without its steps, and for no trace. The director answers
+	// with Up, and later with Booted if the cluster fails.
+	StayUp bool `json:"stayUp,omitempty"`
 }
 
 // Exited reports the end of a process, whatever caused it.
@@ -120,3 +124,8 @@ type Booted struct {
 
 // Done says that the trace is complete, outcome included.
 type Done struct{}
+
+// Up says that the cluster is ready for a user's own requests.
+type Up struct {
+	Kubeconfig []byte `json:"kubeconfig"`
+}
