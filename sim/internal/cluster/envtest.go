@@ -28,13 +28,6 @@ import (
 // logDir is where the host keeps the logs, as seen from the director's folder.
 const logDir = "../logs"
 
-// realClockFlags replace the slow timers that make idle virtual time cheap. With those, etcd would take up
-// to 25 real seconds to elect itself.
-var realClockFlags = map[string]string{
-	"--heartbeat-interval=5000": "--heartbeat-interval=100",
-	"--election-timeout=25000":  "--election-timeout=500",
-}
-
 // envtestLauncher has envtest start etcd or the API server. envtest offers neither the process nor its end,
 // and lets it outlive us. So it is given a shim to start (see [RunShim]), which reports its pid on the
 // output pipe and becomes the program. The pipe closes when the program ends.
@@ -137,7 +130,7 @@ func (l *envtestLauncher) server(start link.Start, shim, dir string, output io.W
 	const patience = 24 * time.Hour
 	templates := make([]string, len(start.Args))
 	for i, arg := range start.Args {
-		templates[i] = strings.ReplaceAll(cmp.Or(realClockFlags[arg], arg), "{{", `{{"{{"}}`)
+		templates[i] = strings.ReplaceAll(arg, "{{", `{{"{{"}}`)
 	}
 	etcd := &url.URL{Scheme: "http", Host: l.cluster.etcdAddress.String()}
 	if start.Program == reconcilers.Etcd {

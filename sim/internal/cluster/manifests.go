@@ -48,6 +48,13 @@ func readManifests(documents []json.RawMessage) (*manifests, error) {
 			return nil, fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
+	for _, crd := range m.crds {
+		for _, version := range crd.Spec.Versions {
+			if version.Schema != nil && version.Schema.OpenAPIV3Schema != nil {
+				dropDescriptions(version.Schema.OpenAPIV3Schema)
+			}
+		}
+	}
 	m.others = slices.DeleteFunc(m.others, func(object *unstructured.Unstructured) bool {
 		own := slices.ContainsFunc(m.crds, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
 			return crd.Spec.Group == object.GroupVersionKind().Group
@@ -100,6 +107,22 @@ func appendDecoded[T any](list *[]*T, document []byte) error {
 	object := new(T)
 	*list = append(*list, object)
 	return json.Unmarshal(document, object)
+}
+
+// dropDescriptions removes most of a schema's bytes and none of its meaning. The API server goes through
+// them several times while it boots, and again every five minutes.
+func dropDescriptions(schema *apiextensionsv1.JSONSchemaProps) {
+	schema.Description = ""
+	for name, property := range schema.Properties {
+		dropDescriptions(&property)
+		schema.Properties[name] = property
+	}
+	if schema.Items != nil && schema.Items.Schema != nil {
+		dropDescriptions(schema.Items.Schema)
+	}
+	if schema.AdditionalProperties != nil && schema.AdditionalProperties.Schema != nil {
+		dropDescriptions(schema.AdditionalProperties.Schema)
+	}
 }
 
 // serviceAccount returns the account that the program acts as. It is empty when the manifests grant nothing.

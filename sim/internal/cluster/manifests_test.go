@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"encoding/json"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -38,6 +40,13 @@ var _ = Describe("A program's manifests", func() {
 		Expect(names(m.others)).To(Equal([]string{"manager"}))
 		Expect(names(m.custom)).To(Equal([]string{"stock"}))
 		Expect(m.crds).To(HaveLen(1))
+	})
+
+	It("lose their schemas' descriptions, but not a field of that name", func() {
+		m, err := readManifests(documents(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+  spec: {versions: [{schema: {openAPIV3Schema: {description: a, properties: {description: {description: b, items: {description: c, type: string}}}}}}]}}`))
+		Expect(err).NotTo(HaveOccurred())
+		Expect(json.Marshal(m.crds[0].Spec.Versions[0].Schema.OpenAPIV3Schema)).To(MatchJSON(`{"properties": {"description": {"items": {"type": "string"}}}}`))
 	})
 
 	DescribeTable("decide who it acts as",

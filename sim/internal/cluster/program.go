@@ -38,6 +38,13 @@ const (
 	apiServerPort = "SECURE_PORT"
 )
 
+// quickEtcdTimers replace the catalogue's, which make idle virtual time cheap but a start take 25 seconds.
+// That is too long to wait for under the real clock, and after a restart it would cost every leader its Lease.
+var quickEtcdTimers = map[string]string{
+	"--heartbeat-interval=5000": "--heartbeat-interval=100",
+	"--election-timeout=25000":  "--election-timeout=500",
+}
+
 // program is a Controller and its replicas.
 type program struct {
 	name      string
@@ -161,6 +168,11 @@ func (c *Cluster) command(r *replica) (start link.Start, readyURL string, err er
 	start = link.Start{Process: r.name, Program: r.program.name, Version: r.version, Args: controller.Args, Env: c.environment(r, controller)}
 	if !c.options.RealClock {
 		start.Address = r.host
+	}
+	if r.program.name == reconcilers.Etcd && (c.options.RealClock || c.booted) {
+		for i, arg := range start.Args {
+			start.Args[i] = cmp.Or(quickEtcdTimers[arg], arg)
+		}
 	}
 	if r.program.skipsElection() {
 		start.Args = slices.Insert(start.Args, 0, "--leader-elect=false")

@@ -68,6 +68,10 @@ var _ = Describe("A replica's command", func() {
 		Expect(commandOf(newBench(), "kube-scheduler/0").Args[0]).To(Equal("--leader-elect=false"))
 	})
 
+	It("replaces the catalogue's slow timers for etcd under the real clock", func() {
+		Expect(commandOf(newBench(), "etcd/0").Args).To(ContainElements("--heartbeat-interval=100", "--election-timeout=500"))
+	})
+
 	It("is refused for a name that is taken", func() {
 		_, err := tryBench(planned("kubelet", 1))
 		Expect(err).To(MatchError(ContainSubstring(`"kubelet" is taken`)))
