@@ -28,12 +28,20 @@ func baselinesOf(loaded []scenarios.Scenario, variant string) ([]scenarios.Scena
 func withoutFaults(scenario scenarios.Scenario) scenarios.Scenario {
 	scenario.Steps = slices.Clone(scenario.Steps)
 	for i, step := range scenario.Steps {
-		if step.Inject != nil || step.Heal != nil || (step.Await != nil && step.Await.Fault != "") {
-			scenario.Steps[i] = scenarios.Step{Name: step.Name, Only: step.Only, Line: step.Line, Sleep: &metav1.Duration{}}
+		idle := scenarios.Step{Name: step.Name, Only: step.Only, Line: step.Line, Sleep: &metav1.Duration{}}
+		switch {
+		case step.Inject != nil, step.Heal != nil, step.Await != nil && step.Await.Fault != "":
+			scenario.Steps[i] = idle
+		// These may check for a fault's symptoms, and a baseline is only there to be timed.
+		case step.Expect != nil && step.Expect.As == "":
+			scenario.Steps[i] = idle
+		case step.Keep != nil && step.Keep.As == "":
+			idle.Sleep.Duration = step.Keep.For.Duration
+			scenario.Steps[i] = idle
 		}
 	}
 	// A known bug is not expected to show without its trigger.
-	scenario.Reproduces, scenario.Instead = "", nil
+	scenario.Reproduces, scenario.Instead, scenario.Never = "", nil, nil
 	scenario.Variants = slices.Clone(scenario.Variants)
 	for i := range scenario.Variants {
 		scenario.Variants[i].Reproduces, scenario.Variants[i].Instead = nil, nil

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -127,6 +128,13 @@ var _ = Describe("lockstep", func() {
 		It("shows what the faults cost", func() {
 			Expect(d.lockstep("run outage.yaml --variant old --baseline")).To(BeZero(), d.stderr)
 			Expect(d.stdout).To(MatchRegexp(`await ready .* 11.00s +1m51.0s +\+1m40.0s\n`))
+		})
+		It("does not look for a fault's symptoms in the baseline, but takes as long", func() {
+			keep := &scenarios.Keep{}
+			keep.For.Duration = time.Minute
+			calm := withoutFaults(scenarios.Scenario{Steps: []scenarios.Step{{Name: "stuck", Keep: keep}, {Expect: &scenarios.Check{}}}})
+			Expect(calm.Steps).To(HaveExactElements(
+				And(HaveField("Name", "stuck"), HaveField("Sleep.Duration", time.Minute)), HaveField("Action()", "sleep")))
 		})
 		It("fails on a budget", func() {
 			Expect(d.lockstep("run outage.yaml --variant new --seeds 9 --budget ready:p50=105s")).To(BeZero())

@@ -43,11 +43,17 @@ function logsView(logs, time, caller = "", name = "") {
 }
 
 function logLines(log, time, name) {
-  const before = 3, after = 5, next = firstFrom(log.lines, time - 0.001);
+  const before = 6, after = 8, next = firstFrom(log.lines, time - 0.001);
   return [
     log.dropped > 0 && next === 0 && el("div", { className: "faint" }, `The ${log.dropped} lines before these are only in the run's folder.`),
     log.lines.slice(Math.max(0, next - before), next + after).map((line) =>
       el("div", { className: name && line.text.includes(name) ? "mentions" : "" },
-        el("b", {}, `${line.at >= time ? "+" : ""}${seconds(line.at - time)}  `), line.text)),
+        el("b", {}, `${line.at >= time ? "+" : ""}${seconds(line.at - time)}  `), messageFirst(line.text))),
   ];
+}
+
+// messageFirst spares the reader of a JSON log line the search for its message.
+function messageFirst(text) {
+  const message = /^\{.*?"msg":"((?:[^"\\]|\\.)*)"/.exec(text)?.[1];
+  return message ? [message + "  ", el("span", { className: "faint" }, text)] : text;
 }

@@ -12,6 +12,8 @@ async function runsView(summary, places) {
     timeline.filter({ words: search.value.toLowerCase().split(/\s+/).filter(Boolean), background: background.checked }));
   search.oninput = background.onchange = filter;
   filter();
+  // A long keep at the end would squeeze all that happened into a corner.
+  span.show(0, 1.1 * Math.max(...timelines.map((timeline) => endOfActivity(timeline.data))) || Infinity);
 
   const button = (text, onclick) => el("button", { type: "button", onclick }, text);
   const toolbar = el("div", { className: "toolbar" },
@@ -25,6 +27,12 @@ async function runsView(summary, places) {
     nodes: [timelines.length > 0 && [toolbar, help], el("div", { className: "columns runs" }, panels.map((panel) => panel.node))],
     shown: () => timelines.forEach((timeline) => timeline.selectSuspect()),
   };
+}
+
+function endOfActivity({ steps, objects }) {
+  const awaited = (steps ?? []).filter((step) => step.action !== "keep" || step.state !== "passed").map((step) => step.atSeconds + step.seconds);
+  const written = (objects ?? []).filter((object) => !object.background).map((object) => object.writes.at(-1).at);
+  return [...awaited, ...written].reduce((a, b) => Math.max(a, b), 0);
 }
 
 function besideChoice(summary, [place, beside]) {
