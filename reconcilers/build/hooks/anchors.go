@@ -53,6 +53,8 @@ var allHooks = []hook{
 
 	// There is one thread, and the seed decides what it runs.
 	{"runtime/proc.go", "func findRunnable() ", after, virtually("return simFindRunnable(), false, false")},
+	{"runtime/select.go", "func selectgo(", after, "simPreempt()"},
+	{"runtime/chan.go", "func chanrecv(", after, "simPreempt()"},
 	{"runtime/proc.go", "func procresize(", after, virtually("nprocs = 1")},
 	{"runtime/proc.go", "newm(sysmon, nil, -1)", before, virtually("return")},
 	{"runtime/proc.go", "func newm(", after, virtually(`throw("lockstep: a second thread is not possible in virtual time")`)},

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -48,8 +49,10 @@ func hookedFiles(goroot, arch string) (overlay, error) {
 func insert(source string, hooks []hook) (string, error) {
 	original := strings.Split(source, "\n")
 	lines := strings.Split(source, "\n")
-	importGuest := hook{anchor: "package ", where: after, code: `import "` + guestImport + `"`}
-	for _, h := range append([]hook{importGuest}, hooks...) {
+	if slices.ContainsFunc(hooks, func(h hook) bool { return strings.Contains(h.code, "guest.") }) {
+		hooks = append([]hook{{anchor: "package ", where: after, code: `import "` + guestImport + `"`}}, hooks...)
+	}
+	for _, h := range hooks {
 		i, err := findAnchor(original, h.anchor)
 		if err != nil {
 			return "", err

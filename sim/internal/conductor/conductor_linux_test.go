@@ -41,6 +41,10 @@ var _ = Describe("chance", func() {
 		Expect(play(1, "pointer-map")).To(Equal("10 0\n"))
 	})
 
+	It("lets other goroutines run while one loops over channels", func() {
+		Expect(play(1, "busy-wait")).To(Equal("released\n"))
+	})
+
 	It("is real when the hooks are off", func() {
 		s := newStage(Options{})
 		for _, name := range []string{"a", "b"} {

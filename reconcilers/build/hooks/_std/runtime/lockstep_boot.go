@@ -14,7 +14,8 @@ func simBoot() {
 		return
 	}
 	guest.Virtual = true
-	simCloseOnExec(guest.ControlDescriptor)
+	const setFlags, closeOnExec = 2, 1
+	simKernel(simSysFcntl, guest.ControlDescriptor, setFlags, closeOnExec, 0, 0, 0)
 	simRead(simCommand.Bytes())
 	faketime = simCommand.Now
 	guest.Random.Seed(simCommand.Seed)

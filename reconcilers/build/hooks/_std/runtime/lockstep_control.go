@@ -49,11 +49,6 @@ func simKernel(trap, a1, a2, a3, a4, a5, a6 uintptr) int64 {
 	return int64(result)
 }
 
-func simCloseOnExec(descriptor uintptr) {
-	const setFlags, closeOnExec = 2, 1
-	simKernel(simSysFcntl, descriptor, setFlags, closeOnExec, 0, 0, 0)
-}
-
 // simRemoteSyscall lets the conductor give a clone files of its own, which needs no ptrace.
 func simRemoteSyscall() int64 {
 	var call [len(simCommand.Call)]uintptr

@@ -8,10 +8,12 @@ var (
 	// simRunnable is the program's runnable goroutines, oldest first. That order does not depend on
 	// when the collector ran, as the order of the runtime's own queues does.
 	simRunnable []*g
+	// simReceives counts the channel receives and selects since the running goroutine was picked.
+	simReceives int
 )
 
-// simFindRunnable is the whole scheduler of a simulated process. There is one thread and no preemption,
-// so a goroutine runs until it blocks, and the seed picks the next.
+// simFindRunnable is the whole scheduler of a simulated process. There is one thread and no timed
+// preemption, so a goroutine runs until it blocks, and the seed picks the next.
 //
 //go:yeswritebarrierrec
 func simFindRunnable() *g {
@@ -65,5 +67,18 @@ func simPick() *g {
 	i := guest.Random.Schedule.Below(len(simRunnable))
 	gp := simRunnable[i]
 	simRunnable = append(simRunnable[:i], simRunnable[i+1:]...)
+	simReceives = 0
 	return gp
+}
+
+// simPreempt stands in for the time slice. A goroutine may loop over a closed channel until another one
+// tells it to stop, as client-go's event recorder does when it shuts down.
+func simPreempt() {
+	const slice = 10_000
+	if !guest.Virtual || simCollector != nil {
+		return
+	}
+	if simReceives++; simReceives >= slice && canPreemptM(getg().m) {
+		Gosched()
+	}
 }

@@ -3,12 +3,11 @@ package runtime
 import "internal/guest"
 
 var (
-	// simCommand is the conductor's latest, and simPayload came with it.
+	// simCommand is the conductor's latest.
 	simCommand guest.Command
-	simPayload []byte
-
 	simReply   guest.Reply
-	simMessage []byte
+	// simPayload holds what came with the command, and then the reply.
+	simPayload []byte
 )
 
 // simIdle returns when there may be something to run: the clock has moved, or the conductor has begun a
@@ -65,7 +64,7 @@ func simReceive() {
 func simAnswer(nextTimer, result int64) {
 	outbox := guest.Network.Outbox
 	simReply.PayloadSize, simReply.Now, simReply.NextTimer, simReply.Result = uint32(len(outbox)), faketime, nextTimer, result
-	simMessage = append(append(simMessage[:0], simReply.Bytes()...), outbox...)
-	simWrite(simMessage)
+	simPayload = append(append(simPayload[:0], simReply.Bytes()...), outbox...)
+	simWrite(simPayload)
 	simReply, guest.Network.Outbox = guest.Reply{}, outbox[:0]
 }

@@ -22,6 +22,27 @@ func init() {
 		say(rand.Int(), randv2.Int())
 	}
 	parts["pointer-map"] = pointerMap
+	parts["busy-wait"] = func() {
+		closed, first, second := make(chan int), make(chan int), make(chan int)
+		close(closed)
+		go close(first)
+		for waiting := true; waiting; {
+			select {
+			case <-first:
+				waiting = false
+			case <-closed:
+			}
+		}
+		go close(second)
+		for waiting := true; waiting; {
+			select {
+			case <-second:
+				waiting = false
+			default:
+			}
+		}
+		say("released")
+	}
 }
 
 var garbage [][]byte
