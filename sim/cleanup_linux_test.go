@@ -118,7 +118,7 @@ var _ = DescribeTable("many runs leave what a few leave", func(ctx context.Conte
 	session, dir := open(ctx)
 	after := func(runs int) (held holdings, megabytes int) {
 		for batch := min(runs, 10); runs > 0; runs -= batch {
-			results, err := session.Run(ctx, load(GinkgoT(), "../scenarios/job/ready-count.yaml"), Options{Seed: uint64(runs), Seeds: batch})
+			results, err := session.Run(ctx, sleeping(time.Second), Options{Seed: uint64(runs), Seeds: batch})
 			Expect(err).NotTo(HaveOccurred())
 			Expect(unexpected(results)).To(BeEmpty())
 		}

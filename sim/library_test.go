@@ -47,15 +47,20 @@ var _ = Describe("the Job scenarios", Label("slow", "mutations"), func() {
 			for i := range all {
 				all[i].Controllers = append(all[i].Controllers, scenarios.ControllerUse{Use: "kube-controller-manager", Patch: patch})
 			}
-			var caughtBy []string
-			for _, result := range run(ctx, all, Options{Seed: 1}) {
-				Expect(result.Verdict).To(BeElementOf(trace.Passed, trace.Failed), result.Message)
-				if result.Verdict == trace.Failed {
-					caughtBy = append(caughtBy, result.Scenario)
+			// The scenario with 90 pods takes longest, and the search ends at the first failure.
+			big := slices.IndexFunc(all, func(s scenarios.Scenario) bool { return s.Name == "cpu-requests" })
+			all = append(slices.Concat(all[:big], all[big+1:]), all[big])
+			searching, found := context.WithCancel(ctx)
+			defer found()
+			results, err := Run(searching, all, Options{Seed: 1, OnResult: func(result Result) {
+				if !result.OK() {
+					found()
 				}
-			}
-			GinkgoWriter.Println("caught by", caughtBy)
-			Expect(caughtBy).NotTo(BeEmpty())
+			}})
+			Expect(err).To(MatchError(context.Canceled), "every scenario passed, or none ran")
+			first := results[slices.IndexFunc(results, func(r Result) bool { return !r.OK() })]
+			GinkgoWriter.Println("caught by", first.Scenario, "at", first.FailedAt)
+			Expect(first.Verdict).To(Equal(trace.Failed), first.Message)
 		})
 	}
 })

@@ -29,12 +29,14 @@ func TestSim(t *testing.T) {
 		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(time.Until(deadline)/2, 5*time.Minute)))
 		defer cancel()
 	}
-	if err := Build(ctx, library(t), Options{Progress: os.Stderr}); err != nil {
-		t.Fatal(err)
+	config, reporting := GinkgoConfiguration()
+	if config.LabelFilter == "" {
+		if err := Build(ctx, library(t), Options{Progress: os.Stderr}); err != nil {
+			t.Fatal(err)
+		}
 	}
 
 	RegisterFailHandler(Fail)
-	config, reporting := GinkgoConfiguration()
 	config.Timeout = 24 * time.Hour // go test has its own
 	if suite != "corpus" {
 		config.LabelFilter = "!slow && (" + cmp.Or(config.LabelFilter, "!slow") + ")"
