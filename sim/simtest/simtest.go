@@ -1,0 +1,158 @@
+// Package simtest runs scenarios from go test: as subtests with [Run], as Ginkgo specs with [Specs], and
+// one at a time with [Runner.Play], whose result the Gomega matchers here can read.
+//
+// These variables override a test's options:
+//
+//	LOCKSTEP_SEED    the first seed
+//	LOCKSTEP_SEEDS   how many seeds each subtest or spec runs
+//	LOCKSTEP_CLOCK   virtual or real
+//	LOCKSTEP_OUT     a folder for each run's trace and logs
+package simtest
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/terminal"
+	"github.com/lockstep/lockstep/scenarios"
+	"github.com/lockstep/lockstep/sim"
+)
+
+// T is what [*testing.T] and Ginkgo's GinkgoT() have in common.
+type T interface {
+	Helper()
+	Context() context.Context
+	Cleanup(func())
+	Failed() bool
+	Log(args ...any)
+	Fatal(args ...any)
+}
+
+// Run runs the scenarios in files and folders as subtests, named scenario/variant.
+func Run(t *testing.T, paths ...string) {
+	t.Helper()
+	New(t, sim.Options{}).Run(t, Load(t, paths...)...)
+}
+
+// Load reads the scenarios in files and folders. Any mistake in them ends the test.
+func Load(t T, paths ...string) []scenarios.Scenario {
+	t.Helper()
+	all, err := scenarios.Load(paths...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+// Runner keeps the cluster that it used last booted, so that a test pays for a boot once. It builds
+// only what the scenarios that it gets to run need. It is safe for concurrent use.
+type Runner struct {
+	options sim.Options
+	session *sim.Session
+}
+
+// New returns a Runner that lives until t ends. As on the command line, the first seed is 1 unless options
+// or the scenario name another, and a slow build is reported on standard error.
+func New(t T, options sim.Options) *Runner {
+	t.Helper()
+	options, err := completed(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	session, err := sim.Open(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(session.Close)
+	return &Runner{options, session}
+}
+
+// Run runs each variant of each scenario as a subtest. One fails unless all its seeds pass or reproduce
+// their known bug.
+func (r *Runner) Run(t *testing.T, all ...scenarios.Scenario) {
+	t.Helper()
+	cases, err := casesOf(all, r.options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range cases {
+		t.Run(c.name(), func(t *testing.T) {
+			t.Helper()
+			r.check(t.Context(), t, c)
+		})
+	}
+}
+
+// Play runs a scenario with the first seed, and leaves its verdict to the caller. Of a scenario with
+// variants, the options must name one. If the test fails, it logs how to repeat the run.
+func (r *Runner) Play(t T, scenario scenarios.Scenario) sim.Result {
+	t.Helper()
+	cases, err := casesOf([]scenarios.Scenario{scenario}, r.options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(cases) > 1 {
+		t.Fatal(scenario.Name, " has several variants; choose one with sim.Options.Variant")
+	}
+	cases[0].options.Seeds = 1
+	result := r.play(t.Context(), t, cases[0])[0]
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log("replay: " + replayCommand(t, result))
+		}
+	})
+	return result
+}
+
+func (r *Runner) play(ctx context.Context, t T, c testCase) []sim.Result {
+	t.Helper()
+	ctx, cancel := beforeTestTimeout(ctx)
+	defer cancel()
+	results, err := r.session.Run(ctx, []scenarios.Scenario{c.scenario}, c.options)
+	if err != nil {
+		t.Fatal(withCause(ctx, err))
+	}
+	return results
+}
+
+func (r *Runner) check(ctx context.Context, t T, c testCase) {
+	t.Helper()
+	var passes, failures strings.Builder
+	var failed []sim.Result
+	for _, result := range r.play(ctx, t, c) {
+		if !result.OK() {
+			failed = append(failed, result)
+			continue
+		}
+		printer := terminal.New(&passes)
+		printer.RunLine(result)
+		for _, warning := range result.Warnings {
+			printer.Warn(warning)
+		}
+	}
+	if passes.Len() > 0 {
+		t.Log(strings.TrimSpace(passes.String()))
+	}
+	if len(failed) == 0 {
+		return
+	}
+	first := failed[0]
+	failures.WriteString(account(first))
+	if first.File == "" {
+		fmt.Fprintf(&failures, "\nreplay: %s", replayCommand(t, first))
+	}
+	if len(failed) > 1 {
+		fmt.Fprintf(&failures, "\nfailed with %s", reports.DescribeSeeds(failed))
+	}
+	t.Fatal(failures.String())
+}
+
+// account is what lockstep run prints of a result.
+func account(result sim.Result) string {
+	var text strings.Builder
+	terminal.New(&text).Run(result)
+	return strings.TrimSpace(text.String())
+}
