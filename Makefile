@@ -36,3 +36,27 @@ soak:
 
 bench:
 	$(GO) test -timeout 2h ./sim -run '^$$' -bench . -benchtime 1x
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST_BUILD ?= CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w'
+
+# A release archive for each platform, and their checksums, in dist/.
+.PHONY: dist
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=lockstep-$(VERSION)-$$os-$$arch; \
+		GOOS=$$os GOARCH=$$arch $(DIST_BUILD) -o dist/$$name/lockstep ./cmd/lockstep; \
+		cp -R LICENSE $(wildcard README.md) docs dist/$$name; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > checksums.txt
+
+# A night's search over the library. Run it again to go on; exit code 1 means findings.
+CHAOS_FOR ?= 8h
+CHAOS_OUT ?= lockstep-out/chaos
+.PHONY: chaos
+chaos: build
+	bin/lockstep chaos scenarios --runs 100000 --for $(CHAOS_FOR) --out $(CHAOS_OUT) --resume $(CHAOS_FLAGS)
