@@ -12,7 +12,7 @@ tags: [job, stale-cache, known-bug]
 reproduces: third-pod
 instead: {object: pods, match: {status: {phase: Succeeded}}, count: 2}
 
-# The report's fix covers only a Job that has finished, and both versions have it.
+# The upstream fix covers only a Job that has finished, and both versions have it.
 variants:
   - name: current-cache
     description: The same steps without the lag.
