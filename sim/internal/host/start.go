@@ -63,6 +63,10 @@ func (s *Simulation) launch(start link.Start, executable Executable) error {
 	case s.recipe.RealClock:
 		env = append(env, OwnRootEnv(start.Process))
 	}
+	if executable.Hooked {
+		// Without it, controller-runtime looks for its kubeconfig's owner in a user database, and exits.
+		env = append(env, "HOME=/")
+	}
 	current := life{process: start.Process}
 	if log, err := os.Stat(s.logFile(start.Process)); err == nil {
 		current.logStart = log.Size()
