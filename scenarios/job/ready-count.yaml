@@ -25,6 +25,9 @@ steps:
   - name: none-ready
     await: {object: job/work, cel: self.status.ready == 0, within: 1m}
   - replace: {object: job/work, merge: {spec: {suspend: false}}}
+  # Beyond the upstream spec, which would also pass if every active pod counted as ready.
+  - name: active-before-ready
+    await: {object: job/work, cel: self.status.active == 2 && self.status.ready == 0, within: 1m}
   - name: both-ready
     await: {object: job/work, cel: self.status.ready == 2, within: 1m}
   - replace: {object: job/work, merge: {spec: {suspend: true}}}
