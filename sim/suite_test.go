@@ -16,8 +16,8 @@ import (
 	"github.com/lockstep/lockstep/scenarios"
 )
 
-// suite is how much is tested: each needs more builds than the one before. The Makefile sets it.
-var suite = cmp.Or(os.Getenv("LOCKSTEP_SUITE"), "quick")
+// wholeCorpus adds the slow specs, and the scenarios that need more than the default control plane and Kueue.
+var wholeCorpus = os.Getenv("LOCKSTEP_SUITE") == "corpus"
 
 const outageFile = "../scenarios/kueue/podsready-webhook-outage.yaml"
 
@@ -38,7 +38,7 @@ func TestSim(t *testing.T) {
 
 	RegisterFailHandler(Fail)
 	config.Timeout = 24 * time.Hour // go test has its own
-	if suite != "corpus" {
+	if !wholeCorpus {
 		config.LabelFilter = "!slow && (" + cmp.Or(config.LabelFilter, "!slow") + ")"
 	}
 	RunSpecs(t, "Sim", config, reporting)
@@ -62,24 +62,24 @@ func library(t fataler) []scenarios.Scenario {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if runs = slices.DeleteFunc(runs, func(run scenarios.Run) bool { return !inSuite(run) }); len(runs) > 0 {
+		if runs = slices.DeleteFunc(runs, func(run scenarios.Run) bool { return !wholeCorpus && !needsOnlyDefaults(run) }); len(runs) > 0 {
 			chosen = append(chosen, only(scenario, runs))
 		}
 	}
 	return chosen
 }
 
-func inSuite(run scenarios.Run) bool {
+func needsOnlyDefaults(run scenarios.Run) bool {
 	isDefault := func(name, version string) bool {
 		controller, _ := reconcilers.Lookup(name)
 		return version == "" || version == controller.Source.Version
 	}
 	for _, use := range run.Controllers {
-		if suite == "quick" && use.Use == "kruise" || suite != "corpus" && !isDefault(use.Use, use.Version) {
+		if use.Use == "kruise" || !isDefault(use.Use, use.Version) {
 			return false
 		}
 	}
-	return suite == "corpus" || isDefault(reconcilers.APIServer, run.Kubernetes)
+	return isDefault(reconcilers.APIServer, run.Kubernetes)
 }
 
 // only drops the other variants, and the steps that are theirs alone.
