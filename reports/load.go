@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/reports/internal/text"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -34,6 +35,9 @@ func Load(paths ...string) (Report, error) {
 			return Report{}, fmt.Errorf("%s holds no %s and no %s", path, JSONFile, TraceFile)
 		}
 	}
+	if len(l.report.Runs) == 0 {
+		return Report{}, errors.New(strings.Join(append(l.report.Warnings, "there is no run in "+strings.Join(paths, ", ")), "; "))
+	}
 	return l.report, nil
 }
 
@@ -55,7 +59,7 @@ func (l *loader) load(path string) error {
 		return err
 	case info.IsDir():
 		return l.loadFolder(path, false)
-	case filepath.Ext(path) == filepath.Ext(TraceFile):
+	case strings.EqualFold(filepath.Ext(path), filepath.Ext(TraceFile)):
 		return l.loadTrace(path, false)
 	}
 	_, err = l.loadReport(path)

@@ -68,6 +68,10 @@ var _ = Describe("A saved report", func() {
 			HaveField("Runs", HaveExactElements(HaveField("Verdict", trace.Error))),
 			HaveField("Warnings", HaveExactElements(ContainSubstring("cut short after event")))))
 	})
+	It("is an error when nothing of it is left", func() {
+		Expect(os.Truncate(file, 0)).To(Succeed())
+		Expect(reports.Load(file)).Error().To(MatchError(ContainSubstring("cut short after 0 runs; there is no run in")))
+	})
 	DescribeTable("is refused", func(content, message string) {
 		Expect(os.WriteFile(file, []byte(content), 0o644)).To(Succeed())
 		_, err := reports.Load(dir)
