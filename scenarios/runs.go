@@ -53,6 +53,9 @@ func (s Scenario) plan(root place) []Run {
 	}
 	p.checkVariants()
 	checkNodes(root.key("nodes"), s.Nodes)
+	for i, name := range s.Checkers {
+		oneOf(root.key("checkers").item(i), "checker", name, CheckerNames()...)
+	}
 	for i, rule := range s.Pods {
 		p.checkPodRule(root.key("pods").item(i), rule)
 	}
@@ -172,7 +175,7 @@ func (p *planner) planVariant(root, variantAt place, variant Variant) Run {
 		Scenario: p.Name, Variant: variant.Name, Source: p.Source, Tags: p.Tags, File: p.File,
 		Description: strings.TrimSpace(strings.TrimSpace(p.Description) + " " + variant.Description),
 		Kubernetes:  cmp.Or(variant.Kubernetes, p.Kubernetes),
-		Nodes:       nodesWithDefaults(p.Nodes), Pods: p.Pods, Never: p.Never,
+		Nodes:       nodesWithDefaults(p.Nodes), Pods: p.Pods, Never: p.Never, Checkers: p.Checkers, Seed: p.Seed,
 	}
 	checkKubernetes(root.key("kubernetes"), p.Kubernetes)
 	checkKubernetes(variantAt.key("kubernetes"), variant.Kubernetes)

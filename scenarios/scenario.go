@@ -31,6 +31,10 @@ type Scenario struct {
 	Steps []Step `json:"steps"`
 	// Never lists checks that must not be met at any moment.
 	Never []Never `json:"never,omitempty"`
+	// Checkers name general rules that the trace must keep, once the steps have passed.
+	Checkers []string `json:"checkers,omitempty"`
+	// Seed is the one to run with, unless the command line gives another.
+	Seed *uint64 `json:"seed,omitempty"`
 	// Reproduces names the step or never that a known bug makes fail.
 	Reproduces string `json:"reproduces,omitempty"`
 	// Instead is the wrong state that must hold when that step or never fails.
@@ -99,5 +103,7 @@ type Run struct {
 	Never      []Never `json:"never,omitempty"`
 	Reproduces string  `json:"reproduces,omitempty"`
 	// Instead is set only together with Reproduces.
-	Instead *Check `json:"instead,omitempty"`
+	Instead  *Check   `json:"instead,omitempty"`
+	Checkers []string `json:"checkers,omitempty"`
+	Seed     *uint64  `json:"seed,omitempty"`
 }

@@ -48,8 +48,12 @@ func (s *Session) plan(ctx context.Context, all []scenarios.Scenario, options Op
 				return nil, err
 			}
 		}
+		first := options.Seed
+		if options.OwnSeeds && runs[i].Seed != nil {
+			first = *runs[i].Seed
+		}
 		for offset := range uint64(options.Seeds) {
-			tasks = append(tasks, task{&runs[i], clusters[key], options.Seed + offset})
+			tasks = append(tasks, task{&runs[i], clusters[key], first + offset})
 		}
 	}
 	return tasks, nil

@@ -45,6 +45,8 @@ type Options struct {
 	// Seed is the first of Seeds consecutive ones.
 	Seed  uint64
 	Seeds int
+	// OwnSeeds lets a scenario that names a seed start from that one instead.
+	OwnSeeds bool
 	// Jobs bounds how many runs go on at once, as the free memory does. The default is one for each core.
 	Jobs int
 	// Variant, unless empty, leaves out all others.

@@ -99,7 +99,7 @@ func (g generator) describe(t reflect.Type) *node {
 		return &node{Type: "string"}
 	case reflect.Bool:
 		return &node{Type: "boolean"}
-	case reflect.Int, reflect.Int32, reflect.Int64:
+	case reflect.Int, reflect.Int32, reflect.Int64, reflect.Uint64:
 		return &node{Type: "integer"}
 	case reflect.Float64:
 		return &node{Type: "number"}

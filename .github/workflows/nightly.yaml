@@ -1,0 +1,89 @@
+name: Nightly
+
+on:
+  schedule:
+    - cron: "17 1 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+env:
+  LOCKSTEP_CACHE: /home/runner/.cache/lockstep
+
+jobs:
+  # Compiles every version once, for the jobs below to find in the cache.
+  build:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with: {go-version-file: go.mod}
+      - uses: actions/cache@v4
+        with:
+          path: ${{ env.LOCKSTEP_CACHE }}
+          key: lockstep-${{ github.sha }}
+          restore-keys: lockstep-
+      - run: make build && bin/lockstep build scenarios
+
+  corpus:
+    needs: build
+    runs-on: ubuntu-latest
+    timeout-minutes: 300
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with: {go-version-file: go.mod}
+      - uses: actions/cache/restore@v4
+        with:
+          path: ${{ env.LOCKSTEP_CACHE }}
+          key: lockstep-${{ github.sha }}
+      - run: make corpus
+
+  chaos:
+    needs: build
+    runs-on: ubuntu-latest
+    timeout-minutes: 330
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [0, 1, 2, 3]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with: {go-version-file: go.mod}
+      - uses: actions/cache/restore@v4
+        with:
+          path: ${{ env.LOCKSTEP_CACHE }}
+          key: lockstep-${{ github.sha }}
+      - run: make build
+      - name: Search
+        # Exit code 1 means findings, which the report job fails on once for all shards.
+        run: >
+          bin/lockstep chaos scenarios --seed "$GITHUB_RUN_NUMBER" --runs 100000 --for 4h
+          --shard ${{ matrix.shard }}/${{ strategy.job-total }} --out shard || [ $? -eq 1 ]
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: shard-${{ matrix.shard }}
+          path: shard
+
+  report:
+    needs: chaos
+    if: ${{ !cancelled() && needs.chaos.result != 'skipped' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with: {go-version-file: go.mod}
+      - uses: actions/download-artifact@v4
+        with: {pattern: shard-*, path: shards}
+      - run: make build && bin/lockstep chaos merge shards/* --out night
+      - name: Show the summary
+        if: always()
+        run: sed 's/^/    /' night/summary.txt >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with: {name: night, path: night}

@@ -1,0 +1,125 @@
+// Package chaos looks for faults that break scenarios which pass, and shrinks what it finds.
+//
+// A plan is a few ordinary steps to insert into a scenario, so a finding is an ordinary scenario too. What
+// is tried depends only on the scenarios, the builds and the seed: not on timing, on the number of
+// workers, or on how the work is split into shards.
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/scenarios"
+	"github.com/lockstep/lockstep/sim/chaos/checkers"
+)
+
+// Request asks for one run of a scenario that has no variants.
+type Request struct {
+	Scenario scenarios.Scenario
+	Seed     uint64
+	// Out, unless empty, gets a folder with the trace and the logs.
+	Out string
+	// Worker differs between requests that overlap.
+	Worker int
+}
+
+// Runner plays a request. A run that fails is a result, not an error.
+type Runner func(context.Context, Request) (reports.Run, error)
+
+// DefaultPatience covers the Job controller's longest back-off after API errors, which is a minute, and an
+// election.
+const DefaultPatience = 90 * time.Second
+
+// Options say how to search.
+type Options struct {
+	Seed uint64
+	// Runs is how many plans are tried on each variant, by all shards together.
+	Runs  int
+	Shard Shard
+	// Variant, unless empty, leaves out all others.
+	Variant string
+	// Workers is how many runs go on at once.
+	Workers int
+	// Patience is how long a cluster may take to converge, on top of twice the time that it was disturbed.
+	Patience time.Duration
+	// Repeat is the share of plans that are run twice, to check determinism.
+	Repeat float64
+	// For and MaxFindings, unless zero, end the search early.
+	For         time.Duration
+	MaxFindings int
+	// Out gets the journal, the findings and their traces.
+	Out string
+	// Resume continues the search that Out holds, if it holds one.
+	Resume bool
+	// OnRecord, unless nil, gets each new record, and the summary that includes it. Calls do not overlap.
+	OnRecord func(Record, *Summary)
+}
+
+// ErrBadInput is wrapped by errors that lie in the options, or in a folder that they name.
+var ErrBadInput = errors.New("bad input")
+
+type badInput struct{ error }
+
+func (e badInput) Unwrap() []error { return []error{e.error, ErrBadInput} }
+
+func badInputf(format string, args ...any) error { return badInput{fmt.Errorf(format, args...)} }
+
+const maxPatience = 24 * time.Hour
+
+func (o Options) check() error {
+	switch {
+	case o.Runs < 1:
+		return badInputf("the number of runs is at least 1, not %d", o.Runs)
+	case o.Workers < 1:
+		return badInputf("the number of jobs is at least 1, not %d", o.Workers)
+	case o.Patience < checkers.Calm || o.Patience > maxPatience:
+		return badInputf("the patience is from %s to %s, not %s", checkers.Calm, maxPatience, o.Patience)
+	case !(o.Repeat >= 0 && o.Repeat <= 1):
+		return badInputf("the share of runs to repeat is from 0 to 1, not %v", o.Repeat)
+	case o.For < 0 || o.MaxFindings < 0:
+		return badInputf("a limit on time or findings cannot be negative")
+	case o.Out == "":
+		return badInputf("a search needs a folder for its results")
+	}
+	return o.Shard.check()
+}
+
+// Shard is one of Count parts of a search. Index counts from 0, as a Job's completion index does.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+const maxShards = 10_000
+
+// ParseShard reads "I/N".
+func ParseShard(text string) (Shard, error) {
+	first, second, _ := strings.Cut(text, "/")
+	index, errIndex := strconv.Atoi(first)
+	count, errCount := strconv.Atoi(second)
+	if errIndex != nil || errCount != nil {
+		return Shard{}, badInputf("a shard is written like 0/4, not %q", text)
+	}
+	shard := Shard{index, count}
+	if err := shard.check(); err != nil {
+		return Shard{}, err
+	}
+	return shard, nil
+}
+
+func (s Shard) check() error {
+	if s.Count < 1 || s.Count > maxShards {
+		return badInputf("the number of shards is from 1 to %d, not %d", maxShards, s.Count)
+	}
+	if s.Index < 0 || s.Index >= s.Count {
+		return badInputf("there is no shard %s: they go from 0/%d to %d/%[2]d", s, s.Count, s.Count-1)
+	}
+	return nil
+}
+
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }

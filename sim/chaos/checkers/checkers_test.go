@@ -1,0 +1,110 @@
+package checkers
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/lockstep/lockstep/reports/trace"
+	"github.com/lockstep/lockstep/scenarios"
+)
+
+func TestCheckers(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Checkers")
+}
+
+// stored is a version whose UID is its name. Without content it is a deletion.
+func stored(apiVersion, kind, name, content string) trace.Event {
+	return trace.Event{Object: &trace.Object{
+		APIVersion: apiVersion, Kind: kind, Name: name, UID: name, Content: []byte(content), Deleted: content == "",
+	}}
+}
+
+func aJob(content string) trace.Event { return stored("batch/v1", "Job", "train", content) }
+
+func aQueue(metadata string, quota, reported int) trace.Event {
+	return stored(kueueGroup+"/v1beta2", "ClusterQueue", "team", fmt.Sprintf(`{"metadata": {%s},
+		"spec": {"resourceGroups": [{"flavors": [{"name": "any", "resources": [{"name": "cpu", "nominalQuota": %d}]}]}]},
+		"status": {"flavorsReservation": [{"name": "any", "resources": [{"name": "cpu", "total": "%d"}]}]}}`, metadata, quota, reported))
+}
+
+func admitted(name, finished string) trace.Event {
+	return stored(kueueGroup+"/v1beta2", "Workload", name, `{"status": {
+		"conditions": [{"type": "QuotaReserved", "status": "True"}, {"type": "Finished", "status": "`+finished+`"}],
+		"admission": {"clusterQueue": "team", "podSetAssignments": [{"flavors": {"cpu": "any"}, "resourceUsage": {"cpu": "2"}}]}}}`)
+}
+
+func at(seconds time.Duration, event trace.Event) trace.Event {
+	event.At = seconds * time.Second
+	return event
+}
+
+func repeated(times int) []trace.Event {
+	request := &trace.Request{From: "kueue/0", Verb: "update", Resource: "jobs", Name: "train"}
+	return slices.Repeat([]trace.Event{at(50, trace.Event{Request: request})}, times)
+}
+
+const (
+	complete = `{"spec": {"completions": 1}, "status": {"conditions": [{"type": "Complete", "status": "True"}], "succeeded": %d}}`
+	deleted  = `"deletionTimestamp": "2030-01-01T00:00:00Z", "finalizers": ["in-use"]`
+)
+
+var (
+	aPod   = stored("v1", "Pod", "train-0", `{"metadata": {"ownerReferences": [{"uid": "train"}]}}`)
+	frozen = trace.Event{Fault: &trace.Fault{Name: "lag", State: trace.FaultFired, Effect: "freeze"}}
+	thawed = trace.Event{Fault: &trace.Fault{Name: "lag", State: trace.FaultHealed}}
+)
+
+var _ = DescribeTable("a minute's run",
+	func(objector string, events ...trace.Event) {
+		first := trace.Event{Origin: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+		events = slices.Concat([]trace.Event{first}, events, []trace.Event{at(60, trace.Event{Outcome: &trace.Outcome{}})})
+		violations := Judge(scenarios.CheckerNames(), events, nil)
+		if objector == "" {
+			Expect(violations).To(BeEmpty())
+		} else {
+			Expect(violations).To(ConsistOf(HaveField("Checker", objector)))
+		}
+	},
+	Entry("with a Job that completes", "", aPod, aJob(fmt.Sprintf(complete, 1))),
+	Entry("with a Job that completes too early", "job-accounting", aPod, aJob(fmt.Sprintf(complete, 0))),
+	Entry("with a pod that is counted twice", "job-accounting", aPod, aJob(fmt.Sprintf(complete, 2))),
+	Entry("with a Job that runs again", "job-accounting", aPod, aJob(fmt.Sprintf(complete, 1)), aJob(`{}`)),
+	Entry("with an orphan", "no-orphan", aPod, aJob("")),
+	Entry("with an owner that has only just gone", "", aPod, at(50, aJob(""))),
+	Entry("with an owner that is older than the trace", "", aPod),
+	Entry("with an orphan behind a frozen watch", "", frozen, aPod, aJob("")),
+	Entry("with an orphan just after a heal", "", frozen, aPod, aJob(""), at(50, thawed)),
+	Entry("with an orphan long after a heal", "no-orphan", frozen, aPod, aJob(""), at(10, thawed)),
+	Entry("with an empty queue that cannot go", "no-stuck-finalizer", aQueue(deleted, 2, 0)),
+	Entry("with a deleted queue that is in use", "", aQueue(deleted, 2, 2), admitted("a", "False")),
+	Entry("with quota given twice", "kueue-quota", aQueue("", 2, 4), admitted("a", "False"), admitted("b", "False")),
+	Entry("with quota passed on", "", aQueue("", 2, 2), admitted("a", "False"), admitted("a", "True"), admitted("b", "False")),
+	Entry("with a quota that is lowered", "", aQueue("", 2, 0), admitted("a", "False"), aQueue("", 1, 2)),
+	Entry("with usage that nothing holds", "kueue-usage", aQueue("", 2, 2), admitted("a", "True")),
+	Entry("with usage that has only just ended", "", aQueue("", 2, 2), at(55, admitted("a", "True"))),
+)
+
+var _ = It("tells a hot loop from a back-off", func() {
+	Expect(Judge([]string{"no-hot-loop"}, repeated(12), nil)).To(BeEmpty())
+	Expect(Judge([]string{"no-hot-loop"}, repeated(100), nil)).To(ConsistOf(HaveField("Found", ContainSubstring("kueue: update jobs"))))
+})
+
+var _ = It("finds a panic that was recovered from", func() {
+	logs := fstest.MapFS{"kueue-0.log": {Data: []byte("starting\nERROR Observed a panic: nil map\nstack\n")}}
+	Expect(Judge([]string{"no-panic"}, nil, logs)).To(ConsistOf(HaveField("Found", "kueue-0 logged: Observed a panic: nil map")))
+})
+
+var _ = It("has the checkers that a scenario may name", func() {
+	var names []string
+	for _, c := range all {
+		names = append(names, c.name)
+	}
+	Expect(names).To(Equal(scenarios.CheckerNames()))
+})

@@ -1,0 +1,38 @@
+package checkers
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+var noStuckFinalizer = checker{
+	name: "no-stuck-finalizer", rule: "a deleted object loses its finalizers", atRest: true, check: findStuckFinalizer,
+}
+
+func findStuckFinalizer(h *history) string {
+	alive := h.alive()
+	for _, v := range alive {
+		deletion := v.meta.DeletionTimestamp
+		// The timestamp is the end of the grace period.
+		overdue := deletion != nil && h.origin.Add(h.end).Sub(deletion.Time) >= Calm
+		if overdue && len(v.meta.Finalizers) > 0 && h.isOld(v) && !isInUse(v, alive) {
+			return fmt.Sprintf("%s is deleted, and still has %s", v.Label(), strings.Join(v.meta.Finalizers, ", "))
+		}
+	}
+	return ""
+}
+
+// isInUse says whether the object has a reason to stay: a container, a dependent, or an object that names it.
+func isInUse(v *version, alive []*version) bool {
+	if v.Kind == "Pod" {
+		pod, _ := decode[struct{ Status struct{ Phase string } }](v)
+		return pod.Status.Phase == "Running"
+	}
+	return slices.ContainsFunc(alive, func(other *version) bool {
+		owned := slices.ContainsFunc(other.meta.OwnerReferences, func(r metav1.OwnerReference) bool { return string(r.UID) == v.UID })
+		return owned || holdsQuotaOf(other, v) || v.is(kueueGroup, "ResourceFlavor") && offersFlavor(other, v.Name)
+	})
+}

@@ -1,0 +1,32 @@
+package checkers
+
+import (
+	"fmt"
+	"slices"
+)
+
+var kueueUsage = checker{
+	name: "kueue-usage", rule: "a ClusterQueue reports what its Workloads hold", atRest: true, check: findWrongUsage,
+}
+
+func findWrongUsage(h *history) string {
+	if slices.ContainsFunc(h.versions, func(v *version) bool { return v.is(kueueGroup, "Workload") && !h.isOld(v) }) {
+		return ""
+	}
+	alive := h.alive()
+	for _, v := range alive {
+		if !v.is(kueueGroup, "ClusterQueue") || !h.isOld(v) {
+			continue
+		}
+		queue, _ := decode[clusterQueue](v)
+		held, exact := reservedIn(v.Name, alive)
+		for _, f := range queue.Status.FlavorsReservation {
+			for _, r := range f.Resources {
+				if key := amountKey(r.Name, f.Name); exact && held[key] != r.Total.MilliValue() {
+					return fmt.Sprintf("%s reports %s %s, and its Workloads hold %s", v.Label(), r.Total.String(), key, showAmount(held[key]))
+				}
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,120 @@
+package chaos
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/scenarios"
+)
+
+// The folders that a search fills.
+const (
+	// FindingsFolder has a scenario file for each finding.
+	FindingsFolder     = "findings"
+	runsFolder         = "runs"
+	patchesFolder      = "patches"
+	unrepeatableFolder = "unrepeatable"
+)
+
+// Finding is a failure that has been shrunk. Failures at the same place, from faults on the same targets,
+// are one finding.
+type Finding struct {
+	// Name is that of its scenario, and with ".yaml" of its file.
+	Name string `json:"name"`
+	// Place is the variant and the step or never that fails, or only the checker or process.
+	Place    string   `json:"place"`
+	Targets  []string `json:"targets"`
+	Sentence string   `json:"sentence"`
+}
+
+// File is where the finding's scenario lies in a search's folder.
+func (f Finding) File(out string) string { return filepath.Join(out, FindingsFolder, f.Name+".yaml") }
+
+func targetsOf(steps []scenarios.Step) []string {
+	targets := make([]string, len(steps))
+	for i, step := range steps {
+		targets[i] = targetOf(step)
+	}
+	slices.Sort(targets)
+	return slices.Compact(targets)
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// nameFrom makes a scenario's name of some words and a suffix.
+func nameFrom(words, suffix string) string {
+	const longest = 80
+	name := notInName.ReplaceAllString(strings.ToLower(words), "-")
+	return strings.Trim(name[:min(len(name), longest)], "-") + "-" + suffix
+}
+
+// report shrinks a failure and writes its file, unless a known finding explains it.
+func (t *trial) report(ctx context.Context, failed reports.Run) error {
+	place := failed.FailedAt
+	if claimOf(t.Scenario, place) != nil {
+		place = t.subject.Title + " " + place
+	}
+	inserted := func(step scenarios.Step) bool { return slices.Contains(t.inserted, step.Name) }
+	if t.record.Finding = t.explaining(place, targetsOf(faultSteps(t.Scenario, inserted))); t.record.Finding != nil {
+		return nil
+	}
+	play := func(ctx context.Context, s scenarios.Scenario) (reports.Run, error) { return t.play(ctx, s, "") }
+	small := shrinker{play: play, mayTouch: inserted, best: t.Scenario, failure: failed}
+	if err := small.shrink(ctx); err != nil {
+		return err
+	}
+	left := faultSteps(small.best, inserted)
+	if len(left) == 0 && claimOf(t.Scenario, failed.FailedAt) != nil {
+		t.record.Verdict = Inconclusive
+		t.record.Notes = append(t.record.Notes, failed.FailedAt+" fails with this seed without any fault")
+		return nil
+	}
+	finding := Finding{Place: place, Targets: targetsOf(left), Sentence: sentence(left, small.failure)}
+	finding.Name = nameFrom(place, digest(place, strings.Join(finding.Targets, ";"))[:6])
+
+	t.writing.Lock()
+	defer t.writing.Unlock()
+	if t.record.Finding = t.explaining(place, finding.Targets); t.record.Finding != nil {
+		return nil
+	}
+	scenario := small.best
+	scenario.Name, scenario.Description, scenario.Seed = finding.Name, finding.Sentence, &t.record.Seed
+	scenario.Source, scenario.Tags = "lockstep chaos, on "+t.subject.Title, []string{"chaos"}
+	if err := WriteScenario(finding.File(t.Out), scenario); err != nil {
+		return err
+	}
+	if err := t.confirm(ctx, finding, small.failure); err != nil {
+		return err
+	}
+	t.record.Finding = &finding
+	t.remember(finding)
+	return nil
+}
+
+// confirm plays the file as it was written, and keeps its trace and logs.
+func (t *trial) confirm(ctx context.Context, finding Finding, expected reports.Run) error {
+	written, err := scenarios.Load(finding.File(t.Out))
+	if err != nil {
+		return fmt.Errorf("reading a finding back: %w", err)
+	}
+	run, err := t.play(ctx, written[0], filepath.Join(t.Out, runsFolder))
+	if err == nil && !failsAlike(run, expected) {
+		t.record.Notes = append(t.record.Notes, fmt.Sprintf("%s did not fail again: %s", finding.Name, cmp.Or(run.Message, "it passed")))
+	}
+	return err
+}
+
+// keep writes the trial as it is, for one that says something about Lockstep and not about a controller.
+func (t *trial) keep(why string) error {
+	scenario := t.Scenario
+	scenario.Name, scenario.Seed = nameFrom(t.subject.Title, t.record.Trial), &t.record.Seed
+	file := filepath.Join(why, scenario.Name+".yaml")
+	t.record.Notes = append(t.record.Notes, "kept as "+file)
+	return WriteScenario(filepath.Join(t.Out, file), scenario)
+}

@@ -1,0 +1,162 @@
+package chaos
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/trace"
+	"github.com/lockstep/lockstep/scenarios"
+	"github.com/lockstep/lockstep/sim/chaos/checkers"
+)
+
+// trial is one plan on one subject, and the runs that it takes to judge it.
+type trial struct {
+	*search
+	subject *subject
+	disturbed
+	worker int
+	record Record
+}
+
+func (t *trial) play(ctx context.Context, scenario scenarios.Scenario, out string) (reports.Run, error) {
+	t.record.Simulations++
+	return t.run(ctx, Request{Scenario: scenario, Seed: t.record.Seed, Out: out, Worker: t.worker})
+}
+
+func (t *trial) try(ctx context.Context) error {
+	run, err := t.play(ctx, t.Scenario, "")
+	if err != nil {
+		return err
+	}
+	t.record.Hash, t.record.Signature = run.TraceHash, signatureOf(run)
+	if diceFor(t.search.Seed, t.record.Subject, t.record.Trial).Float64() < t.Repeat {
+		if err := t.repeat(ctx); err != nil {
+			return err
+		}
+	}
+	if checkers.JudgesEndState(run.FailedAt) {
+		t.Scenario = t.patient()
+		if run, err = t.play(ctx, t.Scenario, ""); err != nil {
+			return err
+		}
+	}
+	verdict, note, err := t.judge(ctx, run)
+	if t.record.Verdict = verdict; note != "" {
+		t.record.Notes = append(t.record.Notes, note)
+	}
+	switch {
+	case err == nil && verdict == Failed:
+		return t.report(ctx, run)
+	case err == nil && verdict == Broken:
+		return t.keep(string(Broken))
+	}
+	return err
+}
+
+func (t *trial) repeat(ctx context.Context) error {
+	again, err := t.play(ctx, t.Scenario, "")
+	if t.record.RepeatHash = again.TraceHash; err != nil || again.TraceHash == t.record.Hash {
+		return err
+	}
+	return t.keep(unrepeatableFolder)
+}
+
+// judge tells a failure that is a controller's from one that follows rightly from the faults.
+func (t *trial) judge(ctx context.Context, run reports.Run) (verdict Verdict, note string, err error) {
+	at := run.FailedAt
+	index := stepIndex(t.Scenario, at)
+	check := claimOf(t.Scenario, at)
+	switch {
+	case run.Verdict == trace.Passed:
+		return Survived, "", nil
+	case run.Verdict == trace.Error && !run.BadInput:
+		return Broken, run.Message, nil
+	case isUnfired(run):
+		if slices.ContainsFunc(run.Faults, func(f reports.Fault) bool { return f.Fired > 0 && slices.Contains(t.faults, f.Name) }) {
+			return Survived, at + " never fired, so no checker was asked", nil
+		}
+		return Inconclusive, at + " never fired", nil
+	case index >= 0 && check == nil, run.BadInput:
+		return Inconclusive, fmt.Sprintf("the scenario could not go on at %s: %s", at, run.Message), nil
+	case check == nil: // a checker, or a process that crashed
+		return Failed, "", nil
+	case t.plan.mayDuplicate() && (isCounted(*check) && isOfPods(*check) || t.subject.hasRationedPods()):
+		return Inconclusive, at + " counts on no create being repeated", nil
+	}
+	if holds, err := t.holdsUndisturbed(ctx, run); err != nil || !holds {
+		return Inconclusive, at + " depends on timing: it does not last without faults either", err
+	}
+	return Failed, "", nil
+}
+
+func isOfPods(check scenarios.Check) bool {
+	return slices.Contains([]string{"pods", "pod", "po"}, check.Object)
+}
+
+// isUnfired says whether every step passed, and a fault is blamed.
+func isUnfired(run reports.Run) bool {
+	return slices.ContainsFunc(run.Faults, func(f reports.Fault) bool { return f.Name == run.FailedAt && f.Fired == 0 }) &&
+		!slices.ContainsFunc(run.Steps, func(s reports.Step) bool { return s.State != trace.StepPassed })
+}
+
+// claimOf returns the check on objects that a cluster owes at that step or never, or nil.
+func claimOf(s scenarios.Scenario, name string) *scenarios.Check {
+	if never := neverNamed(s, name); never != nil {
+		return &never.Check
+	}
+	index := stepIndex(s, name)
+	if index < 0 {
+		return nil
+	}
+	switch step := s.Steps[index]; {
+	case step.Keep != nil:
+		return &step.Keep.Check
+	case step.Await != nil && step.Await.Fault == "" && step.Await.Request == nil:
+		return &step.Await.Check
+	}
+	return nil
+}
+
+// holdsUndisturbed plays the control: the same steps at the same pace without the faults, and then a wait.
+// A state that passes by itself may be missed after a fault, so only one that lasts is owed.
+func (t *trial) holdsUndisturbed(ctx context.Context, failed reports.Run) (bool, error) {
+	control := t.Scenario
+	control.Steps, control.Checkers = nil, nil
+	for i, played := range failed.Steps {
+		switch step := t.Steps[i]; {
+		case step.Restart != nil && slices.Contains(t.inserted, step.Name):
+			took := time.Duration(played.Seconds * float64(time.Second))
+			control.Steps = append(control.Steps, scenarios.Step{Sleep: duration(took.Round(time.Second))})
+		case step.Sleep != nil || !slices.Contains(t.inserted, step.Name):
+			control.Steps = append(control.Steps, step)
+		}
+	}
+	wait := scenarios.Step{Sleep: duration(t.Patience)}
+	if neverNamed(control, failed.FailedAt) == nil {
+		wait = scenarios.Step{Keep: &scenarios.Keep{Check: *claimOf(t.Scenario, failed.FailedAt), For: *duration(t.Patience)}}
+		wait.Keep.As, control.Never = "", nil
+	}
+	control.Steps = append(control.Steps, wait)
+	key, err := controlKey(control, t.record.Seed)
+	if err != nil {
+		return false, err
+	}
+	if holds, known := t.controls.Load(key); known {
+		return holds == true, nil
+	}
+	run, err := t.play(ctx, control, "")
+	holds := run.Verdict == trace.Passed || isUnfired(run)
+	if err == nil {
+		t.controls.Store(key, holds)
+	}
+	return holds, err
+}
+
+func controlKey(control scenarios.Scenario, seed uint64) (string, error) {
+	described, err := json.Marshal(control)
+	return digest(string(described), fmt.Sprint(seed)), err
+}

@@ -1,0 +1,102 @@
+package chaos
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Merge adds up the folders of a search's shards in out, which then reads like that of an unsharded search
+// and can be resumed as one.
+func Merge(out string, dirs ...string) (*Summary, error) {
+	if _, err := os.Stat(filepath.Join(out, JournalFile)); err == nil {
+		return nil, badInputf("%s holds an earlier search; choose another folder", out)
+	}
+	if len(dirs) == 0 {
+		return nil, badInputf("there is nothing to merge")
+	}
+	var first settings
+	records, shards := map[string]Record{}, map[int]bool{}
+	for i, dir := range dirs {
+		head, found, err := readJournal(dir)
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 {
+			first = head
+		}
+		if head.Seed != first.Seed || head.Patience != first.Patience || head.Shard.Count != first.Shard.Count {
+			return nil, badInputf("%s has %s, and %s has %s: they are not one search", dirs[0], first, dir, head)
+		}
+		shards[head.Shard.Index] = true
+		for _, record := range found {
+			if other, known := records[record.key()]; known && other.Hash != record.Hash {
+				return nil, badInputf("%s ran differently in %s: the shards' scenarios or builds differ", record.Subject, dir)
+			}
+			records[record.key()] = record
+		}
+	}
+	summary := &Summary{}
+	for index := range first.Shard.Count {
+		if !shards[index] {
+			summary.Warnings = append(summary.Warnings, fmt.Sprintf("shard %s is missing", Shard{index, first.Shard.Count}))
+		}
+	}
+	for _, dir := range dirs {
+		if err := copyResults(dir, out); err != nil {
+			return nil, err
+		}
+	}
+	return summary, writeMerged(out, first, slices.SortedFunc(maps.Values(records), byTitle), summary)
+}
+
+func writeMerged(out string, head settings, records []Record, summary *Summary) error {
+	var content bytes.Buffer
+	lines := json.NewEncoder(&content)
+	head.Shard = Shard{0, 1}
+	err := lines.Encode(head)
+	for _, record := range records {
+		summary.add(record)
+		err = errors.Join(err, lines.Encode(record))
+	}
+	return errors.Join(err, writeWhole(filepath.Join(out, JournalFile), content.Bytes()))
+}
+
+// copyResults keeps what is there already, so a finding's file and its run come from the same shard.
+func copyResults(from, to string) error {
+	for _, folder := range []string{FindingsFolder, runsFolder, string(Broken), unrepeatableFolder} {
+		entries, err := os.ReadDir(filepath.Join(from, folder))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		for _, entry := range entries {
+			source, target := filepath.Join(from, folder, entry.Name()), filepath.Join(to, folder, entry.Name())
+			if _, err := os.Stat(target); err == nil && entry.Name() != patchesFolder {
+				continue
+			}
+			if err := copyTree(source, target); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func copyTree(from, to string) error {
+	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return writeWhole(to+path[len(from):], content)
+	})
+}

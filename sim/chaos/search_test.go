@@ -1,0 +1,165 @@
+package chaos
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/lockstep/lockstep/scenarios"
+)
+
+func usual(changes ...func(*Options)) Options {
+	options := Options{Seed: 1, Runs: 50, Shard: Shard{0, 1}, Workers: 1, Patience: DefaultPatience, Out: GinkgoT().TempDir()}
+	for _, change := range changes {
+		change(&options)
+	}
+	return options
+}
+
+func searchOn(cluster *fakeCluster, options Options) *Summary {
+	GinkgoHelper()
+	summary, err := Search(context.Background(), cluster.run, load(training), options)
+	Expect(err).NotTo(HaveOccurred())
+	return summary
+}
+
+func recordsIn(dir string) []Record {
+	GinkgoHelper()
+	_, records, err := readJournal(dir)
+	Expect(err).NotTo(HaveOccurred())
+	slices.SortFunc(records, byTitle)
+	return records
+}
+
+var _ = Describe("a search", func() {
+	It("tries each write, and leaves events and leases alone", func() {
+		options := usual()
+		Expect(searchOn(&fakeCluster{}, options).Verdicts).To(Equal(map[Verdict]int{Survived: 50}))
+		records := recordsIn(options.Out)
+		for _, effect := range []string{"gets 500", "meets a rival write", "loses its response", "is followed by a crash"} {
+			Expect(records).To(ContainElement(HaveField("Plan", HavePrefix("job-controller's update of jobs/status "+effect+" once (after 2 "))))
+		}
+		Expect(records).To(ContainElement(HaveField("Plan", HavePrefix("kube-controller-manager restarts"))))
+		Expect(records).To(ContainElement(HaveField("Plan", ContainSubstring("watch of jobs is frozen"))))
+		Expect(records).NotTo(ContainElement(HaveField("Plan", MatchRegexp("events|leases"))))
+	})
+
+	It("groups failures, and writes a file with one fault that fails again", func(ctx context.Context) {
+		cluster, options := failsWith("done", clause("update of jobs/status")), usual()
+		summary := searchOn(cluster, options)
+		Expect(summary.Groups).To(ConsistOf(HaveField("Plans", BeNumerically(">", 10))))
+		written, err := scenarios.Load(summary.Groups[0].File(options.Out))
+		Expect(err).NotTo(HaveOccurred())
+		Expect(written[0].Description).To(HavePrefix("When job-controller's update of jobs/status gets 500 once"))
+		Expect(written[0].Seed).To(HaveValue(BeEquivalentTo(1)))
+		Expect(written[0].Steps).To(HaveLen(4))
+		Expect(written[0].Steps[1].Apply).To(HaveValue(ConsistOf(HaveField("Object", MatchJSON((*load(training)[0].Steps[0].Apply)[0].Object)))))
+		Expect(cluster.run(ctx, Request{Scenario: written[0]})).To(HaveField("FailedAt", "done"))
+	})
+
+	It("finds what takes two faults", func() {
+		cluster := &fakeCluster{failsAt: func(s scenarios.Scenario) string {
+			if slices.ContainsFunc(s.Steps, clause("create of pods")) && slices.ContainsFunc(s.Steps, clause("watch of jobs")) {
+				return "done"
+			}
+			return ""
+		}}
+		summary := searchOn(cluster, usual(func(o *Options) { o.Runs, o.MaxFindings = 300, 1 }))
+		Expect(summary.Groups).To(ConsistOf(HaveField("Targets", HaveLen(2))))
+	})
+
+	DescribeTable("raises no alarm",
+		func(cluster *fakeCluster) {
+			summary := searchOn(cluster, usual())
+			Expect(summary.Plans).To(Equal(50))
+			Expect(summary.Groups).To(BeEmpty())
+		},
+		Entry("when the scenario's own write fails", failsWith("step-1", clause("restarts"))),
+		Entry("when a lost response leads to one pod more", failsWith("two-pods", clause("create of pods loses"))),
+		Entry("when a state that does not last is missed", failsWith("two-pods", func(step scenarios.Step) bool {
+			return step.Inject != nil || step.Keep != nil
+		})),
+		Entry("when a longer wait mends the end state", &fakeCluster{failsAt: func(s scenarios.Scenario) string {
+			if i := stepIndex(s, "settle"); i >= 0 && s.Steps[i].Sleep.Duration < DefaultPatience {
+				return "no-orphan"
+			}
+			return ""
+		}}),
+	)
+
+	It("eases timings, and expects nothing at once", func() {
+		variants, err := Standalones(load(training), "")
+		Expect(err).NotTo(HaveOccurred())
+		pause := scenarios.Step{Pause: &scenarios.Pause{Process: "kube-scheduler", For: *duration(5 * time.Second)}}
+		steps := (&subject{Standalone: variants[0]}).disturb(plan{{step: pause}}, time.Minute).Steps
+		Expect(steps[2].Await).To(HaveValue(And(HaveField("Within.Duration", 80*time.Second), HaveField("NotBefore", BeNil()))))
+		Expect(steps[3].Await.Condition).To(Equal("Complete"))
+	})
+
+	It("skips a scenario that fails as it is", func() {
+		summary := searchOn(&fakeCluster{failsAt: func(scenarios.Scenario) string { return "done" }}, usual())
+		Expect(summary).To(And(HaveField("Plans", 0), HaveField("Warnings", ConsistOf(ContainSubstring("does not pass as it is")))))
+	})
+
+	It("reports runs that do not repeat", func() {
+		always := func(o *Options) { o.Runs, o.Repeat = 4, 1 }
+		Expect(searchOn(&fakeCluster{}, usual(always)).Text("")).To(ContainSubstring("4 of 4 repeated"))
+		Expect(searchOn(&fakeCluster{drifts: true}, usual(always)).Text("")).To(ContainSubstring("0 of 4 repeated"))
+	})
+
+	It("tries the same in shards as in one piece", func() {
+		whole := usual()
+		searchOn(&fakeCluster{}, whole)
+		var dirs []string
+		plans := 0
+		for index := range 2 {
+			shard := usual(func(o *Options) { o.Shard, o.Workers = Shard{index, 2}, 3 })
+			plans += searchOn(&fakeCluster{}, shard).Plans
+			dirs = append(dirs, shard.Out)
+		}
+		Expect(plans).To(Equal(50))
+		merged := GinkgoT().TempDir()
+		Expect(Merge(merged, dirs...)).To(HaveField("Warnings", BeEmpty()))
+		Expect(recordsIn(merged)).To(Equal(recordsIn(whole.Out)))
+		Expect(Merge(GinkgoT().TempDir(), dirs[0])).To(HaveField("Warnings", ConsistOf("shard 1/2 is missing")))
+		Expect(Merge(GinkgoT().TempDir(), dirs[0], whole.Out)).Error().To(MatchError(ContainSubstring("not one search")))
+	})
+
+	It("resumes from a journal that a kill has torn", func() {
+		whole, torn := usual(), usual(func(o *Options) { o.Resume = true })
+		searchOn(&fakeCluster{}, whole)
+		content, err := os.ReadFile(filepath.Join(whole.Out, JournalFile))
+		Expect(err).NotTo(HaveOccurred())
+		// The settings, the clean run and 27 plans end in the middle of a walk.
+		kept := strings.Join(strings.SplitAfter(string(content), "\n")[:29], "") + `{"subj`
+		Expect(os.WriteFile(filepath.Join(torn.Out, JournalFile), []byte(kept), 0o600)).To(Succeed())
+		cluster := &fakeCluster{}
+		searchOn(cluster, torn)
+		Expect(cluster.runs).To(Equal(1 + 23))
+		Expect(recordsIn(torn.Out)).To(Equal(recordsIn(whole.Out)))
+	})
+
+	DescribeTable("refuses to go on from a search",
+		func(ctx context.Context, scenario string, change func(*Options), problem string) {
+			options := usual(func(o *Options) { o.Runs, o.Resume = 1, true })
+			searchOn(&fakeCluster{}, options)
+			change(&options)
+			_, err := Search(ctx, (&fakeCluster{}).run, load(scenario), options)
+			Expect(err).To(And(MatchError(ErrBadInput), MatchError(ContainSubstring(problem))))
+		},
+		Entry("unless asked to", training, func(o *Options) { o.Resume = false }, "holds an earlier search"),
+		Entry("with another seed", training, func(o *Options) { o.Seed++ }, "written with seed 1"),
+		Entry("of another scenario", strings.Replace(training, "10s", "9s", 1), func(*Options) {}, "no longer runs as it did"),
+	)
+})
+
+var _ = DescribeTable("a shard is not",
+	func(text string) { Expect(ParseShard(text)).Error().To(MatchError(ErrBadInput)) },
+	Entry(nil, ""), Entry(nil, "2/2"), Entry(nil, "-1/2"), Entry(nil, "0/0"), Entry(nil, "1"), Entry(nil, "0/2/3"),
+)

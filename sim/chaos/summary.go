@@ -1,0 +1,88 @@
+package chaos
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Summary adds up the records of a search.
+type Summary struct {
+	// Plans counts the trials with faults, and Verdicts says how those ended.
+	Plans    int
+	Verdicts map[Verdict]int
+	// Searched and Unsearched count variants.
+	Searched, Unsearched int
+	Simulations          int
+	// Repeated plans were run twice, and Differed of them gave two traces.
+	Repeated, Differed int
+	Groups             []Group
+	Warnings           []string
+
+	signatures map[string]bool
+}
+
+// Group is a finding, and how many plans showed it.
+type Group struct {
+	Finding
+	Plans int
+}
+
+func (s *Summary) add(record Record) {
+	if s.Verdicts == nil {
+		s.Verdicts, s.signatures = map[Verdict]int{}, map[string]bool{}
+	}
+	s.Simulations += record.Simulations
+	switch {
+	case record.Trial != cleanTrial:
+		s.Plans++
+		s.Verdicts[record.Verdict]++
+		s.signatures[record.Subject+record.Signature] = true
+	case record.Verdict == Clean:
+		s.Searched++
+	default:
+		s.Unsearched++
+	}
+	differed := record.RepeatHash != "" && record.RepeatHash != record.Hash
+	if record.RepeatHash != "" {
+		s.Repeated++
+	}
+	if differed {
+		s.Differed++
+	}
+	if differed || record.Trial == cleanTrial || record.Verdict == Broken || record.Verdict == Failed {
+		for _, note := range record.Notes {
+			s.Warnings = append(s.Warnings, fmt.Sprintf("%s (%s): %s", record.Subject, record.Trial, note))
+		}
+	}
+	if record.Finding == nil {
+		return
+	}
+	if i := slices.IndexFunc(s.Groups, func(g Group) bool { return g.Name == record.Finding.Name }); i >= 0 {
+		s.Groups[i].Plans++
+	} else {
+		s.Groups = append(s.Groups, Group{*record.Finding, 1})
+	}
+}
+
+// Text is the summary for people. Out is the search's folder.
+func (s *Summary) Text(out string) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Variants:     %d searched, %d not\n", s.Searched, s.Unsearched)
+	fmt.Fprintf(&text, "Plans:        %d (%d survived, %d inconclusive, %d failed, %d broken)\n",
+		s.Plans, s.Verdicts[Survived], s.Verdicts[Inconclusive], s.Verdicts[Failed], s.Verdicts[Broken])
+	fmt.Fprintf(&text, "Runs:         %d, with clean runs, controls, repeats and shrinking\n", s.Simulations)
+	fmt.Fprintf(&text, "Sequences:    %d different ones of conditions\n", len(s.signatures))
+	if s.Repeated > 0 {
+		same := s.Repeated - s.Differed
+		fmt.Fprintf(&text, "Determinism:  %d of %d repeated runs had the same trace (%.1f%%)\n", same, s.Repeated, 100*float64(same)/float64(s.Repeated))
+	}
+	fmt.Fprintf(&text, "Findings:     %d\n", len(s.Groups))
+	for _, group := range s.Groups {
+		fmt.Fprintf(&text, "\n%s (%d of the plans)\n  %s\n", group.File(out), group.Plans, group.Sentence)
+	}
+	if len(s.Warnings) > 0 {
+		fmt.Fprintf(&text, "\nNotes:\n  %s\n", strings.Join(s.Warnings, "\n  "))
+	}
+	return text.String()
+}

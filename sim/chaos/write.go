@@ -1,0 +1,101 @@
+package chaos
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/lockstep/lockstep/scenarios"
+)
+
+// WriteScenario saves a [Standalone]'s scenario as YAML. Its patches are copied to a folder beside it, so
+// that the two can move to another machine.
+func WriteScenario(path string, scenario scenarios.Scenario) error {
+	scenario.Controllers = slices.Clone(scenario.Controllers)
+	for i, use := range scenario.Controllers {
+		if use.Patch == "" {
+			continue
+		}
+		patch, err := os.ReadFile(use.Patch)
+		if err != nil {
+			return err
+		}
+		copied := patchesFolder + "/" + digest(string(patch)) + ".patch"
+		if err := writeWhole(filepath.Join(filepath.Dir(path), copied), patch); err != nil {
+			return err
+		}
+		scenario.Controllers[i].Patch = copied
+	}
+	content, err := toYAML(scenario)
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return writeWhole(path, content)
+}
+
+// writeWhole leaves the old content or the new, whenever the process is killed.
+func writeWhole(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".lockstep-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(content)
+	if err := errors.Join(err, file.Chmod(0o644), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+// toYAML goes by way of JSON, which is YAML too, and so keeps the order of the fields.
+func toYAML(scenario scenarios.Scenario) ([]byte, error) {
+	data, err := json.Marshal(scenario)
+	if err != nil {
+		return nil, err
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(data, &document); err != nil {
+		return nil, err
+	}
+	restyle(document.Content[0], 0)
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err = errors.Join(encoder.Encode(&document), encoder.Close())
+	return out.Bytes(), err
+}
+
+var (
+	startsAsText = regexp.MustCompile(`^([A-Za-z$]|[0-9]+[hms])`)
+	// Manifests are read as YAML 1.1, where these are not text.
+	oldKeywords = []string{"y", "n", "yes", "no", "on", "off"}
+)
+
+// restyle keeps on one line what is short and nested, and returns the node's width on one line.
+func restyle(node *yaml.Node, depth int) (width int) {
+	const longestLine = 90
+	if node.Kind == yaml.ScalarNode {
+		if startsAsText.MatchString(node.Value) && !slices.Contains(oldKeywords, strings.ToLower(node.Value)) {
+			node.Style = 0
+		}
+		return len(node.Value)
+	}
+	for _, child := range node.Content {
+		width += restyle(child, depth+1) + 2
+	}
+	if depth == 0 || width > longestLine {
+		node.Style = 0
+	}
+	return width
+}

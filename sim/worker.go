@@ -1,0 +1,40 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/lockstep/lockstep/scenarios"
+	"github.com/lockstep/lockstep/sim/internal/child"
+)
+
+// workerCores is asked once, because the order depends on where the caller happens to run.
+var workerCores = sync.OnceValue(child.Cores)
+
+// Workers is how many runs may go on at once, given [Options.Jobs].
+func Workers(jobs int) int { return min(cmp.Or(jobs, len(child.Cores())), simulationsThatFit()) }
+
+// RunOne plays one variant with one seed, for a caller that has a pool of its own. Calls that overlap
+// should each give another worker number below [Workers], and so get a core each.
+func (s *Session) RunOne(ctx context.Context, worker int, scenario scenarios.Scenario, options Options) (Result, error) {
+	options, err := options.checked()
+	if err != nil {
+		return Result{}, err
+	}
+	tasks, err := s.plan(ctx, []scenarios.Scenario{scenario}, options)
+	if err != nil {
+		return Result{}, err
+	}
+	if len(tasks) != 1 {
+		return Result{}, badInputf("%s makes %d runs; choose one variant and one seed", scenario.Name, len(tasks))
+	}
+	core := child.AnyCore
+	if options.Clock == Virtual {
+		cores := workerCores()
+		core = cores[worker%len(cores)]
+		defer child.PinSelf(core)()
+	}
+	result := s.play(ctx, tasks[0], options, core)
+	return result, ctx.Err()
+}
