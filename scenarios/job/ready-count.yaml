@@ -8,6 +8,9 @@ description: >
 source: https://github.com/kubernetes/kubernetes/blob/v1.29.3/test/e2e/apps/job.go
 tags: [job, suspend]
 
+pods:
+  - {start: 5s}
+
 steps:
   - apply:
       apiVersion: batch/v1
@@ -28,6 +31,8 @@ steps:
   # Beyond the upstream spec, which would also pass if every active pod counted as ready.
   - name: active-before-ready
     await: {object: job/work, cel: self.status.active == 2 && self.status.ready == 0, within: 1m}
+  - name: not-ready-while-starting
+    keep: {object: job/work, cel: self.status.ready == 0, for: 3s}
   - name: both-ready
     await: {object: job/work, cel: self.status.ready == 2, within: 1m}
   - replace: {object: job/work, merge: {spec: {suspend: true}}}
