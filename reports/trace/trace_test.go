@@ -78,7 +78,8 @@ var _ = Describe("Writer", func() {
 
 var _ = DescribeTable("Hash",
 	func(other recording, same bool) {
-		Expect(trace.Hash(other.events()) == trace.Hash(usual.events())).To(Equal(same))
+		agree := trace.Hash(other.events()) == trace.Hash(usual.events())
+		Expect(agree).To(Equal(same))
 	},
 	Entry("ignores the scenario's name", recording{"b", "etcd/0", 3 * time.Second}, true),
 	Entry("covers the boot", recording{"a", "etcd/1", 3 * time.Second}, false),
@@ -113,7 +114,8 @@ var _ = DescribeTable("FaultsBehind links a request to a webhook call",
 		call := trace.Event{At: 9, Webhook: &trace.Webhook{ID: 2, Resource: "jobs", Object: "a", Fault: "f"}}
 		change(&call)
 		request := trace.Event{At: 10, Request: &trace.Request{ID: 1, Verb: "update", Resource: "jobs", Name: "a", Took: 5}}
-		Expect(trace.FaultsBehind([]trace.Event{call, request})[1] == "f").To(Equal(linked))
+		blamed := trace.FaultsBehind([]trace.Event{call, request})[1] == "f"
+		Expect(blamed).To(Equal(linked))
 	},
 	Entry("made while it was open", func(*trace.Event) {}, true),
 	Entry("that outlasted it", func(e *trace.Event) { e.At, e.Webhook.Took = 12, 6 }, true),

@@ -28,7 +28,7 @@ const (
 	closed                 = ^uintptr(0)
 )
 
-// AnyCore, given as a core, pins nothing.
+// AnyCore stands for a core, and pins nothing.
 const AnyCore = -1
 
 // Process is the ID of a child that has not been waited for.

@@ -136,13 +136,13 @@ func (l *envtestLauncher) server(start link.Start, shim, dir string, output io.W
 	if start.Program == reconcilers.Etcd {
 		return &envtest.Etcd{
 			Path: shim, URL: etcd, DataDir: dir, Out: output, Err: output, StartTimeout: patience,
-			Args: templates, //nolint:staticcheck // see above
+			Args: templates, //nolint:staticcheck,nolintlint // see above; staticcheck does not always see the deprecation
 		}
 	}
 	address := l.cluster.apiServerAddress
 	return &envtest.APIServer{
 		Path: shim, EtcdURL: etcd, CertDir: dir, Out: output, Err: output, StartTimeout: patience,
-		Args: templates, //nolint:staticcheck // see above
+		Args: templates, //nolint:staticcheck,nolintlint // see above; staticcheck does not always see the deprecation
 		SecureServing: envtest.SecureServing{
 			ListenAddr: envtest.ListenAddr{Address: address.Addr().String(), Port: strconv.Itoa(int(address.Port()))},
 			Authn:      tokenFileAuthn{},
