@@ -7,6 +7,7 @@ import (
 	"slices"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -91,11 +92,11 @@ func (c *Conductor) send(p *process, command guest.Command, payload []byte) erro
 	command.PayloadSize = uint32(len(payload))
 	c.buffer = append(append(c.buffer[:0], command.Bytes()...), payload...)
 	for rest := c.buffer; len(rest) > 0; {
-		n, err := unix.Write(p.control, rest)
+		n, err := transfer(unix.SYS_WRITE, p.control, rest)
 		if err != nil && err != unix.EINTR {
 			return p.lost(err)
 		}
-		rest = rest[max(n, 0):]
+		rest = rest[n:]
 	}
 	return nil
 }
@@ -112,7 +113,7 @@ func (c *Conductor) receive(ctx context.Context, p *process) (guest.Reply, error
 func (c *Conductor) read(ctx context.Context, p *process, into []byte) error {
 	var watch turnWatch
 	for len(into) > 0 {
-		n, err := unix.Read(p.control, into)
+		n, err := transfer(unix.SYS_READ, p.control, into)
 		switch {
 		case err == unix.EINTR:
 		case err == unix.EAGAIN:
@@ -129,6 +130,16 @@ func (c *Conductor) read(ctx context.Context, p *process, into []byte) error {
 		}
 	}
 	return nil
+}
+
+// transfer reads or writes behind the Go scheduler's back. A turn is too short for another goroutine to use
+// the thread, and offering it would keep the runtime's monitor busy. The scheduler's signals still get through.
+func transfer(trap uintptr, descriptor int, data []byte) (int, error) {
+	n, _, errno := unix.RawSyscall(trap, uintptr(descriptor), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)))
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(n), nil
 }
 
 func (p *process) lost(err error) error {

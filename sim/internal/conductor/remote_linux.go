@@ -41,7 +41,14 @@ func (r *remote) settle(held holdings, dir string) error {
 		r.call("", unix.SYS_MMAP, m.start, m.end-m.start, protection, unix.MAP_SHARED|unix.MAP_FIXED, fresh, m.offset)
 		r.call("", unix.SYS_CLOSE, fresh)
 	}
-	return r.err
+	if r.err != nil {
+		return r.err
+	}
+	// A run fills the free part of the heap, and large pages spare it most faults. A kernel may not have them.
+	for _, m := range held.heap {
+		r.call("", unix.SYS_MADVISE, m.start, m.end-m.start, unix.MADV_HUGEPAGE)
+	}
+	return nil
 }
 
 // watchAgain gives each watch the number that it had. The kernel counts them up, and reuses none.
