@@ -93,7 +93,7 @@ func (c *Conductor) send(p *process, command guest.Command, payload []byte) erro
 	c.buffer = append(append(c.buffer[:0], command.Bytes()...), payload...)
 	for rest := c.buffer; len(rest) > 0; {
 		n, err := transfer(unix.SYS_WRITE, p.control, rest)
-		if err != nil && err != unix.EINTR {
+		if err != nil && !errors.Is(err, unix.EINTR) {
 			return p.lost(err)
 		}
 		rest = rest[n:]
@@ -114,9 +114,13 @@ func (c *Conductor) read(ctx context.Context, p *process, into []byte) error {
 	var watch turnWatch
 	for len(into) > 0 {
 		n, err := transfer(unix.SYS_READ, p.control, into)
+		if errors.Is(err, unix.EINTR) {
+			// The turn is a long one, and the scheduler would go on interrupting before patience runs out.
+			n, err = unix.Read(p.control, into)
+		}
 		switch {
-		case err == unix.EINTR:
-		case err == unix.EAGAIN:
+		case errors.Is(err, unix.EINTR):
+		case errors.Is(err, unix.EAGAIN):
 			if err := ctx.Err(); err != nil {
 				return err
 			}
