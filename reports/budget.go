@@ -48,12 +48,12 @@ func (b BudgetResult) String() string {
 // CheckBudgets holds each budget against each series in which its await was met. An await that was not met
 // has decided its run's verdict already.
 func (r Report) CheckBudgets() []BudgetResult {
-	if len(r.Budgets) == 0 {
+	if len(budgetsOf(r.Budgets, r.Runs)) == 0 {
 		return nil
 	}
 	var results []BudgetResult
 	for _, series := range SeriesOf(r.Runs) {
-		for _, budget := range r.Budgets {
+		for _, budget := range budgetsOf(r.Budgets, series.Runs) {
 			i := slices.IndexFunc(series.Awaits, func(t Timing) bool { return t.Name == budget.Await })
 			if i >= 0 && (budget.Scenario == "" || budget.Scenario == series.Runs[0].Scenario) {
 				timing := series.Awaits[i]
@@ -62,4 +62,13 @@ func (r Report) CheckBudgets() []BudgetResult {
 		}
 	}
 	return results
+}
+
+// budgetsOf returns the given budgets and those of the runs, each once.
+func budgetsOf(given []Budget, runs []Run) []Budget {
+	budgets := slices.Clone(given)
+	for _, run := range runs {
+		budgets = appendNew(budgets, run.Budgets)
+	}
+	return budgets
 }

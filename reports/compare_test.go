@@ -58,6 +58,16 @@ var _ = Describe("SeriesOf", func() {
 	})
 })
 
+var _ = It("holds a scenario's budget against its own variant, once", func() {
+	bounded, free := waited("bounded", trace.Passed, 1, 2, 9), waited("free", trace.Passed, 20)
+	for i := range bounded {
+		bounded[i].Budgets = []reports.Budget{{Await: "ready", Percentile: 95, Seconds: 2}}
+	}
+	report := reports.Report{Runs: append(bounded, free...)}
+	Expect(report.CheckBudgets()).To(HaveExactElements(HaveField("FoundSeconds", 9.0)))
+	Expect(report.OK()).To(BeFalse())
+})
+
 var _ = DescribeTable("A budget",
 	func(budget reports.Budget, ok bool) {
 		Expect(reports.Report{Runs: waited("", trace.Passed, 1, 2, 9), Budgets: []reports.Budget{budget}}.OK()).To(Equal(ok))

@@ -190,7 +190,7 @@ func decodeReport(data []byte) (Report, error) {
 	if version < 1 {
 		return Report{}, fmt.Errorf("%w: it has no version", errNotAReport)
 	}
-	for _, budget := range report.Budgets {
+	for _, budget := range budgetsOf(report.Budgets, report.Runs) {
 		if budget.Percentile < 1 || budget.Percentile > 100 {
 			return Report{}, fmt.Errorf("the budget of %s has the percentile %d, which is not from 1 to 100", budget.Await, budget.Percentile)
 		}

@@ -80,6 +80,7 @@ var _ = Describe("A saved report", func() {
 		Entry("from a newer lockstep", `{"version":2,"runs":7}`, "version 2, and this lockstep knows 1"),
 		Entry("from another tool", `{"tests":[]}`, "not a Lockstep report"),
 		Entry("when it is not JSON", `<html>`, "not a Lockstep report"),
+		Entry("with an impossible budget in a run", `{"version":1,"runs":[{"scenario":"a","verdict":"passed","budgets":[{"percentile":101}]}]}`, "not from 1 to 100"),
 		Entry("with an impossible budget", `{"version":1,"budgets":[{"percentile":101}]}`, "not from 1 to 100"),
 	)
 	It("keeps a token in a log out", func() {

@@ -48,6 +48,8 @@ type Run struct {
 	// Sources are the checkouts that controllers were built from, by name.
 	Sources map[string]string `json:"sources,omitempty"`
 	Builds  []trace.Build     `json:"builds,omitempty"`
+	// Budgets are the scenario's. [Report.CheckBudgets] holds them against all seeds together.
+	Budgets []Budget `json:"budgets,omitempty"`
 
 	Steps        []Step        `json:"steps"`
 	Faults       []Fault       `json:"faults"`

@@ -110,6 +110,8 @@ type Await struct {
 	NotBefore *metav1.Duration `json:"notBefore,omitempty"`
 	// Since names an earlier step to count from.
 	Since string `json:"since,omitempty"`
+	// Budget bounds percentiles of its time over seeds.
+	Budget *Budget `json:"budget,omitempty"`
 }
 
 // Timeout is Within, or its default.

@@ -272,6 +272,7 @@ func (s *scope) checkAwait(at place, await Await) {
 			at.key("notBefore").failf("is later than within, which is %s", await.Timeout())
 		}
 	}
+	checkBudget(at.key("budget"), await)
 	if await.Since != "" && !slices.Contains(s.names, await.Since) {
 		at.key("since").failf("no earlier step is called %q%s", await.Since, didYouMean(await.Since, s.names))
 	}

@@ -79,6 +79,8 @@ var _ = Describe("Validation", func() {
 		Entry(nil, "expect: {request: {verb: pach}}", `"patch"`),
 		Entry(nil, "await: {object: pods, since: outage-begin}", `did you mean "outage-begins"?`),
 		Entry(nil, "await: {object: pods, notBefore: 6m}", "later than within"),
+		Entry(nil, "await: {object: pods, budget: {}}", "needs one of p50"),
+		Entry(nil, "await: {object: pods, within: 5s, budget: {p95: 6s}}", "could never be exceeded"),
 		Entry(nil, "await: {fault: outage, object: pods}", "cannot stand beside fault"),
 		Entry(nil, "keep: {object: pods}", "more than 0s"),
 	)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
+	"github.com/lockstep/lockstep/scenarios"
 	"github.com/lockstep/lockstep/sim/chaos/checkers"
 	"github.com/lockstep/lockstep/sim/internal/host"
 )
@@ -36,7 +37,7 @@ func conclude(simulation *host.Simulation, header trace.Header, failure error, t
 		amended = applyCheckers(t.run.Checkers, events, simulation.LogDir())
 	}
 	result := reports.Summarize(events)
-	result.File, result.Sources = t.run.File, options.Sources
+	result.File, result.Sources, result.Budgets = t.run.File, options.Sources, budgetsOf(t.run.Steps)
 	if simulation == nil {
 		return result
 	}
@@ -53,6 +54,20 @@ func conclude(simulation *host.Simulation, header trace.Header, failure error, t
 		}
 	}
 	return result
+}
+
+func budgetsOf(steps []scenarios.Step) []reports.Budget {
+	var budgets []reports.Budget
+	for i, step := range steps {
+		if step.Await == nil {
+			continue
+		}
+		label := reports.Step{Number: i + 1, Name: step.Name}.Label()
+		for _, bound := range step.Await.Budget.Bounds() {
+			budgets = append(budgets, reports.Budget{Await: label, Percentile: bound.Percentile, Seconds: bound.Limit.Seconds()})
+		}
+	}
+	return budgets
 }
 
 // applyCheckers turns the outcome of a run that passed into a failure if a checker objects, and says so.

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -21,6 +22,10 @@ var _ = Describe("the library", Label("library"), Ordered, ContinueOnFailure, fu
 
 	It("passes, or reproduces its known bugs", func() {
 		Expect(unexpected(forked)).To(BeEmpty())
+	})
+
+	It("keeps its budgets", func() {
+		Expect(reports.Report{Runs: forked}.CheckBudgets()).To(HaveEach(HaveField("Exceeded()", false)))
 	})
 
 	It("shows the lost PodsReady as its report does", func() {

@@ -83,7 +83,7 @@ func (d *disturbed) ease(original scenarios.Scenario, step scenarios.Step) []sce
 	switch {
 	case step.Await != nil:
 		await := *step.Await
-		await.Within, await.NotBefore = duration(await.Timeout()+d.allowance), nil
+		await.Within, await.NotBefore, await.Budget = duration(await.Timeout()+d.allowance), nil, nil
 		step.Await = &await
 	case step.Expect != nil && step.Expect.Request != nil:
 		step.Expect, step.Sleep = nil, duration(0)

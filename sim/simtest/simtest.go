@@ -12,6 +12,7 @@ package simtest
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,7 +72,7 @@ func New(t T, options sim.Options) *Runner {
 }
 
 // Run runs each variant of each scenario as a subtest. One fails unless all its seeds pass or reproduce
-// their known bug.
+// their known bug, within the scenario's budgets.
 func (r *Runner) Run(t *testing.T, all ...scenarios.Scenario) {
 	t.Helper()
 	cases, err := casesOf(all, r.options)
@@ -122,7 +123,8 @@ func (r *Runner) check(ctx context.Context, t T, c testCase) {
 	t.Helper()
 	var passes, failures strings.Builder
 	var failed []sim.Result
-	for _, result := range r.play(ctx, t, c) {
+	results := r.play(ctx, t, c)
+	for _, result := range results {
 		if !result.OK() {
 			failed = append(failed, result)
 			continue
@@ -137,6 +139,7 @@ func (r *Runner) check(ctx context.Context, t T, c testCase) {
 		t.Log(strings.TrimSpace(passes.String()))
 	}
 	if len(failed) == 0 {
+		checkBudgets(t, results)
 		return
 	}
 	first := failed[0]
@@ -148,6 +151,20 @@ func (r *Runner) check(ctx context.Context, t T, c testCase) {
 		fmt.Fprintf(&failures, "\nfailed with %s", reports.DescribeSeeds(failed))
 	}
 	t.Fatal(failures.String())
+}
+
+func checkBudgets(t T, results []sim.Result) {
+	t.Helper()
+	var exceeded []string
+	for _, budget := range (reports.Report{Runs: results}).CheckBudgets() {
+		if budget.Exceeded() {
+			slowest := results[slices.IndexFunc(results, func(r sim.Result) bool { return r.Seed == budget.SlowestSeed })]
+			exceeded = append(exceeded, budget.String(), "replay: "+replayCommand(t, slowest))
+		}
+	}
+	if len(exceeded) > 0 {
+		t.Fatal(strings.Join(exceeded, "\n"))
+	}
 }
 
 // account is what lockstep run prints of a result.

@@ -3,10 +3,12 @@ package simtest
 import (
 	"context"
 	"flag"
+	"fmt"
 	"testing"
 
 	"github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
 	"github.com/lockstep/lockstep/sim"
 	"github.com/lockstep/lockstep/sim/simtest/step"
@@ -48,6 +50,28 @@ func TestAScenarioWithoutAFileIsReplayedByItsTest(t *testing.T) {
 			gomega.HaveSuffix(`-run '^TestAScenarioWithoutAFileIsReplayedByItsTest$/^v1\.2$'`),
 		))
 	})
+}
+
+// doomed keeps the message with which a test would have ended.
+type doomed struct {
+	*testing.T
+	message string
+}
+
+func (d *doomed) Fatal(args ...any) { d.message = fmt.Sprint(args...) }
+
+func TestABudgetFailsTheTestAndNamesTheSlowestSeed(t *testing.T) {
+	g, test := gomega.NewWithT(t), &doomed{T: t}
+	waited := func(seed uint64, seconds float64) sim.Result {
+		return sim.Result{
+			Scenario: "outage", File: "outage.yaml", Seed: seed, Awaits: []reports.Await{{Name: "ready", Seconds: seconds}},
+			Budgets: []reports.Budget{{Await: "ready", Percentile: 95, Seconds: 2}},
+		}
+	}
+	checkBudgets(test, []sim.Result{waited(1, 1), waited(2, 2)})
+	g.Expect(test.message).To(gomega.BeEmpty())
+	checkBudgets(test, []sim.Result{waited(1, 1), waited(2, 3), waited(3, 2)})
+	g.Expect(test.message).To(gomega.And(gomega.ContainSubstring("over its budget"), gomega.HaveSuffix("lockstep run outage.yaml --seed 2")))
 }
 
 func TestWorkEndsBeforeGoTestWouldPanic(t *testing.T) {
