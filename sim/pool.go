@@ -1,18 +1,14 @@
 package sim
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
-
-	"github.com/lockstep/lockstep/sim/internal/child"
 )
 
 // runAll plays the tasks on a pool of workers, each on a core of its own while there are enough.
 func runAll(ctx context.Context, tasks []task, options Options, play func(t task, core int) Result) ([]Result, error) {
-	cores := child.Cores()
-	workers := min(cmp.Or(options.Jobs, len(cores)), simulationsThatFit(), len(tasks))
+	workers := min(Workers(options.Jobs), len(tasks))
 	queue := make(chan int, len(tasks))
 	for _, i := range byCluster(tasks) {
 		queue <- i
@@ -23,11 +19,8 @@ func runAll(ctx context.Context, tasks []task, options Options, play func(t task
 	var pool sync.WaitGroup
 	for worker := range workers {
 		pool.Go(func() {
-			core := child.AnyCore
-			if options.Clock == Virtual {
-				core = cores[worker%len(cores)]
-				defer child.PinSelf(core)()
-			}
+			core, release := occupyCore(worker, options.Clock)
+			defer release()
 			for i := range queue {
 				if ctx.Err() != nil {
 					return

@@ -156,7 +156,7 @@ func copyLog(log io.Writer, output *bufio.Reader) (crashed bool) {
 		line, err := output.ReadString('\n')
 		// A full disk must not stop the reading, or the program would block.
 		_, _ = io.WriteString(log, line)
-		crashed = crashed || strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ")
+		crashed = crashed || link.CrashLine.MatchString(line)
 		if err != nil {
 			return crashed
 		}

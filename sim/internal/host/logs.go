@@ -5,11 +5,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/sim/internal/link"
 )
 
 const (
@@ -18,9 +18,6 @@ const (
 	tailLines  = 20
 	stackLines = 40
 )
-
-// crashLine is how the Go runtime begins its last words.
-var crashLine = regexp.MustCompile(`(?m)^(panic: |fatal error: |SIG[A-Z]+: )`)
 
 // recoveredPanic is what the panic handlers of apimachinery and controller-runtime log.
 const recoveredPanic = "Observed a panic"
@@ -49,7 +46,7 @@ func (s *Simulation) logFile(process string) string {
 // is empty if there is no such process.
 func (s *Simulation) LogExcerpt(process string) (excerpt string, crashed bool) {
 	log := s.readLog(process, s.lives[hostname(process)].logStart)
-	if found := crashLine.FindStringIndex(log); found != nil {
+	if found := link.CrashLine.FindStringIndex(log); found != nil {
 		return linesFrom(log, found[0]), true
 	}
 	lines := strings.Split(strings.TrimRight(log, "\n"), "\n")

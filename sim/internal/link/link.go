@@ -15,6 +15,7 @@ package link
 import (
 	"encoding/json"
 	"net/netip"
+	"regexp"
 	"time"
 
 	"github.com/lockstep/lockstep/reconcilers"
@@ -87,6 +88,9 @@ type Exited struct {
 	// Crashed says that its log ends in a panic or a fatal error.
 	Crashed bool `json:"crashed,omitempty"`
 }
+
+// CrashLine finds how the Go runtime begins its last words in a log.
+var CrashLine = regexp.MustCompile(`(?m)^(panic: |fatal error: |SIG[A-Z]+: )`)
 
 // Start runs a program in the folder of a replica. The folder outlives the process.
 type Start struct {
