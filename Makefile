@@ -9,15 +9,15 @@ build:
 demo: build
 	bin/lockstep run scenarios/kueue/podsready-webhook-outage.yaml
 
-# The timeout leaves room for the first build. make lint has the whole of go vet.
+# go test ./... and the Kruise scenarios. The timeout leaves room for the first build. make lint has the whole of go vet.
 test:
-	$(GO) test -vet=off -timeout 60m ./...
+	LOCKSTEP_SUITE=kruise $(GO) test -vet=off -timeout 60m ./...
 
 lint:
 	$(GOLANGCI_LINT) run ./...
 	$(GO) vet ./...
 
-# The whole library, Kruise and every version included, each run forked and cold. The hooks on the newest Go as well.
+# The whole library, every version included, each run forked and cold. The hooks on the newest Go as well.
 corpus:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 4h ./sim -ginkgo.label-filter=library
 	GOTOOLCHAIN=go1.27.3 $(GO) test -timeout 30m ./sim/internal/conductor

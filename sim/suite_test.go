@@ -16,8 +16,12 @@ import (
 	"github.com/lockstep/lockstep/scenarios"
 )
 
-// wholeCorpus adds the slow specs, and the scenarios that need more than the default control plane and Kueue.
-var wholeCorpus = os.Getenv("LOCKSTEP_SUITE") == "corpus"
+// A plain go test builds only the default control plane and Kueue.
+var (
+	// wholeCorpus adds the slow specs, and every version.
+	wholeCorpus = os.Getenv("LOCKSTEP_SUITE") == "corpus"
+	withKruise  = os.Getenv("LOCKSTEP_SUITE") == "kruise"
+)
 
 const outageFile = "../scenarios/kueue/podsready-webhook-outage.yaml"
 
@@ -75,7 +79,7 @@ func needsOnlyDefaults(run scenarios.Run) bool {
 		return version == "" || version == controller.Source.Version
 	}
 	for _, use := range run.Controllers {
-		if use.Use == "kruise" || !isDefault(use.Use, use.Version) {
+		if use.Use == "kruise" && !withKruise || !isDefault(use.Use, use.Version) {
 			return false
 		}
 	}
