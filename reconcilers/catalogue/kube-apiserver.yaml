@@ -31,4 +31,7 @@ args:
   - --service-account-signing-key-file=${CERT_DIR}/service-account.key
   - --allow-privileged=true
   - --profiling=false
+  # Each resource would ask etcd for its size every minute, for metrics and to weigh lists under overload.
+  - --etcd-count-metric-poll-period=0
+  - --etcd-db-metric-poll-interval=0
 ready: https://${HOST}:${SECURE_PORT}/readyz

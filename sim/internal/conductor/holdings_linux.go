@@ -23,8 +23,8 @@ type holdings struct {
 	workingDir string
 	files      []openFile
 	mappings   []mapping
-	// heap is its large private mappings.
-	heap []mapping
+	// heap is its large private mappings, and code the read-only parts of its executable.
+	heap, code []mapping
 }
 
 type openFile struct {
@@ -59,7 +59,7 @@ func readHoldings(pid child.Process, dir string) (held holdings, err error) {
 	if held.files, err = readOpenFiles(proc, dir); err != nil {
 		return held, err
 	}
-	held.mappings, held.heap, err = readMappings(proc, dir)
+	err = held.readMappings(proc, dir)
 	return held, err
 }
 
@@ -147,33 +147,36 @@ func pathOfInode(dir string, inode uint64) (found string, err error) {
 }
 
 // readMappings reads proc_pid_maps(5).
-func readMappings(proc, dir string) (shared, heap []mapping, err error) {
+func (h *holdings) readMappings(proc, dir string) error {
 	const arena = 4 << 20 // the Go heap grows in such steps
 	maps, err := os.ReadFile(proc + "/maps")
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	for line := range strings.Lines(string(maps)) {
 		var m mapping
 		var permissions string
 		if _, err := fmt.Sscanf(line, "%x-%x %s %x", &m.start, &m.end, &permissions, &m.offset); err != nil {
-			return nil, nil, fmt.Errorf("mapping %q: %w", line, err)
+			return fmt.Errorf("mapping %q: %w", line, err)
 		}
 		_, path, isFile := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
 		if !isFile && permissions == "rw-p" && m.start%arena == 0 && m.end%arena == 0 {
-			heap = append(heap, m)
+			h.heap = append(h.heap, m)
+		}
+		if isFile && (permissions == "r-xp" || permissions == "r--p") {
+			h.code = append(h.code, m)
 		}
 		if !isFile || !strings.HasSuffix(permissions, "s") {
 			continue
 		}
 		var inside bool
 		if m.path, inside = below(dir, "/"+path); !inside {
-			return nil, nil, fmt.Errorf("it shares the memory of /%s", path)
+			return fmt.Errorf("it shares the memory of /%s", path)
 		}
 		m.writable = strings.Contains(permissions, "w")
-		shared = append(shared, m)
+		h.mappings = append(h.mappings, m)
 	}
-	return shared, heap, nil
+	return nil
 }
 
 func (m mapping) access() (openFlags, protection uint64) {

@@ -44,11 +44,20 @@ func (r *remote) settle(held holdings, dir string) error {
 	if r.err != nil {
 		return r.err
 	}
-	// A run fills the free part of the heap, and large pages spare it most faults. A kernel may not have them.
-	for _, m := range held.heap {
-		r.call("", unix.SYS_MADVISE, m.start, m.end-m.start, unix.MADV_HUGEPAGE)
-	}
+	// A run fills the free part of the heap, and fork leaves all code unmapped. Large pages spare most of the
+	// faults that follow.
+	r.advise(held.heap, unix.MADV_HUGEPAGE)
+	r.advise(held.code, unix.MADV_HUGEPAGE)
+	r.advise(held.code, unix.MADV_COLLAPSE)
 	return nil
+}
+
+// advise ignores errors, because a kernel need not follow advice.
+func (r *remote) advise(mappings []mapping, advice uint64) {
+	for _, m := range mappings {
+		r.call("", unix.SYS_MADVISE, m.start, m.end-m.start, advice)
+		r.err = nil
+	}
 }
 
 // watchAgain gives each watch the number that it had. The kernel counts them up, and reuses none.

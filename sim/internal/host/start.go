@@ -25,7 +25,7 @@ type life struct {
 
 // commonEnv comes after a program's own variables, which win. Nothing else of the user's environment
 // reaches a process in virtual time.
-var commonEnv = []string{"TZ=UTC", "GOGC=200"}
+var commonEnv = []string{"TZ=UTC"}
 
 // hostname turns "kueue/0" into "kueue-0", which also names its folder and its log.
 func hostname(process string) string { return strings.ReplaceAll(process, "/", "-") }
