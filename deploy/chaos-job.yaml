@@ -39,7 +39,7 @@ spec:
             - --shard=$(SHARD)/4
             - --out=/results/shard-$(SHARD)
             - --resume
-            - --runs=500
+            - --runs=20000
             - --jobs=2
           env:
             - name: SHARD

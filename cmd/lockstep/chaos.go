@@ -52,7 +52,7 @@ func chaosCommand(s simulator) *cobra.Command {
 Each failure is shrunk, and written to DIR/findings as a scenario that lockstep run fails on.
 Results are saved as they come, so --resume loses nothing. The exit code is 1 if there is a finding.`,
 		Example: `  lockstep chaos scenarios/kueue/admission.yaml
-  lockstep chaos scenarios --runs 5000 --for 8h --resume
+  lockstep chaos scenarios --for 8h --resume
   lockstep chaos scenarios --shard 0/2 --out a
   lockstep chaos scenarios --shard 1/2 --out b
   lockstep chaos merge a b --out night`,
@@ -63,7 +63,7 @@ Results are saved as they come, so --resume loses nothing. The exit code is 1 if
 	flags := command.Flags()
 	_ = flags.MarkHidden("clock") // the flag exists
 	flags.Uint64Var(&f.search.Seed, "seed", 1, "the seed, `N`, that decides all plans")
-	flags.IntVar(&f.search.Runs, "runs", 200, "try `N` plans on each variant, in all shards together")
+	flags.IntVar(&f.search.Runs, "runs", 0, fmt.Sprintf("try `N` plans in all (default: %d for each variant, or no limit with --for)", chaos.DefaultRuns))
 	flags.DurationVar(&f.search.For, "for", 0, "start no new plan after this long")
 	flags.IntVar(&f.search.MaxFindings, "max-findings", 0, "stop after `N` findings")
 	flags.DurationVar(&f.search.Patience, "patience", chaos.DefaultPatience, "how long a cluster may take to converge after its faults")
@@ -90,6 +90,9 @@ func (f *chaosFlags) run(command *cobra.Command, s simulator, paths []string) er
 	}
 	if options.Clock != sim.Virtual {
 		return badInput(errors.New("a search needs virtual time; confirm a finding with lockstep run --clock real"))
+	}
+	if command.Flags().Changed("runs") && f.search.Runs < 1 {
+		return badInput(fmt.Errorf("--runs must be at least 1, not %d", f.search.Runs))
 	}
 	if f.search.Shard, err = chaos.ParseShard(f.shard); err != nil {
 		return err

@@ -64,6 +64,8 @@ var _ = Describe("chaos, shrink and replay", func() {
 		Entry(nil, "chaos outage.yaml --shard 2/2", "from 0/2 to 1/2"),
 		Entry(nil, "chaos outage.yaml --repeat 5", "from 0 to 1"),
 		Entry(nil, "chaos outage.yaml --clock real", "needs virtual time"),
+		Entry(nil, "chaos outage.yaml --runs 0", "at least 1"),
+		Entry(nil, "chaos outage.yaml --variant old", "reproduces a known bug"),
 		Entry(nil, "chaos outage.yaml", "does not pass as it is"),
 		Entry(nil, "chaos merge saved --out night", "holds no search"),
 		Entry(nil, "shrink outage.yaml", "outage/new, outage/old"),

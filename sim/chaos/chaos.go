@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -35,10 +36,14 @@ type Runner func(context.Context, Request) (reports.Run, error)
 // election.
 const DefaultPatience = 90 * time.Second
 
+// DefaultRuns is enough for every single fault in a short scenario.
+const DefaultRuns = 200
+
 // Options say how to search.
 type Options struct {
 	Seed uint64
-	// Runs is how many plans are tried on each variant, by all shards together.
+	// Runs is how many plans all shards together try. The variants share them equally. Zero means
+	// [DefaultRuns] for each variant, or no limit if For is set.
 	Runs  int
 	Shard Shard
 	// Variant, unless empty, leaves out all others.
@@ -73,7 +78,7 @@ const maxPatience = 24 * time.Hour
 
 func (o Options) check() error {
 	switch {
-	case o.Runs < 1:
+	case o.Runs < 0:
 		return badInputf("the number of runs is at least 1, not %d", o.Runs)
 	case o.Workers < 1:
 		return badInputf("the number of jobs is at least 1, not %d", o.Workers)
@@ -87,6 +92,19 @@ func (o Options) check() error {
 		return badInputf("a search needs a folder for its results")
 	}
 	return o.Shard.check()
+}
+
+// shareOf is how many plans one of the variants gets.
+func (o Options) shareOf(index, variants int) int {
+	switch {
+	case o.Runs > 0 && index < o.Runs%variants:
+		return o.Runs/variants + 1
+	case o.Runs > 0:
+		return o.Runs / variants
+	case o.For > 0:
+		return math.MaxInt
+	}
+	return DefaultRuns
 }
 
 // Shard is one of Count parts of a search. Index counts from 0, as a Job's completion index does.

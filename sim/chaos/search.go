@@ -76,6 +76,9 @@ func Search(ctx context.Context, run Runner, all []scenarios.Scenario, options O
 	if err != nil {
 		return nil, err
 	}
+	if variants = slices.DeleteFunc(variants, func(v Standalone) bool { return v.hadKnownBug }); len(variants) == 0 {
+		return nil, badInputf("every variant reproduces a known bug, and a search needs one that passes")
+	}
 	slices.SortStableFunc(variants, byCluster)
 	journal, earlier, err := openJournal(options.Out, settings{journalVersion, options.Seed, options.Patience, options.Shard}, options.Resume)
 	if err != nil {
@@ -100,7 +103,8 @@ func (s *search) goRound(ctx context.Context, variants []Standalone) error {
 			if s.isOver() {
 				return nil
 			}
-			if batch == 0 {
+			share := s.shareOf(i, len(variants))
+			if batch == 0 && share > 0 {
 				var err error
 				if subjects[i], err = s.meet(ctx, variant); err != nil {
 					return err
@@ -109,7 +113,7 @@ func (s *search) goRound(ctx context.Context, variants []Standalone) error {
 			if subjects[i] == nil {
 				continue
 			}
-			units := unitsOf(batch, len(subjects[i].plans), s.Runs)
+			units := unitsOf(batch, len(subjects[i].plans), share)
 			more = more || len(units) > 0
 			if err := s.playBatch(ctx, subjects[i], units); err != nil {
 				return err

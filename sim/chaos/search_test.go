@@ -107,6 +107,22 @@ var _ = Describe("a search", func() {
 		Expect(summary).To(And(HaveField("Plans", 0), HaveField("Warnings", ConsistOf(ContainSubstring("does not pass as it is")))))
 	})
 
+	It("shares the runs among the variants, and does not even run a known bug", func(ctx context.Context) {
+		options := usual(func(o *Options) { o.Runs = 7 })
+		variants := "variants: [{name: a}, {name: buggy, reproduces: done}, {name: b}]\n"
+		Expect(Search(ctx, (&fakeCluster{}).run, load(training+variants), options)).To(HaveField("Plans", 7))
+		perVariant := map[string]int{}
+		for _, record := range recordsIn(options.Out) {
+			perVariant[record.Subject]++
+		}
+		Expect(perVariant).To(Equal(map[string]int{"training/a": 1 + 4, "training/b": 1 + 3}))
+	})
+
+	It("has no limit on runs if it has only one on time", func() {
+		Expect(Options{For: time.Hour}.shareOf(0, 3)).To(BeNumerically(">", 1<<30))
+		Expect(Options{}.shareOf(0, 3)).To(Equal(DefaultRuns))
+	})
+
 	It("reports runs that do not repeat", func() {
 		always := func(o *Options) { o.Runs, o.Repeat = 4, 1 }
 		Expect(searchOn(&fakeCluster{}, usual(always)).Text("")).To(ContainSubstring("4 of 4 repeated"))

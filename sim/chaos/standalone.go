@@ -13,6 +13,9 @@ type Standalone struct {
 	// Title is the scenario's name and the variant's: "outage/fixed".
 	Title string
 	scenarios.Scenario
+
+	// hadKnownBug says that the variant is expected to fail.
+	hadKnownBug bool
 }
 
 // Standalones returns each variant, or only those of that name. Every step gets a name, so that a failure
@@ -37,7 +40,7 @@ func Standalones(all []scenarios.Scenario, variant string) ([]Standalone, error)
 }
 
 func standaloneOf(scenario scenarios.Scenario, run scenarios.Run) Standalone {
-	s := Standalone{run.Scenario, scenarios.Scenario{
+	s := Standalone{Title: run.Scenario, hadKnownBug: run.Reproduces != "", Scenario: scenarios.Scenario{
 		APIVersion: scenarios.APIVersion, Kind: scenarios.Kind, Name: run.Scenario, Kubernetes: run.Kubernetes,
 		Controllers: run.Controllers, Nodes: scenario.Nodes, Pods: run.Pods, Steps: run.Steps, Never: run.Never,
 		Checkers: run.Checkers, Seed: run.Seed,
