@@ -1,7 +1,7 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build demo test lint corpus mutations determinism soak bench
+.PHONY: build demo test lint corpus manual mutations determinism soak bench
 
 build:
 	$(GO) build -o bin/lockstep ./cmd/lockstep
@@ -21,6 +21,10 @@ lint:
 corpus:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 4h ./sim -ginkgo.label-filter=library
 	GOTOOLCHAIN=go1.27.3 $(GO) test -timeout 30m ./sim/internal/conductor
+
+# Runs the commands in the README and in docs/.
+manual:
+	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./cmd/lockstep -v -ginkgo.v -ginkgo.timeout=2h -ginkgo.label-filter=manual
 
 # Breaks the Job controller in one line at a time, and expects the Job scenarios to notice.
 mutations:
@@ -59,4 +63,4 @@ CHAOS_FOR ?= 8h
 CHAOS_OUT ?= lockstep-out/chaos
 .PHONY: chaos
 chaos: build
-	bin/lockstep chaos scenarios --runs 100000 --for $(CHAOS_FOR) --out $(CHAOS_OUT) --resume $(CHAOS_FLAGS)
+	bin/lockstep chaos scenarios --for $(CHAOS_FOR) --out $(CHAOS_OUT) --resume $(CHAOS_FLAGS)

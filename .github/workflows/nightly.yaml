@@ -39,7 +39,7 @@ jobs:
         with:
           path: ${{ env.LOCKSTEP_CACHE }}
           key: lockstep-${{ github.sha }}
-      - run: make corpus
+      - run: make corpus manual
 
   chaos:
     needs: build
@@ -61,7 +61,7 @@ jobs:
       - name: Search
         # Exit code 1 means findings, which the report job fails on once for all shards.
         run: >
-          bin/lockstep chaos scenarios --seed "$GITHUB_RUN_NUMBER" --runs 100000 --for 4h
+          bin/lockstep chaos scenarios --seed "$GITHUB_RUN_NUMBER" --for 4h
           --shard ${{ matrix.shard }}/${{ strategy.job-total }} --out shard || [ $? -eq 1 ]
       - uses: actions/upload-artifact@v4
         if: always()

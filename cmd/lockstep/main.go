@@ -33,14 +33,16 @@ type simulator struct {
 	open  func(context.Context, sim.Options) (runner chaos.Runner, closeRunner func(), err error)
 }
 
+var realSimulator = simulator{run: sim.Run, build: sim.Build, open: openRunner}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal ends the runs and saves what there is. A second one kills.
 	context.AfterFunc(ctx, stop)
-	os.Exit(execute(ctx, simulator{run: sim.Run, build: sim.Build, open: openRunner}, os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(execute(ctx, realSimulator, os.Args[1:], os.Stdout, os.Stderr))
 }
 
-func execute(ctx context.Context, s simulator, args []string, stdout, stderr io.Writer) int {
+func rootCommand(s simulator) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "lockstep",
 		Short: "Test Kubernetes controllers on a real control plane, in simulated time",
@@ -64,6 +66,11 @@ Exit codes:
 		cacheCommand(), schemaCommand(), versionCommand())
 	root.AddCommand(initCommand(), listCommand(), upCommand())
 	root.AddCommand(chaosCommand(s), shrinkCommand(s), replayCommand(s))
+	return root
+}
+
+func execute(ctx context.Context, s simulator, args []string, stdout, stderr io.Writer) int {
+	root := rootCommand(s)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
