@@ -98,7 +98,7 @@ var _ = Describe("an unruly controller", func() {
 		Expect(results).To(HaveExactElements(
 			blamed(trace.Failed, "crashed", "panic: out of widgets"),
 			blamed(trace.Failed, "is spinning", "main.goWrong"),
-			blamed(trace.Error, "exit status 1", "the flux capacitor is missing"),
+			And(blamed(trace.Error, "exit status 1", "the flux capacitor is missing"), HaveField("Log", HaveSuffix("giving up"))),
 			blamed(trace.Error, "did not become ready", ""),
 			blamed(trace.Failed, "recovered", "nil widget"),
 			HaveField("Verdict", trace.Passed),

@@ -14,8 +14,10 @@ import (
 
 const (
 	// The stacks of all goroutines of an API server fit in tailBytes many times.
-	tailBytes  = 32 << 20
-	tailLines  = 20
+	tailBytes = 32 << 20
+	// A program that refuses its flags says so first, and then prints its usage.
+	headLines  = 3
+	tailLines  = 17
 	stackLines = 40
 )
 
@@ -42,15 +44,18 @@ func (s *Simulation) logFile(process string) string {
 	return filepath.Join(s.LogDir(), hostname(process)+".log")
 }
 
-// LogExcerpt returns the stack with which a process crashed, or else the last lines of its latest life. It
-// is empty if there is no such process.
+// LogExcerpt returns the stack with which a process crashed, or else the first and last lines of its latest
+// life. It is empty if there is no such process.
 func (s *Simulation) LogExcerpt(process string) (excerpt string, crashed bool) {
 	log := s.readLog(process, s.lives[hostname(process)].logStart)
 	if found := link.CrashLine.FindStringIndex(log); found != nil {
 		return linesFrom(log, found[0]), true
 	}
 	lines := strings.Split(strings.TrimRight(log, "\n"), "\n")
-	return strings.Join(lines[max(len(lines)-tailLines, 0):], "\n"), false
+	if len(lines) > headLines+1+tailLines {
+		lines = slices.Concat(lines[:headLines], []string{"…"}, lines[len(lines)-tailLines:])
+	}
+	return strings.Join(lines, "\n"), false
 }
 
 // RecoveredPanic finds a controller that panicked and went on, as controller-runtime's do by default. The

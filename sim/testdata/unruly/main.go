@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -13,7 +14,7 @@ import (
 func main() {
 	address, way := os.Args[1], os.Args[2]
 	if way == "exit" {
-		log.Fatal("the flux capacitor is missing")
+		log.Fatal("the flux capacitor is missing", strings.Repeat("\nusage", 100), "\ngiving up")
 	}
 	if way == "recover" {
 		log.Print("Observed a panic: nil widget")
