@@ -66,8 +66,14 @@ func library(t fataler) []scenarios.Scenario {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if runs = slices.DeleteFunc(runs, func(run scenarios.Run) bool { return !wholeCorpus && !needsOnlyDefaults(run) }); len(runs) > 0 {
-			chosen = append(chosen, only(scenario, runs))
+		var variants []string
+		for _, run := range runs {
+			if wholeCorpus || needsOnlyDefaults(run) {
+				variants = append(variants, run.Variant)
+			}
+		}
+		if len(variants) > 0 {
+			chosen = append(chosen, scenario.WithVariants(variants...))
 		}
 	}
 	return chosen
@@ -86,26 +92,9 @@ func needsOnlyDefaults(run scenarios.Run) bool {
 	return isDefault(reconcilers.APIServer, run.Kubernetes)
 }
 
-// only drops the other variants, and the steps that are theirs alone.
-func only(scenario scenarios.Scenario, runs []scenarios.Run) scenarios.Scenario {
-	dropped := func(name string) bool {
-		return !slices.ContainsFunc(runs, func(run scenarios.Run) bool { return run.Variant == name })
-	}
-	scenario.Variants = slices.DeleteFunc(slices.Clone(scenario.Variants), func(v scenarios.Variant) bool { return dropped(v.Name) })
-	var steps []scenarios.Step
-	for _, step := range scenario.Steps {
-		limited := len(step.Only) > 0
-		if step.Only = slices.DeleteFunc(slices.Clone(step.Only), dropped); !limited || len(step.Only) > 0 {
-			steps = append(steps, step)
-		}
-	}
-	scenario.Steps = steps
-	return scenario
-}
-
 // upToPodsReady is the outage on the released Kueue, without the five minutes that follow.
 func upToPodsReady(t fataler) []scenarios.Scenario {
-	outage := only(load(t, outageFile)[0], []scenarios.Run{{Variant: "released"}})
+	outage := load(t, outageFile)[0].WithVariants("released")
 	last := slices.IndexFunc(outage.Steps, func(step scenarios.Step) bool { return step.Name == "pods-ready" })
 	outage.Steps = outage.Steps[:last+1]
 	return []scenarios.Scenario{outage}

@@ -96,6 +96,14 @@ var _ = Describe("lockstep", func() {
 				Seed: 5, Seeds: 2, Variant: "old", Clock: sim.Real, Sources: map[string]string{"kueue": "."}, Cold: true, Jobs: 3, Out: "o",
 			}))
 		})
+		It("runs a checkout in place of other versions and patches, unless one is asked for", func() {
+			Expect(os.WriteFile("outage.yaml", []byte(outage+"  - {name: older, controllers: [{use: kueue, version: v0.17.0}]}\n"), 0o644)).To(Succeed())
+			Expect(d.lockstep("run outage.yaml --source kueue=.")).To(BeZero())
+			Expect(d.stdout).To(ContainSubstring("2 runs"))
+			Expect(d.stderr).To(ContainSubstring("Leaving out older of outage"))
+			Expect(d.lockstep("run outage.yaml --source kueue=. --variant older")).To(BeZero())
+			Expect(d.stdout).To(ContainSubstring("outage/older"))
+		})
 		It("writes every report, and prints many runs a line each", func() {
 			Expect(d.lockstep("run outage.yaml --seeds 2")).To(BeZero())
 			Expect(d.stdout).To(MatchRegexp(`^(passed +outage/\w+ seed \d .*\n){4}\n`))

@@ -60,8 +60,11 @@ func (s *selection) load(command *cobra.Command, paths []string) ([]scenarios.Sc
 	if err != nil {
 		return nil, options, badInput(err)
 	}
+	if s.variant == "" && len(options.Sources) > 0 {
+		loaded, err = forCheckouts(loaded, options.Sources, options.Progress)
+	}
 	if s.variant == "" {
-		return loaded, options, nil
+		return loaded, options, err
 	}
 	switch known := variantsOf(loaded); {
 	case len(known) == 0:
