@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -48,6 +49,15 @@ var _ = Describe("a search", func() {
 		Expect(records).To(ContainElement(HaveField("Plan", HavePrefix("kube-controller-manager restarts"))))
 		Expect(records).To(ContainElement(HaveField("Plan", ContainSubstring("watch of jobs is frozen"))))
 		Expect(records).NotTo(ContainElement(HaveField("Plan", MatchRegexp("events|leases"))))
+	})
+
+	It("restarts a leader alone only where replicas compete", func() {
+		events := append([]trace.Event{{Step: &trace.Step{State: trace.StepStarted}}}, controllerWrites()...)
+		Expect(surveyOf(events, 0).processes).To(ConsistOf("kube-controller-manager"))
+		for _, replica := range []string{"kube-controller-manager/0", "kube-controller-manager/1"} {
+			events = append(events, trace.Event{Request: &trace.Request{From: replica, Verb: "get", Resource: "leases", Name: "lock"}})
+		}
+		Expect(surveyOf(events, 0).processes).To(ConsistOf("kube-controller-manager", "kube-controller-manager/leader"))
 	})
 
 	It("groups failures, and writes a file with one fault that fails again", func(ctx context.Context) {

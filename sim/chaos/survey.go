@@ -66,6 +66,7 @@ func surveyOf(events []trace.Event, steps int) survey {
 	slices.SortFunc(writes, func(a, b trace.Event) int { return cmp.Compare(a.Request.ID, b.Request.ID) })
 	s.findWrites(writes)
 	s.findWatches(writes)
+	s.findLeaders(events)
 	return s
 }
 
@@ -112,6 +113,22 @@ func (s *survey) findWrites(writes []trace.Event) {
 	}
 	for i, w := range s.writes {
 		s.writes[i].later = counts[w.matcher] - w.earlier - 1
+	}
+}
+
+// findLeaders adds the leader of each process whose replicas compete for a Lease. A failover leaves the work to
+// a follower's old caches, which a restart of all replicas would not.
+func (s *survey) findLeaders(events []trace.Event) {
+	rivals := map[string][]string{}
+	for _, event := range events {
+		if r := event.Request; r != nil && r.Resource == "leases" && r.Name != "" && isController(r) {
+			rivals[processOf(r)] = addNew(rivals[processOf(r)], r.From)
+		}
+	}
+	for _, process := range s.processes {
+		if len(rivals[process]) > 1 {
+			s.processes = append(s.processes, process+"/leader")
+		}
 	}
 }
 
