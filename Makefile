@@ -43,7 +43,7 @@ bench:
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-DIST_BUILD ?= CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w'
+DIST_BUILD ?= CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=auto -ldflags='-s -w'
 
 # A release archive for each platform, and their checksums, in dist/.
 .PHONY: dist
