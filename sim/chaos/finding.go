@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -27,7 +28,7 @@ const (
 type Finding struct {
 	// Name is that of its scenario, and with ".yaml" of its file.
 	Name string `json:"name"`
-	// Place is the variant and the step or never that fails, or only the checker or process.
+	// Place is the condition, checker or process that fails, or else the variant and its step or never.
 	Place    string   `json:"place"`
 	Targets  []string `json:"targets"`
 	Sentence string   `json:"sentence"`
@@ -36,10 +37,31 @@ type Finding struct {
 // File is where the finding's scenario lies in a search's folder.
 func (f Finding) File(out string) string { return filepath.Join(out, FindingsFolder, f.Name+".yaml") }
 
-func targetsOf(steps []scenarios.Step) []string {
+// placeOf names a failed check on a condition without its scenario, since one bug shows so in many.
+func (t *trial) placeOf(failedAt string) string {
+	check := claimOf(t.Scenario, failedAt)
+	switch {
+	case check == nil:
+		return failedAt
+	case check.Condition == "" || strings.HasPrefix(check.Object, "$"):
+		return t.subject.Title + " " + failedAt
+	}
+	kind := check.Object[:strings.IndexAny(check.Object+"/", "./")]
+	place := strings.TrimSuffix(strings.ToLower(kind), "s") + " " + check.Condition
+	if neverNamed(t.Scenario, failedAt) != nil {
+		return "never " + place
+	}
+	return place
+}
+
+// targetsOf takes a crash for a restart of the caller's process, whichever request it follows.
+func (s *survey) targetsOf(steps []scenarios.Step) []string {
 	targets := make([]string, len(steps))
 	for i, step := range steps {
 		targets[i] = targetOf(step)
+		if fault := step.Inject; fault != nil && fault.Do == faults.Crash {
+			targets[i] = s.writes[slices.IndexFunc(s.writes, func(w write) bool { return w.matcher == *fault.Request })].process
+		}
 	}
 	slices.Sort(targets)
 	return slices.Compact(targets)
@@ -56,10 +78,7 @@ func nameFrom(words, suffix string) string {
 
 // report shrinks a failure and writes its file, unless a known finding explains it.
 func (t *trial) report(ctx context.Context, failed reports.Run) error {
-	place := failed.FailedAt
-	if claimOf(t.Scenario, place) != nil {
-		place = t.subject.Title + " " + place
-	}
+	place, targetsOf := t.placeOf(failed.FailedAt), t.subject.survey.targetsOf
 	inserted := func(step scenarios.Step) bool { return slices.Contains(t.inserted, step.Name) }
 	if t.record.Finding = t.explaining(place, targetsOf(faultSteps(t.Scenario, inserted))); t.record.Finding != nil {
 		return nil

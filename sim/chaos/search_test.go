@@ -61,7 +61,9 @@ var _ = Describe("a search", func() {
 	})
 
 	It("groups failures, and writes a file with one fault that fails again", func(ctx context.Context) {
-		cluster, options := failsWith("done", clause("update of jobs/status")), usual()
+		// After a crash a controller starts afresh, which hides a lost retry.
+		losesWrite := func(step scenarios.Step) bool { return clause("update of jobs/status")(step) && !clause("crash")(step) }
+		cluster, options := failsWith("done", losesWrite), usual()
 		summary := searchOn(cluster, options)
 		Expect(summary.Groups).To(ConsistOf(HaveField("Plans", BeNumerically(">", 10))))
 		written, err := scenarios.Load(summary.Groups[0].File(options.Out))
@@ -71,6 +73,14 @@ var _ = Describe("a search", func() {
 		Expect(written[0].Steps).To(HaveLen(4))
 		Expect(written[0].Steps[1].Apply).To(HaveValue(ConsistOf(HaveField("Object", MatchJSON((*load(training)[0].Steps[0].Apply)[0].Object)))))
 		Expect(cluster.run(ctx, Request{Scenario: written[0]})).To(HaveField("FailedAt", "done"))
+	})
+
+	It("takes crashes and restarts that break one condition in two variants for one finding", func(ctx context.Context) {
+		cluster := failsWith("done", func(step scenarios.Step) bool { return clause("crash")(step) || clause("restarts")(step) })
+		summary, err := Search(ctx, cluster.run, load(training+"variants: [{name: a}, {name: b}]\n"), usual())
+		Expect(err).NotTo(HaveOccurred())
+		Expect(summary.Groups).To(ConsistOf(And(
+			HaveField("Place", "job Complete"), HaveField("Targets", ConsistOf("kube-controller-manager")), HaveField("Plans", BeNumerically(">=", 6)))))
 	})
 
 	It("finds what takes two faults", func() {
