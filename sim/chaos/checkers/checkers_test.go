@@ -56,9 +56,10 @@ const (
 )
 
 var (
-	aPod   = stored("v1", "Pod", "train-0", `{"metadata": {"ownerReferences": [{"uid": "train"}]}}`)
-	frozen = trace.Event{Fault: &trace.Fault{Name: "lag", State: trace.FaultFired, Effect: "freeze"}}
-	thawed = trace.Event{Fault: &trace.Fault{Name: "lag", State: trace.FaultHealed}}
+	aPod       = stored("v1", "Pod", "train-0", `{"metadata": {"ownerReferences": [{"uid": "train"}]}}`)
+	stoppedPod = stored("v1", "Pod", "member", `{"metadata": {`+deleted+`}, "status": {"phase": "Failed"}}`)
+	frozen     = trace.Event{Fault: &trace.Fault{Name: "lag", State: trace.FaultFired, Effect: "freeze"}}
+	thawed     = trace.Event{Fault: &trace.Fault{Name: "lag", State: trace.FaultHealed}}
 )
 
 var _ = DescribeTable("a minute's run",
@@ -84,6 +85,9 @@ var _ = DescribeTable("a minute's run",
 	Entry("with an orphan long after a heal", "no-orphan", frozen, aPod, aJob(""), at(10, thawed)),
 	Entry("with an empty queue that cannot go", "no-stuck-finalizer", aQueue(deleted, 2, 0)),
 	Entry("with a deleted queue that is in use", "", aQueue(deleted, 2, 2), admitted("a", "False")),
+	Entry("with a stopped pod that cannot go", "no-stuck-finalizer", stoppedPod),
+	Entry("with a stopped pod that keeps its group's Workload", "", stoppedPod,
+		stored(kueueGroup+"/v1beta2", "Workload", "group", `{"metadata": {"ownerReferences": [{"uid": "member"}]}}`)),
 	Entry("with quota given twice", "kueue-quota", aQueue("", 2, 4), admitted("a", "False"), admitted("b", "False")),
 	Entry("with quota passed on", "", aQueue("", 2, 2), admitted("a", "False"), admitted("a", "True"), admitted("b", "False")),
 	Entry("with a quota that is lowered", "", aQueue("", 2, 0), admitted("a", "False"), aQueue("", 1, 2)),

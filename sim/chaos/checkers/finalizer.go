@@ -27,9 +27,8 @@ func findStuckFinalizer(h *history) string {
 
 // isInUse says whether the object has a reason to stay: a container, a dependent, or an object that names it.
 func isInUse(v *version, alive []*version) bool {
-	if v.Kind == "Pod" {
-		pod, _ := decode[struct{ Status struct{ Phase string } }](v)
-		return pod.Status.Phase == "Running"
+	if pod, _ := decode[struct{ Status struct{ Phase string } }](v); v.Kind == "Pod" && pod.Status.Phase == "Running" {
+		return true
 	}
 	return slices.ContainsFunc(alive, func(other *version) bool {
 		owned := slices.ContainsFunc(other.meta.OwnerReferences, func(r metav1.OwnerReference) bool { return string(r.UID) == v.UID })
