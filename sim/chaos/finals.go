@@ -11,6 +11,12 @@ import (
 	"github.com/lockstep/lockstep/scenarios"
 )
 
+// endings are the conditions of an object whose work is over. Its other conditions are then a record of
+// what its controller happened to see: a Workload that ends during an outage was never PodsReady.
+var endings = []string{"Complete", "Failed", "Finished", "Succeeded"}
+
+var hasNotEnded = `!self.status.conditions.exists(c, c.status == "True" && c.type in ["` + strings.Join(endings, `", "`) + `"])`
+
 // finalConditions returns checks that say how many objects of each kind end with each condition True. They
 // count, and name no object, because a fault may rightly change which of two rivals wins. A kind that
 // still changes after settled is left out, and so are the core kinds, whose conditions are the kubelet's.
@@ -22,35 +28,51 @@ func finalConditions(events []trace.Event, settled time.Duration) []scenarios.Ch
 			restless[typeOf(object)] = restless[typeOf(object)] || event.At > settled
 		}
 	}
-	counts := map[string]int{}
+	counts, someEnded := map[string]int{}, map[string]bool{}
 	for _, object := range latest {
-		var content struct {
-			Status struct {
-				Conditions []struct{ Type, Status string }
-			}
-		}
-		if restless[typeOf(object)] || json.Unmarshal(object.Content, &content) != nil {
+		kind, conditions := typeOf(object), conditionsOf(object)
+		// The trace shows only those objects of the cluster's own that have changed.
+		if restless[kind] || strings.HasSuffix(kind, ".k8s.io") {
 			continue
 		}
-		for _, condition := range content.Status.Conditions {
-			key := typeOf(object) + " " + condition.Type
-			count := counts[key]
-			if condition.Status == "True" {
+		ended := slices.ContainsFunc(endings, func(ending string) bool { return conditions[ending] })
+		someEnded[kind] = someEnded[kind] || ended
+		for condition, isTrue := range conditions {
+			if ended && !slices.Contains(endings, condition) {
+				continue
+			}
+			count := counts[kind+" "+condition]
+			if isTrue {
 				count++
 			}
-			counts[key] = count
+			counts[kind+" "+condition] = count
 		}
 	}
 	var checks []scenarios.Check
 	for _, key := range slices.Sorted(maps.Keys(counts)) {
 		kind, condition, _ := strings.Cut(key, " ")
-		// The trace shows only those objects of the cluster's own that have changed.
-		if !strings.HasSuffix(kind, ".k8s.io") {
-			selector := scenarios.Selector{Object: kind, Namespace: scenarios.AllNamespaces}
-			checks = append(checks, scenarios.Check{Selector: selector, Condition: condition, Count: new(counts[key])})
+		selector := scenarios.Selector{Object: kind, Namespace: scenarios.AllNamespaces}
+		if someEnded[kind] && !slices.Contains(endings, condition) {
+			selector.Where = hasNotEnded
 		}
+		checks = append(checks, scenarios.Check{Selector: selector, Condition: condition, Count: new(counts[key])})
 	}
 	return checks
+}
+
+// conditionsOf says which of an object's conditions are True.
+func conditionsOf(object *trace.Object) map[string]bool {
+	var content struct {
+		Status struct {
+			Conditions []struct{ Type, Status string }
+		}
+	}
+	_ = json.Unmarshal(object.Content, &content) // a deleted object has none
+	conditions := map[string]bool{}
+	for _, condition := range content.Status.Conditions {
+		conditions[condition.Type] = condition.Status == "True"
+	}
+	return conditions
 }
 
 // typeOf is a type as kubectl takes it: "job.batch".

@@ -122,6 +122,30 @@ var _ = Describe("a search", func() {
 		Expect(steps[3].Await.Condition).To(Equal("Complete"))
 	})
 
+	It("holds an object that has ended to its ending alone", func() {
+		workload := func(uid, finished string) trace.Event {
+			return trace.Event{Object: &trace.Object{APIVersion: "example.com/v1", Kind: "Workload", UID: uid, Content: []byte(`{"status": {"conditions":
+				[{"type": "PodsReady", "status": "True"}, {"type": "Finished", "status": "` + finished + `"}]}}`)}}
+		}
+		counts := func(condition string, count int, where string) OmegaMatcher {
+			return And(HaveField("Condition", condition), HaveField("Count", HaveValue(Equal(count))), HaveField("Where", where))
+		}
+		Expect(finalConditions([]trace.Event{workload("a", "True")}, 0)).To(HaveExactElements(counts("Finished", 1, "")))
+		checks := finalConditions([]trace.Event{workload("a", "True"), workload("b", "False")}, 0)
+		Expect(checks).To(HaveExactElements(counts("Finished", 1, ""), counts("PodsReady", 1, hasNotEnded)))
+		Expect(scenarios.Scenario{Name: "valid", Steps: []scenarios.Step{{Expect: &checks[1]}}}.Runs()).Error().NotTo(HaveOccurred())
+	})
+
+	It("plans no outage that would only refuse the scenario's own write", func() {
+		var events []trace.Event
+		for i, action := range []string{"apply", "await"} {
+			at := time.Duration(i) * time.Second
+			events = append(events, trace.Event{At: at, Step: &trace.Step{State: trace.StepStarted, Action: action}},
+				trace.Event{At: at, Webhook: &trace.Webhook{Controller: "kueue", Name: "vjob"}})
+		}
+		Expect(surveyOf(events, 2).webhooks).To(ConsistOf(stepUse[string]{"kueue/vjob", 1}))
+	})
+
 	It("skips a scenario that fails as it is", func() {
 		summary := searchOn(&fakeCluster{failsAt: func(scenarios.Scenario) string { return "done" }}, usual())
 		Expect(summary).To(And(HaveField("Plans", 0), HaveField("Warnings", ConsistOf(ContainSubstring("does not pass as it is")))))

@@ -50,14 +50,17 @@ const (
 func surveyOf(events []trace.Event, steps int) survey {
 	var s survey
 	var writes []trace.Event
+	// An outage across a step that writes would only refuse that step.
+	var stepWrites bool
 	for _, event := range events {
 		switch r := event.Request; {
 		case event.Step != nil && event.Step.State == trace.StepStarted && len(s.starts) <= steps:
 			s.starts = append(s.starts, event.At)
+			stepWrites = slices.Contains([]string{"apply", "patch", "delete", "evict"}, event.Step.Action)
 		case len(s.starts) == 0:
 		case r != nil && r.IsWrite() && r.Resource != "events" && r.Resource != "leases":
 			writes = append(writes, event)
-		case event.Webhook != nil && event.Webhook.Operation != "CONVERT":
+		case event.Webhook != nil && event.Webhook.Operation != "CONVERT" && !stepWrites:
 			s.webhooks = addNew(s.webhooks, stepUse[string]{event.Webhook.Controller + "/" + event.Webhook.Name, s.stepAt(event.At)})
 		}
 	}
