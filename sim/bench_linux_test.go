@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -54,14 +55,14 @@ func BenchmarkOutage(b *testing.B) {
 
 func BenchmarkIdle(b *testing.B) {
 	const idle = 30 * time.Minute
-	withKueue := func(duration time.Duration) []scenarios.Scenario {
-		all := sleeping(duration)
-		all[0].Controllers = []scenarios.ControllerUse{{Use: "kueue"}}
-		return all
+	for _, elects := range []bool{true, false} {
+		kueue := []scenarios.ControllerUse{{Use: "kueue", Config: map[string]any{"leaderElection": map[string]any{"leaderElect": elects}}}}
+		short, long := sleeping(time.Second), sleeping(idle)
+		short[0].Controllers, long[0].Controllers = kueue, kueue
+		w := newStopwatch(b, long)
+		w.seconds(short, Options{})
+		b.ReportMetric(idle.Seconds()/w.seconds(long, Options{}), fmt.Sprint("simulated/wall/election=", elects))
 	}
-	w := newStopwatch(b, withKueue(idle))
-	w.seconds(withKueue(time.Second), Options{})
-	b.ReportMetric(idle.Seconds()/w.seconds(withKueue(idle), Options{}), "simulated/wall")
 }
 
 func BenchmarkJobScenarios(b *testing.B) {
@@ -76,38 +77,48 @@ func BenchmarkJobScenarios(b *testing.B) {
 // BenchmarkMemory measures one cold simulation of the outage.
 func BenchmarkMemory(b *testing.B) {
 	outage := upToPodsReady(b)
-	b.ReportMetric(float64(newStopwatch(b, outage).peakMegabytes(outage)), "MB")
+	used := newStopwatch(b, outage).cold(outage)
+	b.ReportMetric(float64(used.megabytes), "MB")
+	b.ReportMetric(float64(used.anonymousMegabytes), "MB-without-executables")
 }
 
+// BenchmarkManyJobs takes off what a cluster needs to boot and do nothing.
 func BenchmarkManyJobs(b *testing.B) {
-	idle := newStopwatch(b, sleeping(time.Minute)).peakMegabytes(sleeping(time.Minute))
+	w := newStopwatch(b, sleeping(time.Second))
+	idle := w.cold(sleeping(time.Second))
 	for _, count := range []int{100, 1000} {
 		all := load(b, "testdata/many-jobs.yaml")
 		all[0].Steps[0].Copies, all[0].Steps[1].Await.Count = count, &count
-		w := newStopwatch(b, all)
-		began := time.Now()
-		b.ReportMetric(float64(w.peakMegabytes(all)-idle), fmt.Sprint("MB-above-idle/", count))
-		b.ReportMetric(time.Since(began).Seconds(), fmt.Sprint("s/", count))
+		used := w.cold(all)
+		b.ReportMetric(float64(used.megabytes-idle.megabytes), fmt.Sprint("MB/", count, "-jobs"))
+		b.ReportMetric(used.seconds-idle.seconds, fmt.Sprint("s/", count, "-jobs"))
 	}
 }
 
-func (w stopwatch) peakMegabytes(all []scenarios.Scenario) int {
-	done, peak := make(chan struct{}), make(chan int, 1)
-	go func() {
-		most := 0
+// usage is the time and the peak memory of a run.
+type usage struct {
+	seconds                       float64
+	megabytes, anonymousMegabytes int
+}
+
+func (w stopwatch) cold(all []scenarios.Scenario) (used usage) {
+	done := make(chan struct{})
+	var sampler sync.WaitGroup
+	sampler.Go(func() {
 		for {
 			select {
 			case <-done:
-				peak <- most
 				return
 			case <-time.After(200 * time.Millisecond):
-				most = max(most, proportionalMegabytes(processesIn(w.session.workspace.folder.Name())))
+				processes := processesIn(w.session.workspace.folder.Name())
+				used.megabytes = max(used.megabytes, megabytesOf(processes, proportional))
+				used.anonymousMegabytes = max(used.anonymousMegabytes, megabytesOf(processes, anonymous))
 			}
 		}
-	}()
-	func() {
-		defer close(done)
-		w.seconds(all, Options{Cold: true})
-	}()
-	return <-peak
+	})
+	// The result is complete only once the sampler has ended.
+	defer sampler.Wait()
+	defer close(done)
+	used.seconds = w.seconds(all, Options{Cold: true})
+	return
 }

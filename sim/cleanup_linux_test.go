@@ -130,7 +130,7 @@ var _ = DescribeTable("many runs leave what a few leave", func(ctx context.Conte
 			held.processes += len(strings.Fields(string(ids)))
 		}
 		held.descriptors, held.processes = len(descriptors), max(held.processes, len(processesIn(dir)))
-		megabytes = proportionalMegabytes(append(processesIn(dir), "/proc/self"))
+		megabytes = megabytesOf(append(processesIn(dir), "/proc/self"), proportional)
 		GinkgoWriter.Printf("%+v, %d MB\n", held, megabytes)
 		return held, megabytes
 	}
@@ -140,12 +140,17 @@ var _ = DescribeTable("many runs leave what a few leave", func(ctx context.Conte
 	Expect(memoryLate).To(BeNumerically("<", memoryEarly+memoryEarly/4))
 }, Entry(nil, 2, 6), Entry(nil, Label("slow", "soak"), 10, 1000))
 
-// proportionalMegabytes sums the PSS of processes, which counts a shared page once.
-func proportionalMegabytes(processes []string) int {
+// Fields of smaps_rollup. PSS counts a shared page once, and its anonymous part leaves out the executables.
+const (
+	proportional = "Pss:"
+	anonymous    = "Pss_Anon:"
+)
+
+func megabytesOf(processes []string, field string) int {
 	total := 0
 	for _, process := range processes {
 		rollup, _ := os.ReadFile(process + "/smaps_rollup")
-		_, value, _ := strings.Cut(string(rollup), "Pss:")
+		_, value, _ := strings.Cut(string(rollup), field)
 		var kilobytes int
 		_, _ = fmt.Sscan(value, &kilobytes) // a process that has just ended counts as none
 		total += kilobytes
