@@ -1,7 +1,7 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build demo test lint corpus manual mutations determinism soak bench
+.PHONY: build demo test lint corpus manual rediscovery mutations determinism soak bench
 
 build:
 	$(GO) build -o bin/lockstep ./cmd/lockstep
@@ -25,6 +25,10 @@ corpus:
 # Runs the commands in the README and in docs/.
 manual:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./cmd/lockstep -v -ginkgo.v -ginkgo.timeout=2h -ginkgo.label-filter=manual
+
+# Chaos must find four known bugs in scenarios without faults, and search in two shards as in one.
+rediscovery:
+	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./cmd/lockstep -v -ginkgo.v -ginkgo.timeout=2h -ginkgo.label-filter=rediscovery
 
 # Breaks the Job controller in one line at a time, and expects the Job scenarios to notice.
 mutations:

@@ -24,6 +24,10 @@ var _ = Describe("the library", Label("library"), Ordered, ContinueOnFailure, fu
 		Expect(unexpected(forked)).To(BeEmpty())
 	})
 
+	It("has a Job for sharded searches that the API server takes", func(ctx context.Context) {
+		Expect(unexpected(run(ctx, load(GinkgoT(), "chaos/testdata/indexed-job.yaml"), Options{Seed: 1}))).To(BeEmpty())
+	})
+
 	It("keeps its budgets", func() {
 		Expect(reports.Report{Runs: forked}.CheckBudgets()).To(HaveEach(HaveField("Exceeded()", false)))
 	})

@@ -39,7 +39,7 @@ jobs:
         with:
           path: ${{ env.LOCKSTEP_CACHE }}
           key: lockstep-${{ github.sha }}
-      - run: make corpus manual
+      - run: make corpus manual rediscovery
 
   chaos:
     needs: build

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -105,11 +106,14 @@ var _ = Describe("the manual", func() {
 				if os.Getenv("LOCKSTEP_SUITE") != "corpus" {
 					Skip("make manual runs them")
 				}
+				if !slices.ContainsFunc(p.blocks, block.runsLockstep) {
+					Skip("it has none")
+				}
 				enterCheckout()
 				for _, b := range p.blocks {
 					if b.file != "" {
 						b.appendToFile()
-					} else if b.language == "sh" && !b.example {
+					} else if b.runsLockstep() {
 						expectToRun(ctx, commandsIn(b.text))
 					}
 				}

@@ -29,6 +29,10 @@ type block struct {
 	text           string
 }
 
+func (b block) runsLockstep() bool {
+	return b.language == "sh" && !b.example && len(commandsIn(b.text)) > 0
+}
+
 var fenced = regexp.MustCompile("(?ms)^```(\\w*)([^\n]*)\n(.*?)^```$")
 
 func pagePaths() []string {

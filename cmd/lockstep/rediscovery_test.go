@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/scenarios"
+	"github.com/lockstep/lockstep/sim/chaos"
+)
+
+var _ = Describe("chaos on real clusters", Label("rediscovery"), func() {
+	BeforeEach(func() {
+		if os.Getenv("LOCKSTEP_SUITE") != "corpus" {
+			Skip("make rediscovery runs it")
+		}
+		enterCheckout()
+	})
+
+	DescribeTable("finds a known bug, and writes a file with one fault that fails again",
+		func(ctx context.Context, file, seed, failsAt string) {
+			expectToRun(ctx, commandsIn(`
+				lockstep chaos sim/chaos/testdata/`+file+` --seed `+seed+` --max-findings 1 --jobs 1 --out found # exits 1
+				lockstep run found/findings --out again # exits 1`))
+			Expect(reports.Load("again")).To(HaveField("Runs", ConsistOf(HaveField("FailedAt", failsAt))))
+			Expect(scenarios.Load("found/findings")).To(ConsistOf(HaveField("Steps", WithTransform(faultsIn, Equal(1)))))
+		},
+		Entry(nil, "podsready.yaml", "1", "pods-ready"),
+		Entry(nil, "podsready.yaml", "2", "pods-ready"),
+		Entry(nil, "podsready.yaml", "3", "pods-ready"),
+		Entry(nil, "podsready.yaml", "4", "pods-ready"),
+		Entry(nil, "podsready.yaml", "5", "pods-ready"),
+		Entry(nil, "two-completions.yaml", "1", "third-pod"),
+		Entry(nil, "recreated-job.yaml", "1", "pod-runs"),
+		Entry(nil, "two-replicas.yaml", "1", "next-admitted"),
+	)
+
+	It("plays in two shards, one of them resumed, the plans and the traces of one search", func(ctx context.Context) {
+		expectToRun(ctx, commandsIn(`
+			lockstep chaos scenarios/job/all-succeed.yaml --runs 36 --out whole
+			lockstep chaos scenarios/job/all-succeed.yaml --runs 36 --shard 0/2 --out a
+			lockstep chaos scenarios/job/all-succeed.yaml --runs 27 --shard 1/2 --out b
+			lockstep chaos scenarios/job/all-succeed.yaml --runs 36 --shard 1/2 --out b --resume
+			lockstep chaos merge a b --out merged`))
+		Expect(journalOf("merged")).To(And(HaveLen(1+1+36), Equal(journalOf("whole"))))
+	})
+})
+
+func faultsIn(steps []scenarios.Step) int {
+	return len(slices.DeleteFunc(slices.Clone(steps), func(step scenarios.Step) bool {
+		return step.Inject == nil && step.Restart == nil && step.Pause == nil
+	}))
+}
+
+// journalOf returns the settings, the clean run and the plans, whatever order they ended in.
+func journalOf(dir string) []string {
+	GinkgoHelper()
+	content, err := os.ReadFile(filepath.Join(dir, chaos.JournalFile))
+	Expect(err).NotTo(HaveOccurred())
+	return slices.Sorted(strings.Lines(string(content)))
+}
