@@ -13,7 +13,8 @@ args:
   - --metrics-addr=${HOST}:${METRICS_PORT}
   - --health-probe-addr=${HOST}:${HEALTH_PORT}
   - --enable-pprof=false
-  - --protection-log-path=protection
+  # A folder that exists. Kruise would create one that only root can enter.
+  - --protection-log-path=tmp
   # Otherwise Kruise issues certificates and rewrites its webhooks' addresses.
   - --feature-gates=EnableExternalCerts=true
 env:
