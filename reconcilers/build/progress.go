@@ -23,12 +23,12 @@ const (
 var firstBuildTimes = map[string]string{
 	"go.etcd.io/etcd/server/v3":    controlPlaneTime,
 	"k8s.io/kubernetes":            controlPlaneTime,
-	"sigs.k8s.io/kueue":            "the first build takes 2 to 3 minutes on 2 cores, after the control plane's",
-	"github.com/openkruise/kruise": "the first build takes about 7 minutes on 2 cores",
+	"sigs.k8s.io/kueue":            "the first build takes about 2 minutes on 2 cores, after the control plane's",
+	"github.com/openkruise/kruise": "the first build takes about 5 minutes on 2 cores",
 }
 
 const (
-	controlPlaneTime = "the first build of the whole control plane takes about 10 minutes on 2 cores"
+	controlPlaneTime = "the first build of the whole control plane takes about 8 minutes on 2 cores"
 	otherTime        = "the first build can take a few minutes"
 )
 
