@@ -20,6 +20,9 @@ const (
 	Scheduler         = "kube-scheduler"
 )
 
+// ControlPlane returns the programs that every cluster runs, in the order in which they start.
+func ControlPlane() []string { return []string{Etcd, APIServer, ControllerManager, Scheduler} }
+
 // Names returns the names in the catalogue, sorted.
 func Names() []string {
 	files, _ := catalogue.ReadDir("catalogue") // embedded, so it is there

@@ -29,7 +29,7 @@ const unresolved = ""
 
 func controlPlane() programs {
 	running := programs{}
-	for _, name := range []string{reconcilers.Etcd, reconcilers.APIServer, reconcilers.ControllerManager, reconcilers.Scheduler} {
+	for _, name := range reconcilers.ControlPlane() {
 		controller, _ := reconcilers.Lookup(name) // the catalogue is embedded, and has these
 		running[name] = &program{Controller: controller, use: name, replicas: 1}
 	}

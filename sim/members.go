@@ -19,7 +19,7 @@ type member struct {
 	Upgrades []string
 }
 
-var controlPlane = []string{reconcilers.Etcd, reconcilers.APIServer, reconcilers.ControllerManager, reconcilers.Scheduler}
+var controlPlane = reconcilers.ControlPlane()
 
 // membersOf returns the control plane, and then the run's other controllers.
 func membersOf(run scenarios.Run, options Options) ([]member, error) {

@@ -63,7 +63,7 @@ func casesOf(all []scenarios.Scenario, options sim.Options) ([]testCase, error) 
 }
 
 func sourcesOf(run scenarios.Run, sources map[string]string) map[string]string {
-	running := []string{reconcilers.Etcd, reconcilers.APIServer, reconcilers.ControllerManager, reconcilers.Scheduler}
+	running := reconcilers.ControlPlane()
 	for _, use := range run.Controllers {
 		controller, _ := reconcilers.Resolve(use.Use, "") // a run is valid
 		running = append(running, controller.Name)

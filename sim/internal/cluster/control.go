@@ -202,4 +202,4 @@ func (c *Cluster) program(name string) *program {
 }
 
 // controlPlane are the programs that every Plan begins with.
-var controlPlane = []string{reconcilers.Etcd, reconcilers.APIServer, reconcilers.ControllerManager, reconcilers.Scheduler}
+var controlPlane = reconcilers.ControlPlane()

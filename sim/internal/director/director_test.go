@@ -29,7 +29,7 @@ var _ = Describe("The director", func() {
 		go func() { ended <- Run(context.Background(), link.NewConn(theirs), true) }()
 
 		var plan link.Plan
-		for _, name := range []string{reconcilers.Etcd, reconcilers.APIServer, reconcilers.ControllerManager, reconcilers.Scheduler} {
+		for _, name := range reconcilers.ControlPlane() {
 			controller, err := reconcilers.Lookup(name)
 			Expect(err).NotTo(HaveOccurred())
 			plan.Programs = append(plan.Programs, link.Program{Controller: controller, Replicas: 1})
