@@ -23,7 +23,7 @@ type Set struct {
 	lastCall atomic.Int64
 
 	mu       sync.Mutex
-	dice     dice
+	draws    draws
 	injected []*injection // oldest first
 	streams  []*Stream    // oldest first
 	frozen   map[Watcher]*injection
@@ -48,7 +48,7 @@ type injection struct {
 // NewSet returns a set without faults, with the seed 0. It records the life of each fault, unless
 // recorder is nil; the recorder must not call the set.
 func NewSet(recorder trace.Recorder, clock clock.Clock) *Set {
-	return &Set{recorder: recorder, clock: clock, dice: newDice(0), frozen: map[Watcher]*injection{}}
+	return &Set{recorder: recorder, clock: clock, draws: newDraws(0), frozen: map[Watcher]*injection{}}
 }
 
 // Clock returns the clock that the set was made with.
@@ -61,7 +61,7 @@ func (s *Set) NextCall() int { return int(s.lastCall.Add(1)) }
 func (s *Set) SetSeed(seed uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.dice = newDice(seed)
+	s.draws = newDraws(seed)
 }
 
 // Inject puts a fault into effect. A name may be used again once its fault is healed.

@@ -85,7 +85,7 @@ func (s *Set) takes(in *injection, call fmt.Stringer) bool {
 		in.skipped++
 		return false
 	}
-	if in.Probability != nil && s.dice.draw(in.Name, call.String()) >= *in.Probability {
+	if in.Probability != nil && s.draws.next(in.Name, call.String()) >= *in.Probability {
 		in.noteMatch(call, "spared by probability")
 		return false
 	}

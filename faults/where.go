@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/lockstep/lockstep/scenarios/expr"
+	"github.com/lockstep/lockstep/internal/expr"
 )
 
 // What a "where" can come to. An evaluation error is not passed on, since it may quote a Secret.

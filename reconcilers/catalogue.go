@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/scenarios/yamlfile"
+	"github.com/lockstep/lockstep/internal/yamlfile"
 )
 
 //go:embed catalogue/*.yaml

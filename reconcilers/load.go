@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/lockstep/lockstep/scenarios/yamlfile"
+	"github.com/lockstep/lockstep/internal/yamlfile"
 )
 
 // Resolve returns the Controller that a scenario's `use` means: a catalogue
@@ -36,32 +36,32 @@ func Load(path string) (Controller, error) {
 }
 
 func parse(name string, data []byte) (Controller, error) {
-	documents, mistakes := yamlfile.Parse(name, data)
+	documents, errs := yamlfile.Parse(name, data)
 	if len(documents) == 0 {
-		if len(mistakes) == 0 {
-			mistakes = yamlfile.Errors{{File: name, Message: "the file is empty; it should hold a Controller"}}
+		if len(errs) == 0 {
+			errs = yamlfile.Errors{{File: name, Message: "the file is empty; it should hold a Controller"}}
 		}
-		return Controller{}, mistakes.Err()
+		return Controller{}, errs.Err()
 	}
 	if len(documents) > 1 {
-		mistakes = append(mistakes, documents[1].Errorf("", "a Controller file holds one document"))
+		errs = append(errs, documents[1].Errorf("", "a Controller file holds one document"))
 	}
 	document := documents[0]
 	// The keys of any other kind would all be reported as unknown.
 	for _, header := range [][2]string{{"kind", Kind}, {"apiVersion", APIVersion}} {
 		if key, wanted := header[0], header[1]; document.Text(key) != wanted {
-			mistake := document.Errorf(key, "%s is %q; a Controller file has %s: %s", key, document.Text(key), key, wanted)
-			return Controller{}, append(mistakes, mistake).Err()
+			problem := document.Errorf(key, "%s is %q; a Controller file has %s: %s", key, document.Text(key), key, wanted)
+			return Controller{}, append(errs, problem).Err()
 		}
 	}
 	var c Controller
-	mistakes = append(mistakes, document.Decode(&c)...)
+	errs = append(errs, document.Decode(&c)...)
 	for _, p := range c.problems() {
 		if path := p.at.String(); !document.Undecoded(path) {
-			mistakes = append(mistakes, document.Errorf(path, "%v", p))
+			errs = append(errs, document.Errorf(path, "%v", p))
 		}
 	}
-	return c, mistakes.Err()
+	return c, errs.Err()
 }
 
 // anchorAt makes absolute the paths that are relative to the Controller's file.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/scenarios/yamlfile"
+	"github.com/lockstep/lockstep/internal/yamlfile"
 )
 
 // The variables that args, env, config and ready may hold, spelled ${NAME}.

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/reconcilers"
-	"github.com/lockstep/lockstep/scenarios/yamlfile"
 )
 
 // program is a Controller that runs in a variant.

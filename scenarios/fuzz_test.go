@@ -30,8 +30,8 @@ func FuzzLoad(f *testing.F) {
 		g.Expect(os.WriteFile(path, data, 0o644)).To(Succeed())
 		loaded, err := scenarios.Load(path)
 		if err != nil {
-			mistakes, _ := errors.AsType[scenarios.Errors](err)
-			g.Expect(mistakes).To(HaveEach(HaveField("File", Not(BeEmpty()))))
+			errs, _ := errors.AsType[scenarios.Errors](err)
+			g.Expect(errs).To(HaveEach(HaveField("File", Not(BeEmpty()))))
 			return
 		}
 		for _, scenario := range loaded {

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/reconcilers"
-	"github.com/lockstep/lockstep/scenarios/yamlfile"
 )
 
 // Load reads and validates the scenarios in files and folders, in the order given and then by path.
@@ -23,13 +23,13 @@ func Load(paths ...string) ([]Scenario, error) {
 	for _, path := range paths {
 		l.loadPath(path)
 	}
-	if len(l.scenarios) == 0 && len(l.mistakes) == 0 {
-		l.mistakes = Errors{{
+	if len(l.scenarios) == 0 && len(l.errs) == 0 {
+		l.errs = Errors{{
 			File:    strings.Join(paths, ", "),
 			Message: fmt.Sprintf(`no scenario found; one has "apiVersion: %s" and "kind: %s"`, APIVersion, Kind),
 		}}
 	}
-	if err := l.mistakes.Err(); err != nil {
+	if err := l.errs.Err(); err != nil {
 		return nil, err
 	}
 	return l.scenarios, nil
@@ -37,7 +37,7 @@ func Load(paths ...string) ([]Scenario, error) {
 
 type loader struct {
 	scenarios []Scenario
-	mistakes  Errors
+	errs      Errors
 	// visited holds real paths, so that a file which is reached twice counts once.
 	visited map[string]bool
 	// named says where each scenario's name was first used.
@@ -47,7 +47,7 @@ type loader struct {
 func (l *loader) loadPath(path string) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
-		l.mistakes = append(l.mistakes, Error{File: path, Message: fileProblem(path, err)})
+		l.errs = append(l.errs, Error{File: path, Message: fileProblem(path, err)})
 	case info.IsDir():
 		l.loadFolder(path)
 	default:
@@ -73,7 +73,7 @@ func (l *loader) loadFolder(folder string) {
 	}
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		l.mistakes = append(l.mistakes, Error{File: folder, Message: fileProblem(folder, err)})
+		l.errs = append(l.errs, Error{File: folder, Message: fileProblem(folder, err)})
 	}
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(folder, entry.Name())
@@ -96,17 +96,17 @@ func (l *loader) loadFile(path string, namedByUser bool) {
 	}
 	data, err := yamlfile.ReadBytes(path)
 	if err != nil {
-		l.mistakes = append(l.mistakes, Error{File: path, Message: fileProblem(path, err)})
+		l.errs = append(l.errs, Error{File: path, Message: fileProblem(path, err)})
 		return
 	}
-	documents, mistakes := yamlfile.Parse(path, data)
+	documents, errs := yamlfile.Parse(path, data)
 	ours := false
 	for _, document := range documents {
 		ours = l.loadDocument(document) || ours
 	}
 	// A folder may hold templates and other files that were never meant for us.
-	if ours || namedByUser || len(mistakes) > 0 && mentionsScenario(data) {
-		l.mistakes = append(l.mistakes, mistakes...)
+	if ours || namedByUser || len(errs) > 0 && mentionsScenario(data) {
+		l.errs = append(l.errs, errs...)
 	}
 }
 
@@ -129,9 +129,9 @@ func (l *loader) loadDocument(document *yamlfile.Document) (ours bool) {
 	switch {
 	case ourGroup && meantKind == reconcilers.Kind:
 		_, err := reconcilers.Load(document.File())
-		place{file: document.File(), mistakes: &l.mistakes}.report(err)
+		place{file: document.File(), errs: &l.errs}.report(err)
 	case ourGroup && meantKind == "" && !document.Has("steps"):
-		l.mistakes = append(l.mistakes, document.Errorf("kind", "%s", yamlfile.Unknown("kind", kind, []string{Kind, reconcilers.Kind})))
+		l.errs = append(l.errs, document.Errorf("kind", "%s", yamlfile.Unknown("kind", kind, []string{Kind, reconcilers.Kind})))
 	case ourGroup, document.Has("steps") && (meantKind == Kind || kind == "" && document.Has("name")):
 		l.loadScenario(document)
 	default:
@@ -142,8 +142,8 @@ func (l *loader) loadDocument(document *yamlfile.Document) (ours bool) {
 
 func (l *loader) loadScenario(document *yamlfile.Document) {
 	s := Scenario{File: document.File()}
-	mistakes := document.Decode(&s)
-	root := place{file: s.File, document: document, mistakes: &mistakes}
+	errs := document.Decode(&s)
+	root := place{file: s.File, document: document, errs: &errs}
 	if s.APIVersion == "" {
 		root.key("apiVersion").failf("is missing; write %q", "apiVersion: "+APIVersion)
 	}
@@ -157,7 +157,7 @@ func (l *loader) loadScenario(document *yamlfile.Document) {
 	}
 	s.plan(root)
 	l.scenarios = append(l.scenarios, s)
-	l.mistakes = append(l.mistakes, mistakes...)
+	l.errs = append(l.errs, errs...)
 }
 
 // fileProblem says why path cannot be read, without repeating it, and offers a neighbour that exists.

@@ -71,9 +71,9 @@ var _ = Describe("Load", func() {
 	})
 
 	DescribeTable("does not pass over a file that was meant for it",
-		func(text, mistake string) {
+		func(text, problem string) {
 			enter(files{"a.yaml": text, "good.yaml": named("good")})
-			Expect(mistakesIn(".")).To(ContainElement(ContainSubstring(mistake)))
+			Expect(mistakesIn(".")).To(ContainElement(ContainSubstring(problem)))
 		},
 		Entry(nil, strings.Replace(named("a"), "Scenario", "Senario", 1), `a.yaml:2: kind: unknown kind "Senario"; did you mean "Scenario"?`),
 		Entry(nil, strings.Replace(named("a"), "lockstep/v1", "lokstep/v1", 1), `did you mean "lockstep/v1"?`),

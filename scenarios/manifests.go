@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/lockstep/lockstep/scenarios/yamlfile"
+	"github.com/lockstep/lockstep/internal/yamlfile"
 )
 
 // manifestReader turns what a step applies into single, clean objects.
@@ -60,17 +60,17 @@ func (r *manifestReader) readFile(at place, path string) Apply {
 	if !isFile(at, path) {
 		return nil
 	}
-	documents, mistakes := yamlfile.Read(path)
-	at.add(mistakes...)
-	if len(documents) == 0 && len(mistakes) == 0 {
+	documents, errs := yamlfile.Read(path)
+	at.add(errs...)
+	if len(documents) == 0 && len(errs) == 0 {
 		at.failf("%s holds no manifest", path)
 	}
 	var objects Apply
 	for _, document := range documents {
-		data, mistakes := document.JSON()
-		at.add(mistakes...)
-		if len(mistakes) == 0 {
-			objects = append(objects, objectsInJSON(place{file: path, document: document, mistakes: at.mistakes}, data)...)
+		data, errs := document.JSON()
+		at.add(errs...)
+		if len(errs) == 0 {
+			objects = append(objects, objectsInJSON(place{file: path, document: document, errs: at.errs}, data)...)
 		}
 	}
 	r.files[path] = objects

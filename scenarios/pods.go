@@ -7,7 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/lockstep/lockstep/scenarios/yamlfile"
+	"github.com/lockstep/lockstep/internal/yamlfile"
 )
 
 // PodRule says what a container does. Rules are tried each time that a container starts.

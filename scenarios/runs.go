@@ -15,9 +15,9 @@ import (
 // Runs validates the scenario and returns one [Run] for each variant. It reads the files that the
 // scenario names. The runs share no memory with the scenario or with each other. The error is an [Errors].
 func (s Scenario) Runs() ([]Run, error) {
-	var mistakes Errors
-	runs := s.plan(place{file: s.File, mistakes: &mistakes})
-	if err := mistakes.Err(); err != nil {
+	var errs Errors
+	runs := s.plan(place{file: s.File, errs: &errs})
+	if err := errs.Err(); err != nil {
 		return nil, err
 	}
 	data, err := json.Marshal(runs)
@@ -147,21 +147,21 @@ func (p *planner) planVariants() []Run {
 	for i, variant := range variants {
 		var found Errors
 		root := p.root
-		root.mistakes = &found
+		root.errs = &found
 		runs = append(runs, p.planVariant(root, root.key("variants").item(i), variant))
-		for _, mistake := range found {
-			if affected[mistake] == nil {
-				inOrder = append(inOrder, mistake)
+		for _, problem := range found {
+			if affected[problem] == nil {
+				inOrder = append(inOrder, problem)
 			}
-			affected[mistake] = slices.Compact(append(affected[mistake], variant.Name))
+			affected[problem] = slices.Compact(append(affected[problem], variant.Name))
 		}
 	}
-	for _, mistake := range inOrder {
-		names := affected[mistake]
-		if len(names) < len(variants) && mistake.File == p.File && !strings.HasPrefix(mistake.Message, "variants[") {
-			mistake.Message += fmt.Sprintf(" (in variant %s)", strings.Join(names, ", "))
+	for _, problem := range inOrder {
+		names := affected[problem]
+		if len(names) < len(variants) && problem.File == p.File && !strings.HasPrefix(problem.Message, "variants[") {
+			problem.Message += fmt.Sprintf(" (in variant %s)", strings.Join(names, ", "))
 		}
-		p.root.add(mistake)
+		p.root.add(problem)
 	}
 	expectsFailure := func(run Run) bool { return run.Reproduces != "" }
 	if p.Instead != nil && p.Reproduces == "" && !slices.ContainsFunc(runs, expectsFailure) {

@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/lockstep/lockstep/scenarios/expr"
-	"github.com/lockstep/lockstep/scenarios/yamlfile"
+	"github.com/lockstep/lockstep/internal/expr"
+	"github.com/lockstep/lockstep/internal/yamlfile"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/lockstep/lockstep/scenarios/expr"
+	"github.com/lockstep/lockstep/internal/expr"
 )
 
 func checkNodes(list place, groups []NodeGroup) {

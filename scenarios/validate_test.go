@@ -11,12 +11,12 @@ import (
 
 var _ = Describe("Validation", func() {
 	DescribeTable("reports a wrong step once, at its line",
-		func(step, mistake string) {
+		func(step, problem string) {
 			enter(files{"queues.yaml": configMap, "empty.yaml": "# nothing", "s.yaml": heading + `steps:
 - {name: outage-begins, inject: {name: outage, webhook: a.example, do: refuse}}
 - expect: {object: pods, as: victim}
 - ` + step})
-			Expect(mistakesIn("s.yaml")).To(ConsistOf(And(HavePrefix("s.yaml:7: steps[2]"), ContainSubstring(mistake))))
+			Expect(mistakesIn("s.yaml")).To(ConsistOf(And(HavePrefix("s.yaml:7: steps[2]"), ContainSubstring(problem))))
 		},
 		EntryDescription("%s: %s"),
 		Entry(nil, "{name: a}", "needs one of apply, patch"),
@@ -86,9 +86,9 @@ var _ = Describe("Validation", func() {
 	)
 
 	DescribeTable("reports any other mistake once, at its line",
-		func(line, mistake string) {
+		func(line, problem string) {
 			enter(files{"s.yaml": heading + "steps: [{name: settled, sleep: 1s}]\n" + line, "notes.txt": "text"})
-			Expect(mistakesIn("s.yaml")).To(ConsistOf(And(HavePrefix("s.yaml:5: "), ContainSubstring(mistake))))
+			Expect(mistakesIn("s.yaml")).To(ConsistOf(And(HavePrefix("s.yaml:5: "), ContainSubstring(problem))))
 		},
 		EntryDescription("%s: %s"),
 		Entry(nil, "kubernetes: '1.34'", `did you mean "v1.34.0"?`),

@@ -17,9 +17,9 @@ import (
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/sim/internal/conductor"
 )
 
 // victimVariable makes the test binary a program that plays a long scenario under the clock that it names.
@@ -114,9 +114,9 @@ var _ = Describe("an unruly controller", func() {
 })
 
 var _ = DescribeTable("many runs leave what a few leave", func(ctx context.Context, few, many int) {
-	type holdings struct{ processes, descriptors, files int }
+	type resources struct{ processes, descriptors, files int }
 	session, dir := open(ctx)
-	after := func(runs int) (held holdings, megabytes int) {
+	after := func(runs int) (held resources, megabytes int) {
 		for batch := min(runs, 10); runs > 0; runs -= batch {
 			results, err := session.Run(ctx, sleeping(time.Second), Options{Seed: uint64(runs), Seeds: batch})
 			Expect(err).NotTo(HaveOccurred())

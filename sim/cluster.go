@@ -4,15 +4,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/play/host"
 	"github.com/lockstep/lockstep/reconcilers"
-	"github.com/lockstep/lockstep/reconcilers/build"
 	"github.com/lockstep/lockstep/reports/trace"
-	"github.com/lockstep/lockstep/sim/internal/host"
-	"github.com/lockstep/lockstep/sim/internal/link"
 )
 
 // cluster is a set of built programs. Runs with the same key can share a boot.
@@ -55,7 +55,7 @@ func (s *Session) addMember(ctx context.Context, c *cluster, m member) error {
 	}
 	for _, version := range m.Upgrades {
 		if startedByEnvtest {
-			return badInputf("%s can change its version in virtual time only", name)
+			return badinput.Errorf("%s can change its version in virtual time only", name)
 		}
 		if _, err := s.addBuild(ctx, c, m.Controller, version, ""); err != nil {
 			return err
@@ -73,16 +73,13 @@ func (s *Session) addMember(ctx context.Context, c *cluster, m member) error {
 func (s *Session) addBuild(ctx context.Context, c *cluster, controller reconcilers.Controller, version, patch string) (build.Program, error) {
 	controller, err := controller.Adjust(version, nil, nil)
 	if err != nil {
-		return build.Program{}, badInput{err}
+		return build.Program{}, badinput.Mark(err)
 	}
 	described, err := json.Marshal(controller)
 	if err != nil {
 		return build.Program{}, err
 	}
 	program, err := s.remember(string(described)+patch, func() (build.Program, error) { return s.builder.Build(ctx, controller, patch) })
-	if errors.Is(err, build.ErrBadSource) {
-		err = badInput{err}
-	}
 	c.recipe.Executables[host.Build{Program: controller.Name, Version: version}] = host.Executable{Path: program.Path, Hooked: program.Hooked}
 	c.builds = append(c.builds, trace.Build{Name: controller.Name, Version: controller.Source.Version, Fingerprint: program.Fingerprint})
 	return program, err

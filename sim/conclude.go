@@ -8,11 +8,11 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/lockstep/lockstep/internal/judge/checkers"
+	"github.com/lockstep/lockstep/internal/play/host"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/sim/chaos/checkers"
-	"github.com/lockstep/lockstep/sim/internal/host"
 )
 
 // conclude makes the result of a simulation that has ended, and saves its files. Failure is why the

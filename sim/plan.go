@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -26,14 +27,14 @@ func (s *Session) plan(ctx context.Context, all []scenarios.Scenario, options Op
 	unusedSources := maps.Clone(options.Sources)
 	for i, run := range runs {
 		if members[i], err = membersOf(run, options); err != nil {
-			return nil, badInputf("%s: %w", run.Scenario, err)
+			return nil, badinput.Errorf("%s: %w", run.Scenario, err)
 		}
 		for _, m := range members[i] {
 			delete(unusedSources, m.Controller.Name)
 		}
 	}
 	if len(unusedSources) > 0 {
-		return nil, badInputf("a source is given for %s, which no scenario runs", strings.Join(slices.Sorted(maps.Keys(unusedSources)), ", "))
+		return nil, badinput.Errorf("a source is given for %s, which no scenario runs", strings.Join(slices.Sorted(maps.Keys(unusedSources)), ", "))
 	}
 
 	var tasks []task
@@ -65,10 +66,10 @@ func selectRuns(all []scenarios.Scenario, variant string) ([]scenarios.Run, erro
 	for _, scenario := range all {
 		runs, err := scenario.Runs()
 		if err != nil {
-			return nil, badInput{err}
+			return nil, badinput.Mark(err)
 		}
 		if names[scenario.Name] {
-			return nil, badInputf("two scenarios are named %s", scenario.Name)
+			return nil, badinput.Errorf("two scenarios are named %s", scenario.Name)
 		}
 		names[scenario.Name] = true
 		for _, run := range runs {
@@ -81,11 +82,11 @@ func selectRuns(all []scenarios.Scenario, variant string) ([]scenarios.Run, erro
 	delete(variants, "")
 	switch {
 	case len(all) == 0:
-		return nil, badInputf("there is no scenario to run")
+		return nil, badinput.Errorf("there is no scenario to run")
 	case len(selected) == 0 && len(variants) == 0:
-		return nil, badInputf("there is no variant %q, nor any other", variant)
+		return nil, badinput.Errorf("there is no variant %q, nor any other", variant)
 	case len(selected) == 0:
-		return nil, badInputf("there is no variant %q; there are %s", variant, strings.Join(slices.Sorted(maps.Keys(variants)), ", "))
+		return nil, badinput.Errorf("there is no variant %q; there are %s", variant, strings.Join(slices.Sorted(maps.Keys(variants)), ", "))
 	}
 	return selected, nil
 }

@@ -6,9 +6,9 @@ import (
 	"os"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/play/host"
 	"github.com/lockstep/lockstep/reports/trace"
-	"github.com/lockstep/lockstep/sim/internal/host"
-	"github.com/lockstep/lockstep/sim/internal/link"
 )
 
 // play turns whatever goes wrong into a verdict, so that one run spoils no other.

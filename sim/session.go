@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/lockstep/lockstep/reconcilers/build"
+	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/scenarios"
 )
 

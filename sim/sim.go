@@ -7,15 +7,14 @@ package sim
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"math"
 
-	"github.com/lockstep/lockstep/reconcilers/build/hooks"
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/machine/conductor"
+	"github.com/lockstep/lockstep/internal/machine/hooks"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/sim/internal/conductor"
 )
 
 // Clock says how time passes.
@@ -69,13 +68,7 @@ type Options struct {
 type Result = reports.Run
 
 // ErrBadInput is wrapped by errors that lie in a scenario or in the options.
-var ErrBadInput = errors.New("bad input")
-
-type badInput struct{ error }
-
-func (e badInput) Unwrap() []error { return []error{e.error, ErrBadInput} }
-
-func badInputf(format string, args ...any) error { return badInput{fmt.Errorf(format, args...)} }
+var ErrBadInput = badinput.Err
 
 // Run returns a result for each scenario, variant and seed, in that order. A run that fails is a result,
 // not an error. If ctx ends, the results so far come with its error.
@@ -109,15 +102,15 @@ func (o Options) checked() (Options, error) {
 	}
 	switch {
 	case o.Clock != Virtual && o.Clock != Real:
-		return o, badInputf("the clock is %q or %q, not %q", Virtual, Real, o.Clock)
+		return o, badinput.Errorf("the clock is %q or %q, not %q", Virtual, Real, o.Clock)
 	case o.Clock == Virtual && !hooks.Supported:
-		return o, badInputf("virtual time needs Linux on amd64 or arm64; use the real clock")
+		return o, badinput.Errorf("virtual time needs Linux on amd64 or arm64; use the real clock")
 	case o.Seeds < 0 || o.Seeds > maxSeeds:
-		return o, badInputf("the number of seeds is between 1 and %d, not %d", maxSeeds, o.Seeds)
+		return o, badinput.Errorf("the number of seeds is between 1 and %d, not %d", maxSeeds, o.Seeds)
 	case o.Seed > math.MaxUint64-uint64(o.Seeds-1):
-		return o, badInputf("%d seeds from %d go past the largest seed", o.Seeds, o.Seed)
+		return o, badinput.Errorf("%d seeds from %d go past the largest seed", o.Seeds, o.Seed)
 	case o.Jobs < 0:
-		return o, badInputf("the number of jobs is at least 1, not %d", o.Jobs)
+		return o, badinput.Errorf("the number of jobs is at least 1, not %d", o.Jobs)
 	}
 	return o, nil
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/lockstep/lockstep/sim/internal/host"
+	"github.com/lockstep/lockstep/internal/play/host"
 )
 
 // snapshots keeps the booted clusters that are in use, and the one that was used last.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/machine/child"
+	"github.com/lockstep/lockstep/internal/play/host"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/sim/internal/child"
-	"github.com/lockstep/lockstep/sim/internal/host"
 )
 
 // Live is a cluster that [Up] keeps running.

@@ -5,8 +5,9 @@ import (
 	"context"
 	"sync"
 
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/machine/child"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/sim/internal/child"
 )
 
 // workerCores is asked once, because the order depends on where the caller happens to run.
@@ -37,7 +38,7 @@ func (s *Session) RunOne(ctx context.Context, worker int, scenario scenarios.Sce
 		return Result{}, err
 	}
 	if len(tasks) != 1 {
-		return Result{}, badInputf("%s makes %d runs; choose one variant and one seed", scenario.Name, len(tasks))
+		return Result{}, badinput.Errorf("%s makes %d runs; choose one variant and one seed", scenario.Name, len(tasks))
 	}
 	core, release := occupyCore(worker, options.Clock)
 	defer release()

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/scenarios/yamlfile"
 )
 
 var budgetFlag = regexp.MustCompile(`^(.+):(?:max|p([1-9][0-9]?))=(.+)$`)

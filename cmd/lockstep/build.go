@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/reconcilers/build"
+	"github.com/lockstep/lockstep/internal/build"
 )
 
 func buildCommand(s simulator) *cobra.Command {

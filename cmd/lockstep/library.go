@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/reconcilers/build"
+	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/scenarios/yamlfile"
 )
 
 // libraryPrefix begins a path in the scenarios that ship inside the binary.

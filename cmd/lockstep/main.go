@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/reconcilers/build"
+	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/reports/terminal"
 	"github.com/lockstep/lockstep/scenarios"
 	"github.com/lockstep/lockstep/sim"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/scenarios/yamlfile"
 	"github.com/lockstep/lockstep/sim"
 )
 

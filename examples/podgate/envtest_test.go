@@ -14,12 +14,13 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/faults/intercept"
+	"github.com/lockstep/lockstep/faults/proxy"
 	"github.com/lockstep/lockstep/sim/simtest"
 )
 
 // The third way: an envtest suite with its reconciler in the test's process, behind the fault proxy.
 var _ = Describe("under envtest", Ordered, func() {
-	const patience = time.Minute
+	const timeout = time.Minute
 	var (
 		env   *envtest.Environment
 		proxy *intercept.Proxy
@@ -31,7 +32,7 @@ var _ = Describe("under envtest", Ordered, func() {
 		env = &envtest.Environment{
 			BinaryAssetsDirectory:    simtest.EnvtestAssets(GinkgoT()),
 			WebhookInstallOptions:    envtest.WebhookInstallOptions{Paths: []string{"config/webhook.yaml"}},
-			ControlPlaneStartTimeout: 5 * patience, ControlPlaneStopTimeout: patience,
+			ControlPlaneStartTimeout: 5 * timeout, ControlPlaneStopTimeout: timeout,
 		}
 		config, err := env.Start()
 		Expect(err).NotTo(HaveOccurred())
@@ -67,7 +68,7 @@ var _ = Describe("under envtest", Ordered, func() {
 			stop()
 			return <-stopped
 		})
-		Eventually(func() error { return options.WebhookServer.StartedChecker()(nil) }, patience).Should(Succeed())
+		Eventually(func() error { return options.WebhookServer.StartedChecker()(nil) }, timeout).Should(Succeed())
 	}
 
 	// startPodInOutage also plays the kubelet, since envtest has none.
@@ -84,8 +85,8 @@ var _ = Describe("under envtest", Ordered, func() {
 		startOperator(false)
 		startPodInOutage(ctx)
 		Expect(proxy.Heal(faults.Heal{Name: "outage"})).To(Succeed())
-		Eventually(proxy.Result, patience).Should(simtest.Reach("pod/web", registered).Within(patience).OfTheHeal())
-	}, NodeTimeout(3*patience))
+		Eventually(proxy.Result, timeout).Should(simtest.Reach("pod/web", registered).Within(timeout).OfTheHeal())
+	}, NodeTimeout(3*timeout))
 
 	It("leaves the gate shut if it loses retries", func(ctx context.Context) {
 		startOperator(true)
@@ -94,7 +95,7 @@ var _ = Describe("under envtest", Ordered, func() {
 		Consistently(proxy.Result, time.Second).ShouldNot(simtest.Reach("pod/web", registered))
 		Expect(proxy.Heal(faults.Heal{Name: "outage"})).To(Succeed())
 		Consistently(proxy.Result, time.Second).ShouldNot(simtest.Reach("pod/web", registered))
-	}, NodeTimeout(3*patience))
+	}, NodeTimeout(3*timeout))
 
 	It("lets no pod in without its gate while the webhook is down", func(ctx context.Context) {
 		startOperator(false)

@@ -13,8 +13,8 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// patience is long because the machine may be busy compiling. No spec measures time.
-const patience = 2 * time.Minute
+// timeout is long because the machine may be busy compiling. No spec measures time.
+const timeout = 2 * time.Minute
 
 // browser drives one tab of a headless Chromium over the DevTools protocol, on a pair of pipes.
 type browser struct {
@@ -46,7 +46,7 @@ func startBrowser() *browser {
 	Expect(err).NotTo(HaveOccurred())
 	process := exec.Command(path, args...)
 	// With an output to copy, Wait also waits for the children that still write to the profile.
-	process.ExtraFiles, process.Stderr, process.WaitDelay = []*os.File{theirInput, theirOutput}, &bytes.Buffer{}, patience
+	process.ExtraFiles, process.Stderr, process.WaitDelay = []*os.File{theirInput, theirOutput}, &bytes.Buffer{}, timeout
 	Expect(process.Start()).To(Succeed())
 	theirInput.Close()
 	theirOutput.Close()
@@ -80,7 +80,7 @@ func (b *browser) call(method string, p params) result {
 	data, err := json.Marshal(command)
 	Expect(err).NotTo(HaveOccurred())
 	Expect(b.commands.Write(append(data, 0))).Error().NotTo(HaveOccurred())
-	Expect(b.answers.SetReadDeadline(time.Now().Add(patience))).To(Succeed())
+	Expect(b.answers.SetReadDeadline(time.Now().Add(timeout))).To(Succeed())
 	for {
 		data, err := b.reader.ReadBytes(0)
 		Expect(err).NotTo(HaveOccurred())
@@ -105,7 +105,7 @@ func (b *browser) evaluate(script string) string {
 
 // text is the visible text of the first element that matches, once there is one.
 func (b *browser) text(selector string) AsyncAssertion {
-	return Eventually(b.evaluate, patience).WithArguments(`document.querySelector("` + selector + `")?.innerText`)
+	return Eventually(b.evaluate, timeout).WithArguments(`document.querySelector("` + selector + `")?.innerText`)
 }
 
 func (b *browser) press(keys ...string) {

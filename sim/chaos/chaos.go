@@ -7,16 +7,16 @@ package chaos
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/sim/chaos/checkers"
 )
 
 // Request asks for one run of a scenario that has no variants.
@@ -66,30 +66,24 @@ type Options struct {
 }
 
 // ErrBadInput is wrapped by errors that lie in the options, or in a folder that they name.
-var ErrBadInput = errors.New("bad input")
-
-type badInput struct{ error }
-
-func (e badInput) Unwrap() []error { return []error{e.error, ErrBadInput} }
-
-func badInputf(format string, args ...any) error { return badInput{fmt.Errorf(format, args...)} }
+var ErrBadInput = badinput.Err
 
 const maxPatience = 24 * time.Hour
 
 func (o Options) check() error {
 	switch {
 	case o.Runs < 0:
-		return badInputf("the number of runs is at least 1, not %d", o.Runs)
+		return badinput.Errorf("the number of runs is at least 1, not %d", o.Runs)
 	case o.Workers < 1:
-		return badInputf("the number of jobs is at least 1, not %d", o.Workers)
+		return badinput.Errorf("the number of jobs is at least 1, not %d", o.Workers)
 	case o.Patience < checkers.Calm || o.Patience > maxPatience:
-		return badInputf("the patience is from %s to %s, not %s", checkers.Calm, maxPatience, o.Patience)
+		return badinput.Errorf("the patience is from %s to %s, not %s", checkers.Calm, maxPatience, o.Patience)
 	case !(o.Repeat >= 0 && o.Repeat <= 1):
-		return badInputf("the share of runs to repeat is from 0 to 1, not %v", o.Repeat)
+		return badinput.Errorf("the share of runs to repeat is from 0 to 1, not %v", o.Repeat)
 	case o.For < 0 || o.MaxFindings < 0:
-		return badInputf("a limit on time or findings cannot be negative")
+		return badinput.Errorf("a limit on time or findings cannot be negative")
 	case o.Out == "":
-		return badInputf("a search needs a folder for its results")
+		return badinput.Errorf("a search needs a folder for its results")
 	}
 	return o.Shard.check()
 }
@@ -121,7 +115,7 @@ func ParseShard(text string) (Shard, error) {
 	index, errIndex := strconv.Atoi(first)
 	count, errCount := strconv.Atoi(second)
 	if errIndex != nil || errCount != nil {
-		return Shard{}, badInputf("a shard is written like 0/4, not %q", text)
+		return Shard{}, badinput.Errorf("a shard is written like 0/4, not %q", text)
 	}
 	shard := Shard{index, count}
 	if err := shard.check(); err != nil {
@@ -132,10 +126,10 @@ func ParseShard(text string) (Shard, error) {
 
 func (s Shard) check() error {
 	if s.Count < 1 || s.Count > maxShards {
-		return badInputf("the number of shards is from 1 to %d, not %d", maxShards, s.Count)
+		return badinput.Errorf("the number of shards is from 1 to %d, not %d", maxShards, s.Count)
 	}
 	if s.Index < 0 || s.Index >= s.Count {
-		return badInputf("there is no shard %s: they go from 0/%d to %d/%[2]d", s, s.Count, s.Count-1)
+		return badinput.Errorf("there is no shard %s: they go from 0/%d to %d/%[2]d", s, s.Count, s.Count-1)
 	}
 	return nil
 }

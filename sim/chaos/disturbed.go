@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/sim/chaos/checkers"
 )
 
 // disturbed is a subject with a plan's steps in it, and with its checks eased to what a cluster owes after

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/badinput"
 )
 
 // JournalFile has a search's settings, and then a line for each trial that has ended.
@@ -78,14 +80,14 @@ func parseJournal(path string, content []byte) (head settings, records []Record,
 	for line := range bytes.Lines(content[:whole]) {
 		if number++; number == 1 {
 			if json.Unmarshal(line, &head) != nil || head.Version != journalVersion || head.Shard.check() != nil {
-				return head, nil, 0, badInputf("%s is not a journal that this lockstep can read", path)
+				return head, nil, 0, badinput.Errorf("%s is not a journal that this lockstep can read", path)
 			}
 			continue
 		}
 		var record Record
 		err := json.Unmarshal(line, &record)
 		if err != nil || record.Trial == "" || record.Finding != nil && !filepath.IsLocal(record.Finding.Name) {
-			return head, nil, 0, badInputf("%s:%d is not the record of a trial", path, number)
+			return head, nil, 0, badinput.Errorf("%s:%d is not the record of a trial", path, number)
 		}
 		records = append(records, record)
 	}
@@ -96,11 +98,11 @@ type journal struct{ file *os.File }
 
 func openJournal(dir string, wanted settings, resume bool) (*journal, []Record, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, nil, badInput{err}
+		return nil, nil, badinput.Mark(err)
 	}
 	file, err := os.OpenFile(filepath.Join(dir, JournalFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
 	if err != nil {
-		return nil, nil, badInput{err}
+		return nil, nil, badinput.Mark(err)
 	}
 	j := &journal{file}
 	records, err := j.pickUp(wanted, resume)
@@ -114,7 +116,7 @@ func (j *journal) pickUp(wanted settings, resume bool) ([]Record, error) {
 	path := j.file.Name()
 	// Not every file system has locks, so only a refusal counts.
 	if err := syscall.Flock(int(j.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		return nil, badInputf("another search is writing to %s", path)
+		return nil, badinput.Errorf("another search is writing to %s", path)
 	}
 	content, err := os.ReadFile(path)
 	if err != nil {
@@ -127,9 +129,9 @@ func (j *journal) pickUp(wanted settings, resume bool) ([]Record, error) {
 	case len(records) == 0:
 		return nil, errors.Join(j.file.Truncate(0), appendLine(j.file, wanted))
 	case !resume:
-		return nil, badInputf("%s holds an earlier search; resume it, or choose another folder", filepath.Dir(path))
+		return nil, badinput.Errorf("%s holds an earlier search; resume it, or choose another folder", filepath.Dir(path))
 	case head != wanted:
-		return nil, badInputf("%s was written with %s, and cannot go on with %s", path, head, wanted)
+		return nil, badinput.Errorf("%s was written with %s, and cannot go on with %s", path, head, wanted)
 	}
 	return records, j.file.Truncate(int64(whole))
 }
@@ -145,9 +147,9 @@ func readJournal(dir string) (settings, []Record, error) {
 	path := filepath.Join(dir, JournalFile)
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !bytes.Contains(content, []byte("\n")) {
-		return settings{}, nil, badInputf("%s holds no search: %s is missing or empty", dir, JournalFile)
+		return settings{}, nil, badinput.Errorf("%s holds no search: %s is missing or empty", dir, JournalFile)
 	} else if err != nil {
-		return settings{}, nil, badInput{err}
+		return settings{}, nil, badinput.Mark(err)
 	}
 	head, records, _, err := parseJournal(path, content)
 	return head, records, err

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/sim/chaos/checkers"
 )
 
 // trial is one plan on one subject, and the runs that it takes to judge it.
@@ -33,7 +33,7 @@ func (t *trial) try(ctx context.Context) error {
 		return err
 	}
 	t.record.Hash, t.record.Signature = run.TraceHash, signatureOf(run)
-	if diceFor(t.search.Seed, t.record.Subject, t.record.Trial).Float64() < t.Repeat {
+	if rngFor(t.search.Seed, t.record.Subject, t.record.Trial).Float64() < t.Repeat {
 		if err := t.repeat(ctx); err != nil {
 			return err
 		}

@@ -10,16 +10,18 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/lockstep/lockstep/internal/badinput"
 )
 
 // Merge adds up the folders of a search's shards in out, which then reads like that of an unsharded search
 // and can be resumed as one.
 func Merge(out string, dirs ...string) (*Summary, error) {
 	if _, err := os.Stat(filepath.Join(out, JournalFile)); err == nil {
-		return nil, badInputf("%s holds an earlier search; choose another folder", out)
+		return nil, badinput.Errorf("%s holds an earlier search; choose another folder", out)
 	}
 	if len(dirs) == 0 {
-		return nil, badInputf("there is nothing to merge")
+		return nil, badinput.Errorf("there is nothing to merge")
 	}
 	var first settings
 	records, shards := map[string]Record{}, map[int]bool{}
@@ -32,12 +34,12 @@ func Merge(out string, dirs ...string) (*Summary, error) {
 			first = head
 		}
 		if head.Seed != first.Seed || head.Patience != first.Patience || head.Shard.Count != first.Shard.Count {
-			return nil, badInputf("%s has %s, and %s has %s: they are not one search", dirs[0], first, dir, head)
+			return nil, badinput.Errorf("%s has %s, and %s has %s: they are not one search", dirs[0], first, dir, head)
 		}
 		shards[head.Shard.Index] = true
 		for _, record := range found {
 			if other, known := records[record.key()]; known && other.Hash != record.Hash {
-				return nil, badInputf("%s ran differently in %s: the shards' scenarios or builds differ", record.Subject, dir)
+				return nil, badinput.Errorf("%s ran differently in %s: the shards' scenarios or builds differ", record.Subject, dir)
 			}
 			records[record.key()] = record
 		}

@@ -82,7 +82,7 @@ func digest(parts ...string) string {
 	return hex.EncodeToString(sum[:6])
 }
 
-// diceFor returns random numbers that depend on nothing but the arguments.
-func diceFor(seed uint64, parts ...string) *rand.Rand {
+// rngFor returns random numbers that depend on nothing but the arguments.
+func rngFor(seed uint64, parts ...string) *rand.Rand {
 	return rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Append(nil, seed, parts))))
 }

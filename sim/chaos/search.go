@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -77,7 +78,7 @@ func Search(ctx context.Context, run Runner, all []scenarios.Scenario, options O
 		return nil, err
 	}
 	if variants = slices.DeleteFunc(variants, func(v Standalone) bool { return v.hadKnownBug }); len(variants) == 0 {
-		return nil, badInputf("every variant reproduces a known bug, and a search needs one that passes")
+		return nil, badinput.Errorf("every variant reproduces a known bug, and a search needs one that passes")
 	}
 	slices.SortStableFunc(variants, byCluster)
 	journal, earlier, err := openJournal(options.Out, settings{journalVersion, options.Seed, options.Patience, options.Shard}, options.Resume)
@@ -134,14 +135,14 @@ func (s *search) meet(ctx context.Context, variant Standalone) (*subject, error)
 		return sub, s.note(record)
 	}
 	if earlier.Hash != record.Hash {
-		return nil, badInputf("%s no longer runs as it did in %s; after a change of a scenario or a build, choose another folder", variant.Title, s.Out)
+		return nil, badinput.Errorf("%s no longer runs as it did in %s; after a change of a scenario or a build, choose another folder", variant.Title, s.Out)
 	}
 	return sub, nil
 }
 
 func (s *search) playBatch(ctx context.Context, sub *subject, units []unit) error {
 	// Variants start at different shards, or the first would get more than its share.
-	offset := diceFor(0, sub.Title).IntN(s.Shard.Count)
+	offset := rngFor(0, sub.Title).IntN(s.Shard.Count)
 	queue := make(chan unit, len(units))
 	for _, u := range units {
 		if (u.position+offset)%s.Shard.Count == s.Shard.Index {
@@ -172,9 +173,9 @@ func (s *search) playUnit(ctx context.Context, sub *subject, u unit, worker int)
 		return err
 	}
 	name := fmt.Sprint("walk-", u.number+1)
-	dice := diceFor(s.Seed, sub.Title, name)
-	seed := uint64(dice.Uint32())
-	w := newWalk(&sub.survey, sub.signature, dice)
+	rng := rngFor(s.Seed, sub.Title, name)
+	seed := uint64(rng.Uint32())
+	w := newWalk(&sub.survey, sub.signature, rng)
 	for i := 0; i < u.walkPlans && len(w.kinds) > 0; i++ {
 		next := w.next()
 		record, err := s.tryOnce(ctx, sub, next, Record{Trial: fmt.Sprint(name, ".", i+1), Seed: seed}, worker)

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
@@ -37,9 +38,9 @@ func Shrink(ctx context.Context, run Runner, variant Standalone, seed uint64) (S
 	case err != nil:
 		return result, err
 	case s.failure.Verdict == trace.Passed:
-		return result, badInputf("%s passes with seed %d, so there is nothing to shrink", variant.Title, seed)
+		return result, badinput.Errorf("%s passes with seed %d, so there is nothing to shrink", variant.Title, seed)
 	case s.failure.Verdict != trace.Failed || isUnfired(s.failure):
-		return result, badInputf("%s does not get as far as a failure: %s: %s", variant.Title, s.failure.FailedAt, s.failure.Message)
+		return result, badinput.Errorf("%s does not get as far as a failure: %s: %s", variant.Title, s.failure.FailedAt, s.failure.Message)
 	}
 	if err := s.shrink(ctx); err != nil {
 		return result, err

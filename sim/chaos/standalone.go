@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -25,7 +26,7 @@ func Standalones(all []scenarios.Scenario, variant string) ([]Standalone, error)
 	for _, scenario := range all {
 		runs, err := scenario.Runs()
 		if err != nil {
-			return nil, badInput{err}
+			return nil, badinput.Mark(err)
 		}
 		for _, run := range runs {
 			if variant == "" || run.Variant == variant {
@@ -34,7 +35,7 @@ func Standalones(all []scenarios.Scenario, variant string) ([]Standalone, error)
 		}
 	}
 	if len(list) == 0 {
-		return nil, badInputf("there is no scenario to run")
+		return nil, badinput.Errorf("there is no scenario to run")
 	}
 	return list, nil
 }

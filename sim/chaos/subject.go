@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/sim/chaos/checkers"
 )
 
 // subject is a variant that passes, and what its clean run has taught.
@@ -55,7 +55,7 @@ func (s *search) learn(ctx context.Context, variant Standalone) (*subject, Recor
 	}
 	sub := &subject{Standalone: variant, survey: surveyOf(events, len(variant.Steps)), signature: signatureOf(run)}
 	sub.finals = finalConditions(events, sub.survey.starts[len(variant.Steps)]+checkers.Calm)
-	sub.plans = sub.survey.systematic(diceFor(s.Seed, variant.Title))
+	sub.plans = sub.survey.systematic(rngFor(s.Seed, variant.Title))
 	record.Signature, record.Notes = sub.signature, notes
 	if len(sub.plans) == 0 {
 		record.Verdict, record.Notes = Skipped, []string{"no controller writes anything in it"}

@@ -19,8 +19,8 @@ const (
 )
 
 // systematic returns a plan for each single fault. The kinds take turns, so that a short search meets all.
-func (s *survey) systematic(dice *rand.Rand) []plan {
-	writes := s.writesByPromise(dice)
+func (s *survey) systematic(rng *rand.Rand) []plan {
+	writes := s.writesByPromise(rng)
 	onEach := func(effect faults.Fault) []disturbance {
 		var kind []disturbance
 		for _, w := range writes {
@@ -34,11 +34,11 @@ func (s *survey) systematic(dice *rand.Rand) []plan {
 	return takeTurns(
 		// A plain error is the likeliest fault in a real cluster, and gets two turns.
 		everyOther(failures, 0), everyOther(failures, 1),
-		shuffled(dice, s.freezes()),
+		shuffled(rng, s.freezes()),
 		onEach(faults.Fault{Do: faults.Conflict}),
-		shuffled(dice, s.restarts()),
+		shuffled(rng, s.restarts()),
 		onEach(faults.Fault{Do: faults.LoseResponse}),
-		shuffled(dice, s.outages()),
+		shuffled(rng, s.outages()),
 		onEach(faults.Fault{Do: faults.Crash}),
 		onEach(faults.Fault{Do: faults.Delay, By: duration(slowWrite)}),
 	)
@@ -46,14 +46,14 @@ func (s *survey) systematic(dice *rand.Rand) []plan {
 
 // writesByPromise puts the scenario's own controllers before the control plane, and the last write of a kind
 // before the others, since no later one covers for it.
-func (s *survey) writesByPromise(dice *rand.Rand) []write {
+func (s *survey) writesByPromise(rng *rand.Rand) []write {
 	rank := func(w write) int {
 		if w.process == reconcilers.ControllerManager || w.process == reconcilers.Scheduler {
 			return 2 + min(w.later, 1)
 		}
 		return min(w.later, 1)
 	}
-	writes := shuffled(dice, s.writes)
+	writes := shuffled(rng, s.writes)
 	slices.SortStableFunc(writes, func(a, b write) int { return cmp.Compare(rank(a), rank(b)) })
 	return writes
 }
@@ -109,9 +109,9 @@ func (s *survey) restarts() []disturbance {
 	return kind
 }
 
-func shuffled[T any](dice *rand.Rand, items []T) []T {
+func shuffled[T any](rng *rand.Rand, items []T) []T {
 	items = slices.Clone(items)
-	dice.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+	rng.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 	return items
 }
 

@@ -14,7 +14,7 @@ import (
 // walk is a short random search that builds on the plans which showed something new. It learns only from
 // its own runs, which is what lets shards share nothing.
 type walk struct {
-	dice  *rand.Rand
+	rng   *rand.Rand
 	kinds []func() disturbance
 	seen  map[string]bool
 	// base is the last plan that led to unseen conditions.
@@ -23,21 +23,21 @@ type walk struct {
 
 const mostFaults = 4
 
-func newWalk(s *survey, cleanSignature string, dice *rand.Rand) *walk {
-	kinds := shuffled(dice, randomKinds(s, dice))
+func newWalk(s *survey, cleanSignature string, rng *rand.Rand) *walk {
+	kinds := shuffled(rng, randomKinds(s, rng))
 	// With every kind enabled, the crude faults would always drown the subtle ones.
-	enabled := min(1+dice.IntN(4), len(kinds))
-	return &walk{dice: dice, kinds: kinds[:enabled], seen: map[string]bool{cleanSignature: true}}
+	enabled := min(1+rng.IntN(4), len(kinds))
+	return &walk{rng: rng, kinds: kinds[:enabled], seen: map[string]bool{cleanSignature: true}}
 }
 
 func (w *walk) next() plan {
 	next := slices.Clone(w.base)
 	if len(next) == mostFaults {
-		dropped := w.dice.IntN(len(next))
+		dropped := w.rng.IntN(len(next))
 		next = slices.Delete(next, dropped, dropped+1)
 	}
 	for len(next) < max(2, min(len(w.base)+1, mostFaults)) {
-		next = append(next, pick(w.dice, w.kinds)())
+		next = append(next, pick(w.rng, w.kinds)())
 	}
 	return next
 }
@@ -64,12 +64,12 @@ func signatureOf(run reports.Run) string {
 	return digest(sequences...)
 }
 
-func pick[T any](dice *rand.Rand, items []T) T { return items[dice.IntN(len(items))] }
+func pick[T any](rng *rand.Rand, items []T) T { return items[rng.IntN(len(items))] }
 
 var spans = []time.Duration{time.Second, 3 * time.Second, 8 * time.Second, 20 * time.Second}
 
 // randomKinds returns a generator for each kind of fault that has something to act on.
-func randomKinds(s *survey, dice *rand.Rand) []func() disturbance {
+func randomKinds(s *survey, rng *rand.Rand) []func() disturbance {
 	var kinds []func() disturbance
 	// add takes a fault whose By and Times, if set, are to be drawn.
 	add := func(targets int, aim func(faults.Fault) disturbance, effects ...faults.Fault) {
@@ -80,23 +80,23 @@ func randomKinds(s *survey, dice *rand.Rand) []func() disturbance {
 			kinds = append(kinds, func() disturbance {
 				fault := effect
 				if fault.By != nil {
-					fault.By = duration(pick(dice, spans[:3]))
+					fault.By = duration(pick(rng, spans[:3]))
 				}
 				if fault.Times != nil {
-					fault.Times = new(1 + dice.IntN(*fault.Times))
+					fault.Times = new(1 + rng.IntN(*fault.Times))
 				}
 				return aim(fault)
 			})
 		}
 	}
 	during := func(step int, fault faults.Fault) disturbance {
-		fault.For = duration(pick(dice, spans))
-		offset := time.Duration(dice.Int64N(int64(min(s.lengthOf(step), longestSpan)) + 1))
+		fault.For = duration(pick(rng, spans))
+		offset := time.Duration(rng.Int64N(int64(min(s.lengthOf(step), longestSpan)) + 1))
 		return disturbance{step, offset.Truncate(100 * time.Millisecond), scenarios.Step{Inject: &fault}}
 	}
 	slow := faults.Fault{Do: faults.Delay, By: duration(0)}
 	add(len(s.writes), func(fault faults.Fault) disturbance {
-		target := pick(dice, s.writes)
+		target := pick(rng, s.writes)
 		d, ok := target.disturb(fault)
 		if !ok {
 			d, _ = target.disturb(faults.Fault{Do: faults.Refuse})
@@ -105,19 +105,19 @@ func randomKinds(s *survey, dice *rand.Rand) []func() disturbance {
 	}, faults.Fault{Do: faults.Error, Code: 500, Times: new(3)}, faults.Fault{Do: faults.Error, Code: 429, Times: new(3)},
 		faults.Fault{Do: faults.Conflict, Times: new(3)}, faults.Fault{Do: faults.LoseResponse}, faults.Fault{Do: faults.Crash}, slow)
 	add(len(s.watches), func(fault faults.Fault) disturbance {
-		use := pick(dice, s.watches)
+		use := pick(rng, s.watches)
 		fault.Watch = &use.target
 		return during(use.step, fault)
 	}, faults.Fault{Do: faults.Freeze}, faults.Fault{Do: faults.Close, Times: new(2)}, faults.Fault{Do: faults.Expire, Times: new(2)}, slow)
 	add(len(s.webhooks), func(fault faults.Fault) disturbance {
-		use := pick(dice, s.webhooks)
+		use := pick(rng, s.webhooks)
 		fault.Webhook = use.target
 		return during(use.step, fault)
 	}, faults.Fault{Do: faults.Refuse}, slow)
 	if restarts := s.restarts(); len(restarts) > 0 {
-		kinds = append(kinds, func() disturbance { return pick(dice, restarts) }, func() disturbance {
-			d := pick(dice, restarts)
-			d.step = scenarios.Step{Pause: &scenarios.Pause{Process: d.step.Restart.Process, For: *duration(pick(dice, spans))}}
+		kinds = append(kinds, func() disturbance { return pick(rng, restarts) }, func() disturbance {
+			d := pick(rng, restarts)
+			d.step = scenarios.Step{Pause: &scenarios.Pause{Process: d.step.Restart.Process, For: *duration(pick(rng, spans))}}
 			return d
 		})
 	}

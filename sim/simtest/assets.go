@@ -4,8 +4,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/reconcilers"
-	"github.com/lockstep/lockstep/reconcilers/build"
 )
 
 // EnvtestAssets returns a folder with etcd and kube-apiserver, for an envtest.Environment's

@@ -26,17 +26,17 @@ func SpecsOf(options sim.Options, all ...scenarios.Scenario) bool {
 }
 
 // describe turns a mistake into a spec that fails, so that the rest of the suite still runs.
-func describe(options sim.Options, all []scenarios.Scenario, mistake error) bool {
+func describe(options sim.Options, all []scenarios.Scenario, problem error) bool {
 	ginkgo.GinkgoHelper()
 	var cases []testCase
-	if mistake == nil {
-		options, mistake = completed(options)
+	if problem == nil {
+		options, problem = completed(options)
 	}
-	if mistake == nil {
-		cases, mistake = casesOf(all, options)
+	if problem == nil {
+		cases, problem = casesOf(all, options)
 	}
-	if mistake != nil {
-		return ginkgo.It("has valid scenarios", func() { ginkgo.Fail(mistake.Error()) })
+	if problem != nil {
+		return ginkgo.It("has valid scenarios", func() { ginkgo.Fail(problem.Error()) })
 	}
 	// Ordered, so that the specs share a boot.
 	return ginkgo.Describe("scenario", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {

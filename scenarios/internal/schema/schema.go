@@ -9,9 +9,9 @@ import (
 	"path"
 	"reflect"
 
+	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/scenarios/yamlfile"
 )
 
 // node is the part of JSON Schema, draft 7, that the formats need.

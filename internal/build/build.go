@@ -1,0 +1,128 @@
+// Package build compiles the programs that Lockstep runs, with the runtime hooks, and keeps them in a cache.
+//
+// Any number of goroutines and processes may share a cache. A build that is interrupted loses only the
+// packages that were being compiled: the rest are in Go's own build cache.
+package build
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+
+	"k8s.io/utils/clock"
+
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/machine/hooks"
+	"github.com/lockstep/lockstep/reconcilers"
+)
+
+// Options configure a [Builder].
+type Options struct {
+	// CacheDir defaults to $LOCKSTEP_CACHE, or else to lockstep in the user's cache folder.
+	CacheDir string
+	// Progress, unless nil, gets a line now and then while something is being compiled.
+	Progress io.Writer
+}
+
+// Program is an executable that is ready to run.
+type Program struct {
+	Path string
+	// Fingerprint identifies the executable by content. It does not depend on where it was built.
+	Fingerprint string
+	// Hooked says that it was built with the runtime hooks, and so can run under the virtual clock.
+	Hooked bool
+	// Manifests are the objects that its Controller names: those of kustomize, then crds, webhooks and manifests.
+	Manifests []json.RawMessage
+}
+
+// ErrBadSource is wrapped by errors that lie in what the user wrote: a folder, executable or manifest that
+// is missing or wrong, or a patch that does not apply.
+var ErrBadSource = badinput.Err
+
+// Builder builds programs. It is safe for concurrent use.
+type Builder struct {
+	cache     cache
+	toolchain *hooks.Toolchain
+	progress  *progress
+}
+
+// New prepares the cache and the runtime hooks for the go command in PATH.
+func New(ctx context.Context, options Options) (*Builder, error) {
+	cache, err := findCache(options.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+	if err := cache.create(); err != nil {
+		return nil, err
+	}
+	toolchain, err := hooks.Prepare(ctx, cache.dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Builder{cache: cache, toolchain: toolchain, progress: newProgress(options.Progress, clock.RealClock{})}, nil
+}
+
+// CacheDir returns the absolute path of the cache.
+func (b *Builder) CacheDir() string { return b.cache.dir }
+
+// Build returns the program of a Controller, and compiles it if need be. PatchFile, unless empty, is a
+// unified diff that is applied to a copy of the source.
+func (b *Builder) Build(ctx context.Context, controller reconcilers.Controller, patchFile string) (Program, error) {
+	program, err := b.build(ctx, controller, patchFile)
+	return program, explain(ctx, controller.Name, err)
+}
+
+func (b *Builder) build(ctx context.Context, controller reconcilers.Controller, patchFile string) (Program, error) {
+	if err := controller.Validate(); err != nil {
+		return Program{}, badinput.Mark(err)
+	}
+	patch, err := readPatch(patchFile)
+	if err != nil {
+		return Program{}, err
+	}
+	switch {
+	case controller.Source.Module != "":
+		return b.fromModule(ctx, controller, patch)
+	case controller.Source.Dir != "":
+		return b.fromDir(ctx, controller, patch)
+	case patch != nil:
+		return Program{}, badinput.Errorf("%s cannot be applied: an executable has no source", patchFile)
+	default:
+		return fromExecutable(controller)
+	}
+}
+
+func fromExecutable(controller reconcilers.Controller) (Program, error) {
+	path, err := exec.LookPath(controller.Source.Executable)
+	if err != nil {
+		return Program{}, badinput.Mark(err)
+	}
+	var program Program
+	if program.Path, err = filepath.Abs(path); err != nil {
+		return Program{}, err
+	}
+	if program.Fingerprint, err = digestFile(path); err != nil {
+		return Program{}, err
+	}
+	program.Manifests, err = readManifests(controller, ".")
+	return program, err
+}
+
+// explain names the program in an error, and says what becomes of a build that was cut short.
+func explain(ctx context.Context, name string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return fmt.Errorf("the first build of %s did not finish in time (%w). What was compiled is kept, and the next call "+
+			"goes on from there: run it again, allow more time (go test -timeout 30m), or build ahead with `lockstep build`", name, ctx.Err())
+	case ctx.Err() != nil:
+		return fmt.Errorf("the build of %s was interrupted (%w); the next one goes on from there", name, ctx.Err())
+	default:
+		return fmt.Errorf("building %s: %w", name, err)
+	}
+}

@@ -1,0 +1,156 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/reconcilers"
+)
+
+// compilation is one run of `go build`.
+type compilation struct {
+	// dir is where the go command runs, and work is where it may write.
+	dir, work string
+	pkg       string
+	tags      []string
+	ldflags   string
+	// mod is the go command's -mod flag for a module of Lockstep's making. It is empty for a user's folder,
+	// whose vendor folder and workspace decide.
+	mod string
+}
+
+func compilationOf(source reconcilers.Source) (compilation, error) {
+	ldflags, err := source.LinkerFlags()
+	pkg := source.Package
+	if pkg == "" {
+		pkg = "."
+	}
+	return compilation{pkg: pkg, tags: source.Tags, ldflags: ldflags}, err
+}
+
+func (c compilation) output() string { return filepath.Join(c.work, executableFile) }
+
+// settings lists what decides the executable, besides the source and the toolchain.
+func (c compilation) settings() string {
+	return keyOf(append([]string{c.pkg, c.ldflags}, c.tags...)...)
+}
+
+func (c compilation) flags() []string {
+	if c.mod == "" {
+		return nil
+	}
+	return []string{"-mod=" + c.mod}
+}
+
+func (c compilation) run(cmd *exec.Cmd, env ...string) error {
+	// A go command that is killed leaves its temporary files, so they go where the next build removes them.
+	temporary := filepath.Join(c.work, "tmp")
+	if err := emptyDir(temporary); err != nil {
+		return err
+	}
+	defer os.RemoveAll(temporary)
+	workspace := "off"
+	if c.mod == "" {
+		workspace = os.Getenv("GOWORK")
+	}
+	cmd.Env = slices.Concat(cmd.Environ(), []string{"GOTMPDIR=" + temporary, "GOWORK=" + workspace}, env)
+	return runGuarded(cmd)
+}
+
+// compile builds c.output() and returns its fingerprint.
+func (b *Builder) compile(ctx context.Context, c compilation, task *task) (fingerprint string, err error) {
+	// Leaving out DWARF shortens the link, and stack traces do not need it.
+	args := append(c.flags(), "-v", "-buildvcs=false", "-ldflags=-w "+c.ldflags, "-o", c.output(), c.pkg)
+	cmd := b.toolchain.Build(ctx, c.dir, c.tags, args...)
+	cmd.Stdout, cmd.Stderr = task, task
+	if err := c.run(cmd); err != nil {
+		complaints := strings.Join(task.complaints, "\n")
+		if needsC := b.cgoCulprit(ctx, c, complaints); needsC != "" {
+			return "", badinput.Errorf("package %s needs cgo, which the virtual clock cannot run: leave it out with source.tags, "+
+				"or build the program yourself and name it as source.executable, with --clock real\n%s", needsC, complaints)
+		}
+		return "", fmt.Errorf("go build failed (%w):\n%s", err, complaints)
+	}
+	if isArchive(c.output()) {
+		return "", badinput.Errorf("%s is not a main package; set source.package, such as ./cmd", c.pkg)
+	}
+	digest, err := digestFile(c.output())
+	return keyOf(b.toolchain.Fingerprint, digest), err
+}
+
+// cgoCulprit returns a package that uses cgo and that the go command complained of, or "". Without cgo the
+// compiler speaks only of missing files and names.
+func (b *Builder) cgoCulprit(ctx context.Context, c compilation, complaints string) string {
+	const format = `{{if and .CgoFiles (not .Standard)}}{{.ImportPath}}{{"\t"}}{{.Name}}{{"\t"}}{{.Dir}}{{end}}`
+	args := slices.Concat([]string{"list", "-e", "-deps", "-tags=" + strings.Join(c.tags, ","), "-f", format}, c.flags(), []string{c.pkg})
+	cmd := b.toolchain.Go(ctx, c.dir, args...)
+	var listing bytes.Buffer
+	cmd.Stdout = &listing
+	if c.run(cmd, "CGO_ENABLED=1") != nil {
+		return ""
+	}
+	for line := range strings.Lines(listing.String()) {
+		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\t", 3)
+		if len(fields) < 3 {
+			continue
+		}
+		importPath, name, dir := fields[0], fields[1], fields[2]
+		for _, sign := range []string{"# " + importPath + "\n", "undefined: " + name + ".", "exclude all Go files in " + dir + "\n"} {
+			if strings.Contains(complaints+"\n", sign) {
+				return importPath
+			}
+		}
+	}
+	return ""
+}
+
+// isArchive recognizes what `go build -o` writes, without complaint, for a package that is not main.
+func isArchive(path string) bool {
+	const magic = "!<arch>\n"
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, len(magic))
+	_, err = io.ReadFull(file, start)
+	return err == nil && string(start) == magic
+}
+
+// once returns the program that is cached under key. If there is none, it compiles what prepare has set up
+// in an empty folder.
+func (b *Builder) once(ctx context.Context, key string, r record, expectation string, prepare func(work string) (compilation, error)) (Program, error) {
+	program, found := b.cache.program(key)
+	if found {
+		return program, nil
+	}
+	err := b.inWorkDir(ctx, key, r.Name, func(work string) error {
+		if program, found = b.cache.program(key); found {
+			return nil
+		}
+		task := b.progress.newTask(r.Name, r.Source, expectation)
+		task.announce()
+		c, err := prepare(work)
+		if err != nil {
+			return err
+		}
+		if r.Fingerprint, err = b.compile(ctx, c, task); err != nil {
+			return err
+		}
+		if program, err = b.cache.store(key, c.output(), r); err != nil {
+			return err
+		}
+		task.finish()
+		b.cache.dropSuperseded(r)
+		return nil
+	})
+	return program, err
+}

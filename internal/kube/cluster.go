@@ -1,0 +1,210 @@
+// Package kube is a cluster: a real control plane and controllers, the proxies between them, and simulated
+// nodes. All its state is in one [Cluster], so clusters that share a [Network] can stand side by side.
+//
+// It issues the certificates and tokens, and installs the programs' manifests so that every request and
+// webhook call goes through the proxies. The processes themselves belong to the [Host], except that envtest
+// starts etcd and the API server under the real clock.
+package kube
+
+import (
+	"crypto/subtle"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+
+	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/kube/node"
+	"github.com/lockstep/lockstep/internal/kube/observe"
+	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/reports/trace"
+)
+
+// Host takes requests about processes. It must not block for long, or call back.
+type Host interface {
+	Send(link.Message) error
+}
+
+// Options are what a Cluster works with.
+type Options struct {
+	Host    Host
+	Network Network
+	// RealClock says that time is not simulated.
+	RealClock bool
+	Clock     clock.Clock
+	Faults    *faults.Set
+	// Recorder gets the traffic, and each change in the life of a replica.
+	Recorder trace.Recorder
+	// Answered is told of each request as its caller gets the answer. It must not block.
+	Answered func(request *faults.Request, code int)
+	// Fail is told of what ends the cluster, such as a [*ProcessError]. It must not block.
+	Fail func(error)
+}
+
+// Cluster is the programs of a Plan. It is safe for concurrent use.
+type Cluster struct {
+	// Observer and Kubelets are set by Boot.
+	Observer *observe.Observer
+	Kubelets *node.Kubelets
+
+	options   Options
+	clock     clock.Clock
+	network   Network
+	authority *authority
+
+	apiListener, webhookListener  net.Listener
+	proxyCertificate              tls.Certificate
+	etcdAddress, apiServerAddress netip.AddrPort
+
+	programs   []*program
+	replicas   map[string]*replica
+	identities []identity
+
+	mu sync.Mutex
+	// changed is closed and replaced whenever something that can be waited for has changed.
+	changed     chan struct{}
+	booted      bool
+	lastRequest time.Time
+	restarts    int
+}
+
+// New prepares a cluster and opens the proxies' ports. Nothing runs before [Cluster.Boot].
+func New(plan link.Plan, options Options) (*Cluster, error) {
+	c := &Cluster{
+		options: options, clock: options.Clock, network: options.Network,
+		replicas: map[string]*replica{}, changed: make(chan struct{}),
+		identities: []identity{administrator(installer, installer), administrator(Kubelet, Kubelet), administrator(Scenario, Scenario)},
+	}
+	for _, prepare := range []func() error{c.prepareProxies, func() error { return c.addPrograms(plan) }, c.prepareStorage} {
+		if err := prepare(); err != nil {
+			c.Close()
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// Close gives up the cluster's ports. It leaves the processes to the host.
+func (c *Cluster) Close() {
+	for _, listener := range []net.Listener{c.apiListener, c.webhookListener} {
+		if listener != nil {
+			listener.Close()
+		}
+	}
+	c.change(func() {
+		for _, r := range c.replicas {
+			r.releasePorts()
+			r.dropRestart()
+			if r.process != nil {
+				r.process.stopProbing()
+			}
+		}
+	})
+}
+
+func (c *Cluster) prepareProxies() (err error) {
+	if c.authority, err = newAuthority(c.clock.Now()); err != nil {
+		return err
+	}
+	if c.apiListener, err = c.network.listen(); err != nil {
+		return fmt.Errorf("opening the API proxy's port: %w", err)
+	}
+	if c.webhookListener, err = c.network.listen(); err != nil {
+		return fmt.Errorf("opening the webhook proxy's port: %w", err)
+	}
+	pair, err := c.authority.issue("lockstep-proxy", addressOf(c.apiListener).Addr())
+	if err != nil {
+		return err
+	}
+	c.proxyCertificate, err = tls.X509KeyPair(pair.certificate, pair.key)
+	return err
+}
+
+func (c *Cluster) addPrograms(plan link.Plan) error {
+	router := newWebhookRouter("https://"+addressOf(c.webhookListener).String(), c.authority.pem)
+	for _, planned := range plan.Programs {
+		name := planned.Controller.Name
+		if c.program(name) != nil || name == Kubelet || name == Scenario || name == installer {
+			return fmt.Errorf("the name %q is taken; give the Controller another", name)
+		}
+		p, err := c.newProgram(planned)
+		if err == nil {
+			p.servesWebhooks, err = router.route(name, p.manifests)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		c.programs = append(c.programs, p)
+		for _, r := range p.replicas {
+			c.replicas[r.name] = r
+			c.identities = append(c.identities, r.identity)
+		}
+	}
+	for _, name := range controlPlane {
+		if c.program(name) == nil {
+			return fmt.Errorf("the plan lacks %s", name)
+		}
+	}
+	return nil
+}
+
+// prepareStorage finds etcd and the API server, and gives the latter its tokens and signing key.
+func (c *Cluster) prepareStorage() (err error) {
+	apiServer := c.program(reconcilers.APIServer)
+	c.etcdAddress = c.program(reconcilers.Etcd).replicas[0].address(etcdPort)
+	c.apiServerAddress = apiServer.replicas[0].address(apiServerPort)
+	if apiServer.certFiles["tokens.csv"], err = tokenFile(c.identities); err != nil {
+		return fmt.Errorf("writing the token file: %w", err)
+	}
+	_, apiServer.certFiles["service-account.key"], err = newKey()
+	return err
+}
+
+// EtcdURL is where etcd takes requests.
+func (c *Cluster) EtcdURL() string { return "http://" + c.etcdAddress.String() }
+
+// APIServerURL is where the API server takes requests. It knows the same tokens as [Cluster.Caller].
+func (c *Cluster) APIServerURL() *url.URL {
+	return &url.URL{Scheme: "https", Host: c.apiServerAddress.String()}
+}
+
+// Caller returns who holds a bearer token: a replica, [Kubelet] or [Scenario].
+func (c *Cluster) Caller(token string) (name string, known bool) {
+	for _, id := range c.identities {
+		if subtle.ConstantTimeCompare([]byte(token), []byte(id.token)) == 1 {
+			return id.name, true
+		}
+	}
+	return "", false
+}
+
+// ScenarioConfig reaches the API proxy as [Scenario].
+func (c *Cluster) ScenarioConfig() *rest.Config { return c.restConfig(Scenario, c.proxyURL()) }
+
+// ScenarioKubeconfig is [Cluster.ScenarioConfig] as a file for kubectl.
+func (c *Cluster) ScenarioKubeconfig() ([]byte, error) {
+	return identity{token: c.ScenarioConfig().BearerToken}.kubeconfig(c.proxyURL(), c.authority.pem, "default")
+}
+
+// DirectConfig reaches the API server itself, as an administrator.
+func (c *Cluster) DirectConfig() *rest.Config {
+	return c.restConfig(installer, c.APIServerURL().String())
+}
+
+func (c *Cluster) restConfig(name, server string) *rest.Config {
+	for _, id := range c.identities {
+		if id.name == name {
+			return id.restConfig(server, c.authority.pem)
+		}
+	}
+	panic("no identity " + name)
+}
+
+func (c *Cluster) proxyURL() string { return "https://" + addressOf(c.apiListener).String() }

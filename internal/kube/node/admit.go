@@ -1,0 +1,91 @@
+package node
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+)
+
+const reasonNodeAffinity = "NodeAffinity"
+
+// admit returns the status of a pod that the node cannot take, or nil. Only a pod that bypassed the scheduler, or
+// raced with it, is ever rejected.
+func admit(pod *corev1.Pod, node *corev1.Node, active []*corev1.Pod, now time.Time) *corev1.PodStatus {
+	if terminal(pod.Status.Phase) || pod.DeletionTimestamp != nil {
+		return nil
+	}
+	reason, message := shortage(pod, node, active)
+	if reason == "" {
+		reason, message = mismatch(pod, node)
+	}
+	if reason == "" {
+		return nil
+	}
+	return &corev1.PodStatus{
+		ObservedGeneration: pod.Generation,
+		Phase:              corev1.PodFailed,
+		Reason:             reason,
+		Message:            "Pod was rejected: " + message,
+		StartTime:          new(stamp(now)),
+	}
+}
+
+func requests(pod *corev1.Pod) corev1.ResourceList {
+	list := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+	list[corev1.ResourcePods] = *resource.NewQuantity(1, resource.DecimalSI)
+	return list
+}
+
+func amount(list corev1.ResourceList, name corev1.ResourceName) int64 {
+	quantity := list[name]
+	if name == corev1.ResourceCPU {
+		return quantity.MilliValue()
+	}
+	return quantity.Value()
+}
+
+func shortage(pod *corev1.Pod, node *corev1.Node, active []*corev1.Pod) (reason, message string) {
+	used := map[corev1.ResourceName]int64{}
+	for _, other := range active {
+		held := requests(other)
+		for name := range held {
+			used[name] += amount(held, name)
+		}
+	}
+	wanted := requests(pod)
+	first := []corev1.ResourceName{corev1.ResourcePods, corev1.ResourceCPU, corev1.ResourceMemory}
+	for _, name := range slices.Concat(first, slices.Sorted(maps.Keys(wanted))) {
+		// An extended resource that the node does not list may belong to the whole cluster.
+		if _, listed := node.Status.Allocatable[name]; !listed && strings.Contains(string(name), "/") {
+			continue
+		}
+		requested, capacity := amount(wanted, name), amount(node.Status.Allocatable, name)
+		if requested > 0 && requested > capacity-used[name] {
+			return "OutOf" + string(name), fmt.Sprintf("Node didn't have enough resource: %s, requested: %d, used: %d, capacity: %d",
+				name, requested, used[name], capacity)
+		}
+	}
+	return "", ""
+}
+
+func mismatch(pod *corev1.Pod, node *corev1.Node) (reason, message string) {
+	// A selector that cannot be parsed matches nothing.
+	if matches, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node); !matches {
+		return reasonNodeAffinity, "Predicate NodeAffinity failed: node(s) didn't match Pod's node affinity/selector"
+	}
+	for _, taint := range node.Spec.Taints {
+		tolerates := func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Background(), &taint, true) }
+		if taint.Effect == corev1.TaintEffectNoExecute && !slices.ContainsFunc(pod.Spec.Tolerations, tolerates) {
+			return "TaintToleration", "Predicate TaintToleration failed: node(s) had taints that the pod didn't tolerate"
+		}
+	}
+	return "", ""
+}

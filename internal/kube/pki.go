@@ -1,0 +1,95 @@
+package kube
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"net/netip"
+	"time"
+)
+
+// authority signs every certificate of one cluster. Keys are ECDSA, because RSA keys are slow to generate.
+type authority struct {
+	certificate *x509.Certificate
+	key         *ecdsa.PrivateKey
+	pem         []byte
+}
+
+// keyPair is a certificate and its key, in PEM.
+type keyPair struct{ certificate, key []byte }
+
+func newAuthority(now time.Time) (*authority, error) {
+	key, _, err := newKey()
+	if err != nil {
+		return nil, err
+	}
+	template := &x509.Certificate{
+		Subject:   pkix.Name{CommonName: "lockstep-ca"},
+		NotBefore: now.Add(-time.Hour), NotAfter: now.AddDate(100, 0, 0),
+		KeyUsage: x509.KeyUsageCertSign, IsCA: true, BasicConstraintsValid: true,
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
+		return nil, fmt.Errorf("signing the CA certificate: %w", err)
+	}
+	certificate, err := x509.ParseCertificate(der)
+	if err != nil {
+		return nil, fmt.Errorf("reading the CA certificate: %w", err)
+	}
+	return &authority{certificate: certificate, key: key, pem: certificatePEM(der)}, nil
+}
+
+// issue returns a serving certificate for the addresses, and for localhost, where programs probe themselves.
+func (a *authority) issue(name string, addresses ...netip.Addr) (keyPair, error) {
+	key, keyPEM, err := newKey()
+	if err != nil {
+		return keyPair{}, err
+	}
+	template := &x509.Certificate{
+		Subject:   pkix.Name{CommonName: name},
+		NotBefore: a.certificate.NotBefore, NotAfter: a.certificate.NotAfter,
+		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		DNSNames: []string{"localhost"}, IPAddresses: []net.IP{loopback.AsSlice()},
+	}
+	for _, address := range addresses {
+		template.IPAddresses = append(template.IPAddresses, address.AsSlice())
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, a.certificate, key.Public(), a.key)
+	if err != nil {
+		return keyPair{}, fmt.Errorf("signing the certificate of %s: %w", name, err)
+	}
+	return keyPair{certificate: certificatePEM(der), key: keyPEM}, nil
+}
+
+// files returns a key pair as a kubernetes.io/tls Secret holds it.
+func (a *authority) files(pair keyPair) map[string][]byte {
+	return map[string][]byte{"tls.crt": pair.certificate, "tls.key": pair.key, "ca.crt": a.pem}
+}
+
+func (a *authority) clientTLS() *tls.Config {
+	roots := x509.NewCertPool()
+	roots.AddCert(a.certificate)
+	return &tls.Config{RootCAs: roots}
+}
+
+func newKey() (key *ecdsa.PrivateKey, asPEM []byte, err error) {
+	key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, nil, fmt.Errorf("generating a key: %w", err)
+	}
+	der, err := x509.MarshalECPrivateKey(key)
+	if err != nil {
+		return nil, nil, fmt.Errorf("encoding a key: %w", err)
+	}
+	return key, pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der}), nil
+}
+
+func certificatePEM(der []byte) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
+}

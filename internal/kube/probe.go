@@ -1,0 +1,97 @@
+package kube
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/lockstep/lockstep/reports/trace"
+)
+
+const (
+	probeTimeout       = 5 * time.Second
+	firstProbeInterval = 50 * time.Millisecond
+	lastProbeInterval  = 400 * time.Millisecond
+)
+
+// probeClient is like a kubelet's: it keeps no connection, sends no credentials and trusts any certificate.
+var probeClient = &http.Client{
+	Transport:     &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// A probe returns nil when a process is ready.
+type probe func(context.Context) error
+
+// probeFor asks the program's own probe and its webhook port. With neither, the program's requests tell.
+func (c *Cluster) probeFor(r *replica, readyURL string) probe {
+	p, servesWebhooks, webhookAddress := r.process, r.program.servesWebhooks, r.webhookAddress().String()
+	return func(ctx context.Context) error {
+		if readyURL == "" && !servesWebhooks {
+			if c.wait(ctx, func() bool { return p.working }) != nil {
+				return errors.New("it has no ready URL, and has neither opened a watch nor asked for a Lease")
+			}
+			return nil
+		}
+		if readyURL != "" {
+			if err := probeURL(ctx, readyURL); err != nil {
+				return fmt.Errorf("its readiness probe failed: %w", err)
+			}
+		}
+		if servesWebhooks {
+			dialer := tls.Dialer{Config: c.authority.clientTLS()}
+			connection, err := dialer.DialContext(ctx, "tcp4", webhookAddress)
+			if err != nil {
+				return fmt.Errorf("its webhooks are not served on ${WEBHOOK_PORT} with the certificate in ${CERT_DIR}: %w", withoutAddress(err))
+			}
+			connection.Close()
+		}
+		return nil
+	}
+}
+
+func probeURL(ctx context.Context, url string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	response, err := probeClient.Do(request)
+	if err != nil {
+		return withoutAddress(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusBadRequest {
+		return fmt.Errorf("status %d", response.StatusCode)
+	}
+	return nil
+}
+
+// withoutAddress drops the ports, which mean nothing to the reader.
+func withoutAddress(err error) error {
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+// probeUntilReady ends with the first success. Later probes would keep an idle cluster busy.
+func (c *Cluster) probeUntilReady(ctx context.Context, r *replica, p *process, ask probe) {
+	for interval := firstProbeInterval; ; interval = min(2*interval, lastProbeInterval) {
+		attempt, cancel := context.WithTimeout(ctx, probeTimeout)
+		failure := ask(attempt)
+		cancel()
+		c.change(func() {
+			p.ready, p.notReady = failure == nil, failure
+			if r.process == p && r.isReady() {
+				c.record(r, trace.ProcessReady)
+			}
+		})
+		if failure == nil || c.sleep(ctx, interval) != nil {
+			return
+		}
+	}
+}

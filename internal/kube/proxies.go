@@ -1,0 +1,68 @@
+package kube
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+
+	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/faults/proxy"
+)
+
+// maxStreams leaves room on one connection for a watch on every resource.
+const maxStreams = 1000
+
+// serveProxies serves the API proxy and the webhook proxy until ctx ends.
+func (c *Cluster) serveProxies(ctx context.Context) {
+	api := proxy.NewAPI(proxy.APIOptions{
+		Faults: c.options.Faults, Recorder: c.options.Recorder,
+		Upstream: c.APIServerURL(), Transport: c.transport(protocols(true)),
+		Identify: c.Caller, RivalToken: c.DirectConfig().BearerToken,
+		Answered: func(request *faults.Request, code int) {
+			c.Saw(request, code)
+			c.options.Answered(request, code)
+		},
+		Crash: func(replica string) {
+			if err := c.Crash(ctx, replica); err != nil {
+				c.options.Fail(err)
+			}
+		},
+	})
+	c.serve(ctx, "API proxy", c.apiListener, api, protocols(true))
+
+	// The API server calls webhooks over HTTP/1.1, except on loopback. This keeps the two clocks alike.
+	webhooks := proxy.NewWebhook(proxy.WebhookOptions{
+		Faults: c.options.Faults, Recorder: c.options.Recorder, Backend: c.WebhookBackend, Transport: c.transport(protocols(false)),
+	})
+	c.serve(ctx, "webhook proxy", c.webhookListener, webhooks, protocols(false))
+}
+
+func (c *Cluster) serve(ctx context.Context, name string, listener net.Listener, handler http.Handler, spoken *http.Protocols) {
+	server := &http.Server{
+		Handler: handler, TLSConfig: &tls.Config{Certificates: []tls.Certificate{c.proxyCertificate}}, Protocols: spoken,
+		HTTP2: &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
+	}
+	context.AfterFunc(ctx, func() { server.Close() })
+	go func() {
+		if err := server.ServeTLS(listener, "", ""); !errors.Is(err, http.ErrServerClosed) {
+			c.options.Fail(fmt.Errorf("serving the %s: %w", name, err))
+		}
+	}()
+}
+
+// transport keeps its connections for ever, and so needs no timers.
+func (c *Cluster) transport(spoken *http.Protocols) *http.Transport {
+	return &http.Transport{
+		TLSClientConfig: c.authority.clientTLS(), Protocols: spoken, DisableCompression: true, MaxIdleConnsPerHost: 64,
+	}
+}
+
+func protocols(http2 bool) *http.Protocols {
+	spoken := &http.Protocols{}
+	spoken.SetHTTP1(true)
+	spoken.SetHTTP2(http2)
+	return spoken
+}

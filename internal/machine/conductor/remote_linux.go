@@ -1,0 +1,97 @@
+package conductor
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lockstep/lockstep/internal/machine/hooks/guest"
+)
+
+// remote has a clone make system calls. After the first that fails it makes no more.
+type remote struct {
+	ctx       context.Context
+	conductor *Conductor
+	process   *process
+	err       error
+}
+
+// settle replaces all that a clone shares with its original by its own, in dir.
+func (r *remote) settle(held kernelState, dir string) error {
+	r.call("", unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uint64(unix.SIGKILL)) // fork clears it
+	r.call(filepath.Join(dir, held.workingDir), unix.SYS_CHDIR, guest.PayloadPointer)
+	for _, file := range held.files {
+		var fresh uint64
+		if file.path == "" {
+			fresh = r.watchAgain(file, dir)
+		} else {
+			fresh = r.open(filepath.Join(dir, file.path), file.flags)
+			r.call("", unix.SYS_LSEEK, fresh, file.offset, io.SeekStart)
+		}
+		r.call("", unix.SYS_DUP3, fresh, file.descriptor, file.flags&unix.O_CLOEXEC)
+		r.call("", unix.SYS_CLOSE, fresh)
+	}
+	for _, m := range held.mappings {
+		flags, protection := m.access()
+		fresh := r.open(filepath.Join(dir, m.path), flags)
+		r.call("", unix.SYS_MMAP, m.start, m.end-m.start, protection, unix.MAP_SHARED|unix.MAP_FIXED, fresh, m.offset)
+		r.call("", unix.SYS_CLOSE, fresh)
+	}
+	if r.err != nil {
+		return r.err
+	}
+	// A run fills the free part of the heap, and fork leaves all code unmapped. Large pages spare most of the
+	// faults that follow.
+	r.advise(held.heap, unix.MADV_HUGEPAGE)
+	r.advise(held.code, unix.MADV_HUGEPAGE)
+	r.advise(held.code, unix.MADV_COLLAPSE)
+	return nil
+}
+
+// advise ignores errors, because a kernel need not follow advice.
+func (r *remote) advise(mappings []mapping, advice uint64) {
+	for _, m := range mappings {
+		r.call("", unix.SYS_MADVISE, m.start, m.end-m.start, advice)
+		r.err = nil
+	}
+}
+
+// watchAgain gives each watch the number that it had. The kernel counts them up, and reuses none.
+func (r *remote) watchAgain(file openFile, dir string) (descriptor uint64) {
+	descriptor = r.call("", unix.SYS_INOTIFY_INIT1, file.flags&unix.O_NONBLOCK)
+	for _, w := range file.watches {
+		for r.err == nil {
+			number := r.call(filepath.Join(dir, w.path), unix.SYS_INOTIFY_ADD_WATCH, descriptor, guest.PayloadPointer, w.mask)
+			if number >= w.number {
+				break
+			}
+			r.call("", unix.SYS_INOTIFY_RM_WATCH, descriptor, number)
+			// Removing a watch queues an event, which the program must not see.
+			r.call(string(make([]byte, unix.SizeofInotifyEvent)), unix.SYS_READ, descriptor, guest.PayloadPointer, unix.SizeofInotifyEvent)
+		}
+	}
+	return descriptor
+}
+
+func (r *remote) open(path string, flags uint64) (descriptor uint64) {
+	const workingDir = math.MaxUint64 + 1 + unix.AT_FDCWD
+	return r.call(path, unix.SYS_OPENAT, workingDir, guest.PayloadPointer, flags)
+}
+
+// call passes text as a C string, wherever an argument is guest.PayloadPointer.
+func (r *remote) call(text string, numberAndArguments ...uint64) uint64 {
+	if r.err != nil {
+		return 0
+	}
+	command := guest.Command{Op: guest.OpSyscall}
+	copy(command.Call[:], numberAndArguments)
+	reply, err := r.conductor.call(r.ctx, r.process, command, []byte(text+"\x00"))
+	if r.err = err; err == nil && reply.Result < 0 {
+		r.err = fmt.Errorf("%s: system call %d on %q: %w", r.process.name, command.Call[0], text, unix.Errno(-reply.Result))
+	}
+	return uint64(reply.Result)
+}

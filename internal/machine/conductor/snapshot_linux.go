@@ -1,0 +1,107 @@
+package conductor
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lockstep/lockstep/internal/machine/child"
+	"github.com/lockstep/lockstep/internal/machine/hooks/guest"
+)
+
+// Snapshot is a simulation that stands still, to be forked. It is safe for concurrent use.
+type Snapshot struct {
+	dir string
+	// kernelState has an entry for each process.
+	kernelState []kernelState
+
+	mu       sync.Mutex
+	original *Conductor
+}
+
+// Snapshot stops the simulation for good. All that its processes write must lie below dir. After an error
+// the simulation is as it was, and can still be run.
+func (c *Conductor) Snapshot(ctx context.Context, dir string) (*Snapshot, error) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Snapshot{dir: dir, original: c}
+	for _, p := range c.processes {
+		held, err := readKernelState(p.pid, dir)
+		if err != nil {
+			return nil, fmt.Errorf("%s cannot be forked: %w", p.name, err)
+		}
+		if !p.booted {
+			return nil, fmt.Errorf("%s cannot be forked before its first turn", p.name)
+		}
+		s.kernelState = append(s.kernelState, held)
+	}
+	return s, c.Shrink(ctx)
+}
+
+// Fork returns a simulation that goes on from the snapshot, with a copy of its files in the empty folder dir.
+func (s *Snapshot) Fork(ctx context.Context, dir string, core int) (*Conductor, error) {
+	if err := copyTree(s.dir, dir); err != nil {
+		return nil, err
+	}
+	// A reply that is not awaited would be taken for that of the next fork.
+	ctx = context.WithoutCancel(ctx)
+	clone, err := s.forkProcesses(ctx, core)
+	for i := 0; err == nil && i < len(clone.processes); i++ {
+		err = (&remote{ctx: ctx, conductor: clone, process: clone.processes[i]}).settle(s.kernelState[i], dir)
+	}
+	if err != nil {
+		clone.Close()
+		return nil, fmt.Errorf("forking: %w", err)
+	}
+	return clone, nil
+}
+
+// Close ends the snapshot's processes, and none of its forks.
+func (s *Snapshot) Close() { s.original.Close() }
+
+func (s *Snapshot) forkProcesses(ctx context.Context, core int) (*Conductor, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clone := *s.original
+	clone.options.Core, clone.processes, clone.buffer, clone.events = core, nil, nil, slices.Clone(clone.events)
+	for _, p := range s.original.processes {
+		p.pid.Pin(core) // so that the work of forking falls on that core, and the child starts there
+		forked, err := s.original.fork(ctx, p)
+		if err != nil {
+			return &clone, err
+		}
+		clone.processes = append(clone.processes, forked)
+	}
+	return &clone, nil
+}
+
+func (c *Conductor) fork(ctx context.Context, p *process) (*process, error) {
+	ours, theirs, err := controlSockets()
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(theirs)
+	var reply guest.Reply
+	if err = c.send(p, guest.Command{Op: guest.OpFork}, nil); err == nil {
+		err = unix.Sendmsg(p.control, []byte{0}, unix.UnixRights(theirs), nil, unix.MSG_NOSIGNAL)
+	}
+	if err == nil {
+		reply, err = c.receive(ctx, p)
+	}
+	if err == nil && reply.Result < 0 {
+		err = unix.Errno(-reply.Result)
+	}
+	if err != nil {
+		unix.Close(ours)
+		return nil, err
+	}
+	forked := *p
+	forked.pid, forked.control, forked.inbox = child.Process(reply.Result), ours, slices.Clone(p.inbox)
+	return &forked, nil
+}

@@ -1,0 +1,120 @@
+// Package director plays a run's steps on a cluster, from inside the simulation.
+// It is the same code under both clocks.
+//
+// It boots without knowing the scenario or the seed, so that the host can fork the booted cluster for
+// many runs. For the same reason it has no regular file open until it is told what to play.
+package director
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/kube"
+	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/play/steps"
+	"github.com/lockstep/lockstep/reports/trace"
+)
+
+type director struct {
+	host     *link.Conn
+	clock    clock.Clock
+	trace    *trace.Writer
+	faults   *faults.Set
+	requests steps.RequestFeed
+	cluster  *kube.Cluster
+
+	// fail ends the boot or the run. The first cause counts.
+	fail context.CancelCauseFunc
+}
+
+// Run boots the cluster that the host plans, and plays one run on it. It returns only when the host closes
+// the link, or with an error that it could not tell the host.
+func Run(ctx context.Context, host *link.Conn, realClock bool) error {
+	first, err := host.Receive()
+	if err != nil {
+		return err
+	}
+	if first.Plan == nil {
+		return errors.New("the host's first message is not a plan")
+	}
+	// The proxies, the observer and the kubelets live as long as the link. The work ends with any failure.
+	linked, hangUp := context.WithCancelCause(ctx)
+	defer hangUp(nil)
+	working, fail := context.WithCancelCause(linked)
+	defer fail(nil)
+
+	d := &director{host: host, clock: clock.RealClock{}, fail: fail}
+	d.trace = trace.NewWriter(d.clock)
+	d.faults = faults.NewSet(d.trace, d.clock)
+	d.cluster, err = kube.New(*first.Plan, kube.Options{
+		Host: host, Network: kube.NewNetwork(realClock), RealClock: realClock, Clock: d.clock,
+		Faults: d.faults, Recorder: d.trace, Answered: d.requests.Add, Fail: d.abort,
+	})
+	if err != nil {
+		return host.Send(link.Message{Booted: booted(err)})
+	}
+	defer d.cluster.Close()
+	plays := make(chan link.Play, 1)
+	go func() { hangUp(d.listen(plays)) }()
+
+	if err := d.bootAndPlay(linked, working, plays); err != nil && linked.Err() == nil {
+		return err
+	}
+	<-linked.Done()
+	if cause := context.Cause(linked); !errors.Is(cause, io.EOF) {
+		return cause
+	}
+	return nil
+}
+
+func (d *director) bootAndPlay(linked, working context.Context, plays <-chan link.Play) error {
+	result := booted(d.boot(linked, working))
+	if err := d.host.Send(link.Message{Booted: result}); err != nil || result.Error != "" {
+		return err
+	}
+	select {
+	case <-linked.Done():
+		return nil
+	case play := <-plays:
+		if play.StayUp {
+			return d.host.Send(link.Message{Booted: booted(d.stayUp(working, play.Run))})
+		}
+		if err := d.play(working, play); err != nil {
+			return err
+		}
+		return d.host.Send(link.Message{Done: &link.Done{}})
+	}
+}
+
+// boot starts what then runs until linked ends.
+func (d *director) boot(linked, working context.Context) error {
+	const timeout = 5 * time.Minute // generous for the real clock on a busy machine
+	ctx, cancel := context.WithTimeoutCause(working, timeout, fmt.Errorf("the boot took more than %s", timeout))
+	defer cancel()
+	return firstCause(working, d.cluster.Boot(linked, ctx))
+}
+
+// listen serves the host's messages until the link fails.
+func (d *director) listen(plays chan<- link.Play) error {
+	played := false
+	for {
+		message, err := d.host.Receive()
+		switch {
+		case err != nil:
+			return err
+		case message.Exited != nil:
+			d.cluster.Exited(*message.Exited)
+		case message.Play != nil && !played:
+			played = true
+			plays <- *message.Play
+		default:
+			return errors.New("the host sent a message out of turn")
+		}
+	}
+}

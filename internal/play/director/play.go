@@ -1,0 +1,61 @@
+package director
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/play/steps"
+	"github.com/lockstep/lockstep/reports/trace"
+	"github.com/lockstep/lockstep/scenarios"
+)
+
+// registrationTimeout leaves kube-controller-manager time to untaint thousands of nodes.
+const registrationTimeout = 15 * time.Minute
+
+// play writes the whole trace of a run. An error means that the trace is not complete.
+func (d *director) play(ctx context.Context, play link.Play) error {
+	file, err := os.OpenFile(link.TraceFile, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := d.trace.Begin(file, play.Header); err != nil {
+		return errors.Join(err, file.Close())
+	}
+	d.faults.SetSeed(play.Header.Seed)
+	outcome := d.judge(ctx, play.Run)
+	d.trace.Record(trace.Event{Outcome: &outcome})
+	return errors.Join(d.trace.Err(), file.Close())
+}
+
+func (d *director) judge(ctx context.Context, run scenarios.Run) trace.Outcome {
+	// The nodes' first versions belong in the trace, or their next heartbeat would look like a change.
+	stopRecording := d.cluster.Observer.Record(d.trace)
+	defer stopRecording()
+	if err := firstCause(ctx, d.setUp(ctx, run)); err != nil {
+		return outcomeOf(err)
+	}
+	outcome := steps.Play(ctx, steps.Env{
+		Config: d.cluster.ScenarioConfig(), Observer: d.cluster.Observer, Requests: &d.requests, Recorder: d.trace, Clock: d.clock,
+		Kubelet: d.cluster.Kubelets, Faults: d.faults, Processes: d.cluster,
+	}, run)
+	outcome.Warnings = append(outcome.Warnings, d.cluster.Kubelets.Warnings()...)
+	return outcome
+}
+
+// setUp gives the cluster the run's pod rules and nodes.
+func (d *director) setUp(ctx context.Context, run scenarios.Run) error {
+	if err := d.cluster.Kubelets.SetRules(run.Pods); err != nil {
+		return badinput.Errorf("%v", err)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, registrationTimeout, fmt.Errorf("it took more than %s", registrationTimeout))
+	defer cancel()
+	if err := d.cluster.Kubelets.Register(ctx, run.Nodes); err != nil {
+		return err
+	}
+	return d.cluster.Observer.Sync(ctx)
+}

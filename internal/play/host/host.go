@@ -1,0 +1,209 @@
+// Package host owns the processes and the folder of one simulation, under either clock. It starts the
+// director, and then does what the director asks.
+package host
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/machine/conductor"
+)
+
+// bootSeed is the same for every run, so that one boot can serve them all.
+const bootSeed = 0
+
+// Director is the name of the director's process, folder and log.
+const Director = "director"
+
+// Recipe is all that is needed to boot a cluster.
+type Recipe struct {
+	RealClock bool
+	Plan      link.Plan
+	Director  string
+	// Executables has an entry for each program that the director may ask for.
+	Executables map[Build]Executable
+	Limits      conductor.Limits
+}
+
+// Build names a program. Version is empty for that of the Plan.
+type Build struct{ Program, Version string }
+
+// Executable is a built program.
+type Executable struct {
+	Path   string
+	Hooked bool
+}
+
+// processes is a conductor, or its counterpart for the real clock.
+type processes interface {
+	Start(conductor.Spec) error
+	Kill(name string)
+	Terminate(name string)
+	Pause(name string, duration time.Duration)
+	Send(mail []byte)
+	Next(context.Context) (conductor.Event, error)
+	Close()
+}
+
+// Simulation is a cluster that can play one run.
+type Simulation struct {
+	recipe    *Recipe
+	dir       string
+	processes processes
+	// virtual is processes, or nil under the real clock.
+	virtual *conductor.Conductor
+	// lives has the latest life of each process, by hostname.
+	lives  map[string]life
+	unread []byte
+}
+
+// New returns a simulation in the empty folder dir. It must be closed.
+func New(recipe *Recipe, dir string, core int) *Simulation {
+	s := &Simulation{recipe: recipe, dir: dir, lives: map[string]life{}}
+	if recipe.RealClock {
+		s.processes = newRealProcesses()
+		return s
+	}
+	s.virtual = conductor.New(conductor.Options{Seed: bootSeed, Core: core, Mailbox: link.HostAddress, Limits: recipe.Limits})
+	s.processes = s.virtual
+	return s
+}
+
+// Boot returns when the cluster is ready to play.
+func (s *Simulation) Boot(ctx context.Context) error {
+	if err := os.Mkdir(s.LogDir(), 0o700); err != nil {
+		return err
+	}
+	if err := s.startDirector(); err != nil {
+		return err
+	}
+	if err := s.send(link.Message{Plan: &s.recipe.Plan}); err != nil {
+		return err
+	}
+	message, err := s.serve(ctx)
+	switch {
+	case err != nil:
+		return err
+	case message.Booted == nil:
+		return errors.New("the director spoke out of turn")
+	case message.Booted.Error != "":
+		return s.failure(message.Booted.Process, "the cluster did not start: "+message.Booted.Error)
+	}
+	return nil
+}
+
+// Play returns when the trace is complete.
+func (s *Simulation) Play(ctx context.Context, play link.Play) error {
+	if s.virtual != nil {
+		if err := s.virtual.Reseed(ctx, play.Header.Seed); err != nil {
+			return err
+		}
+	}
+	if err := s.send(link.Message{Play: &play}); err != nil {
+		return err
+	}
+	_, err := s.serve(ctx)
+	return err
+}
+
+// Close ends every process. The folder stays.
+func (s *Simulation) Close() { s.processes.Close() }
+
+// TraceFile does not exist before Play.
+func (s *Simulation) TraceFile() string { return filepath.Join(s.dir, Director, link.TraceFile) }
+
+// LogDir has a file for each process.
+func (s *Simulation) LogDir() string { return filepath.Join(s.dir, "logs") }
+
+// serve does the director's bidding until it says that it has booted or is done.
+func (s *Simulation) serve(ctx context.Context) (link.Message, error) {
+	for {
+		message, err := s.receive(ctx)
+		switch {
+		case err != nil:
+		case message.Start != nil:
+			err = s.start(*message.Start)
+		case message.Signal != nil && message.Signal.Graceful:
+			s.processes.Terminate(hostname(message.Signal.Process))
+		case message.Signal != nil:
+			s.processes.Kill(hostname(message.Signal.Process))
+		case message.Pause != nil:
+			s.processes.Pause(hostname(message.Pause.Process), message.Pause.For)
+		default:
+			return message, nil
+		}
+		if err != nil {
+			return message, err
+		}
+	}
+}
+
+// receive returns the director's next message, and meanwhile tells it of each process that ends.
+func (s *Simulation) receive(ctx context.Context) (message link.Message, err error) {
+	for {
+		if line, rest, whole := bytes.Cut(s.unread, []byte("\n")); whole {
+			s.unread = rest
+			err := json.Unmarshal(line, &message)
+			return message, err
+		}
+		event, err := s.processes.Next(ctx)
+		if stuck, ok := errors.AsType[*conductor.Stuck](err); ok {
+			process := s.lives[stuck.Process].process
+			return message, s.failure(process, process+" "+stuck.Reason)
+		}
+		if err != nil {
+			return message, err
+		}
+		s.unread = append(s.unread, event.Mail...)
+		if event.Exited == Director {
+			return message, s.failure(Director, fmt.Sprintf("the director ended (%s)", event.Status))
+		}
+		if event.Exited != "" {
+			process := s.lives[event.Exited].process
+			_, crashed := s.LogExcerpt(process)
+			if err := s.send(link.Message{Exited: &link.Exited{Process: process, Status: event.Status, Crashed: crashed}}); err != nil {
+				return message, err
+			}
+		}
+	}
+}
+
+func (s *Simulation) send(message link.Message) error {
+	line, err := json.Marshal(message)
+	if err == nil {
+		s.processes.Send(append(line, '\n'))
+	}
+	return err
+}
+
+// Snapshot is a booted cluster from which runs are forked. It is safe for concurrent use.
+type Snapshot struct {
+	original *Simulation
+	forks    *conductor.Snapshot
+}
+
+// Snapshot is for virtual time only. Unless it fails, the simulation can from now on only be closed.
+func (s *Simulation) Snapshot(ctx context.Context) (*Snapshot, error) {
+	forks, err := s.virtual.Snapshot(ctx, s.dir)
+	return &Snapshot{s, forks}, err
+}
+
+// Fork returns a booted simulation in the empty folder dir.
+func (s *Snapshot) Fork(ctx context.Context, dir string, core int) (*Simulation, error) {
+	clone, err := s.forks.Fork(ctx, dir, core)
+	if err != nil {
+		return nil, err
+	}
+	return &Simulation{
+		recipe: s.original.recipe, dir: dir, processes: clone, virtual: clone,
+		lives: maps.Clone(s.original.lives), unread: bytes.Clone(s.original.unread),
+	}, nil
+}

@@ -1,0 +1,98 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/machine/child"
+	"github.com/lockstep/lockstep/internal/machine/conductor"
+	"github.com/lockstep/lockstep/internal/machine/hooks/guest"
+)
+
+// life is one start of a process.
+type life struct {
+	// process is its name as the director spells it.
+	process string
+	// logStart is where its part of the log begins.
+	logStart int64
+}
+
+// commonEnv comes after a program's own variables, which win. Nothing else of the user's environment
+// reaches a process in virtual time.
+var commonEnv = []string{"TZ=UTC"}
+
+// hostname turns "kueue/0" into "kueue-0", which also names its folder and its log.
+func hostname(process string) string { return strings.ReplaceAll(process, "/", "-") }
+
+// OwnRootEnv has a hooked program see its working directory as "/".
+func OwnRootEnv(process string) string { return guest.HostVariable + "=" + hostname(process) }
+
+func (s *Simulation) startDirector() error {
+	start := link.Start{Process: Director, Program: Director, Address: link.DirectorAddress, Args: []string{"virtual"}}
+	if s.recipe.RealClock {
+		start.Args = []string{"real"}
+	}
+	// Under the real clock it starts etcd and the API server, and so must see the machine's files.
+	return s.launch(start, Executable{Path: s.recipe.Director, Hooked: !s.recipe.RealClock})
+}
+
+func (s *Simulation) start(start link.Start) error {
+	executable, built := s.recipe.Executables[Build{start.Program, start.Version}]
+	if !built {
+		return fmt.Errorf("%s %s has not been built", start.Program, start.Version)
+	}
+	return s.launch(start, executable)
+}
+
+func (s *Simulation) launch(start link.Start, executable Executable) error {
+	name := hostname(start.Process)
+	dir := filepath.Join(s.dir, name)
+	if err := writeFiles(dir, start.Files); err != nil {
+		return err
+	}
+	env := slices.Concat(start.Env, commonEnv)
+	switch {
+	case !executable.Hooked:
+		env = append(env, "HOME="+dir, "TMPDIR="+filepath.Join(dir, "tmp"), "PATH="+os.Getenv("PATH"))
+	case s.recipe.RealClock:
+		env = append(env, OwnRootEnv(start.Process))
+	}
+	if executable.Hooked {
+		// Without it, controller-runtime looks for its kubeconfig's owner in a user database, and exits.
+		env = append(env, "HOME=/")
+	}
+	current := life{process: start.Process}
+	if log, err := os.Stat(s.logFile(start.Process)); err == nil {
+		current.logStart = log.Size()
+	}
+	s.lives[name] = current
+	return s.processes.Start(conductor.Spec{Name: name, Address: start.Address, Spec: child.Spec{
+		Path: executable.Path, Args: append([]string{start.Program}, start.Args...), Env: env, Dir: dir, Log: s.logFile(start.Process),
+	}})
+}
+
+// writeFiles also provides what any container has: /tmp, and a name for the loopback address.
+func writeFiles(dir string, files map[string][]byte) error {
+	if err := os.MkdirAll(filepath.Join(dir, "tmp"), 0o700); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	all := map[string][]byte{"etc/hosts": []byte("127.0.0.1 localhost\n")}
+	maps.Copy(all, files)
+	for name, content := range all {
+		if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.WriteFile(name, content, 0o600)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package steps
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/judge/checks"
+	"github.com/lockstep/lockstep/internal/kube/observe"
+	"github.com/lockstep/lockstep/scenarios"
+)
+
+// get judges the API server's own answer.
+func (p *player) get(ctx context.Context, at place, step *scenarios.Step) error {
+	get := step.Get
+	watch, err := p.watch(ctx, at, &get.Check)
+	if err != nil {
+		return err
+	}
+	watch.Close()
+	scope, bound := watch.Scope()
+	if !bound {
+		return p.mustHold(&get.Check, watch)
+	}
+	if scope.Kind.Namespaced && scope.Namespace == "" {
+		// A name in all namespaces takes a list.
+		scope.Name = ""
+	}
+	if scope.Name == "" && get.Subresource != "" {
+		return badinput.Errorf("a subresource can be read only from one object, named in one namespace")
+	}
+	body, err := p.api.do(ctx, call{method: http.MethodGet, Scope: scope, subresource: get.Subresource, labels: get.Labels})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return judgeRejection(step, err)
+	}
+	var answer []*observe.Version
+	if err == nil {
+		if answer, err = p.readAnswer(body, scope); err != nil {
+			return fmt.Errorf("reading the API server's answer: %w", err)
+		}
+	}
+	watch.Judge(answer)
+	return p.mustHold(&get.Check, watch)
+}
+
+func (p *player) readAnswer(body []byte, scope checks.Scope) ([]*observe.Version, error) {
+	var list unstructured.UnstructuredList
+	var err error
+	if scope.Name == "" {
+		// This also gives the items the kind that the API server leaves out.
+		err = list.UnmarshalJSON(body)
+	} else {
+		list.Items = make([]unstructured.Unstructured, 1)
+		err = list.Items[0].UnmarshalJSON(body)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var versions []*observe.Version
+	for _, item := range list.Items {
+		data, err := json.Marshal(item.Object)
+		if err != nil {
+			return nil, err
+		}
+		revision, _ := strconv.ParseInt(item.GetResourceVersion(), 10, 64)
+		object, err := observe.Decode(data, revision, revision)
+		if err != nil {
+			return nil, err
+		}
+		if known := p.world.Get(object.Key()); known != nil && known.UID == object.UID {
+			object.Created = known.Created
+		}
+		versions = append(versions, &observe.Version{Object: object, At: p.Clock.Now()})
+	}
+	return versions, nil
+}

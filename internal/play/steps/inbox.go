@@ -1,0 +1,71 @@
+package steps
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/kube/observe"
+)
+
+// event is a version, or a request with the code of its answer.
+type event struct {
+	at      time.Time
+	version *observe.Version
+	request *faults.Request
+	code    int
+}
+
+// inbox holds, in order, what has happened and the checks have not seen yet. Adding never blocks.
+type inbox struct {
+	mu     sync.Mutex
+	events []event
+	// arrived has a value if events may have been added since it was last received from.
+	arrived chan struct{}
+}
+
+func newInbox() *inbox {
+	return &inbox{arrived: make(chan struct{}, 1)}
+}
+
+func (in *inbox) addVersion(v *observe.Version) {
+	in.add(event{at: v.At, version: v})
+}
+
+func (in *inbox) add(e event) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.events = append(in.events, e)
+	select {
+	case in.arrived <- struct{}{}:
+	default:
+	}
+}
+
+// next removes the oldest event, unless that happened after the deadline.
+func (in *inbox) next(deadline time.Time) (event, bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if len(in.events) == 0 || in.events[0].at.After(deadline) {
+		return event{}, false
+	}
+	e := in.events[0]
+	in.events[0], in.events = event{}, in.events[1:]
+	return e, true
+}
+
+// takeRequests removes the requests, and leaves the versions.
+func (in *inbox) takeRequests() []event {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	requests := slices.DeleteFunc(slices.Clone(in.events), func(e event) bool { return e.request == nil })
+	in.events = slices.DeleteFunc(in.events, func(e event) bool { return e.request != nil })
+	return requests
+}
+
+func (in *inbox) peek() []event {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.Clone(in.events)
+}

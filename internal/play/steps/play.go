@@ -1,0 +1,201 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/judge/checks"
+	"github.com/lockstep/lockstep/internal/kube/observe"
+	"github.com/lockstep/lockstep/reports/trace"
+	"github.com/lockstep/lockstep/scenarios"
+)
+
+// player plays one run, on one goroutine. Its world lags behind the cluster by what waits in the inbox,
+// which is how a check can start from exactly where the step before it ended.
+type player struct {
+	Env
+	run   scenarios.Run
+	api   *api
+	kinds *checks.Kinds
+	world *checks.World
+	inbox *inbox
+
+	// watches has the checks that are being followed.
+	watches map[*scenarios.Check]*checks.Watch
+	nevers  []never
+	// ended has the time at which each named step ended.
+	ended    map[string]time.Time
+	injected []*injection
+	// applied has the manifest last applied to each object.
+	applied map[observe.Key][]byte
+}
+
+// place is a step, a never or a fault, and where it stands in the file.
+type place struct {
+	name string
+	line int
+}
+
+func (p *player) placeOf(index int) place {
+	step := p.run.Steps[index]
+	if step.Name == "" {
+		return place{fmt.Sprint("step ", index+1), step.Line}
+	}
+	return place{step.Name, step.Line}
+}
+
+// Play runs the steps until the last has passed or something fails. The caller records the outcome.
+func Play(ctx context.Context, env Env, run scenarios.Run) trace.Outcome {
+	p := &player{
+		Env: env, run: run, inbox: newInbox(),
+		watches: map[*scenarios.Check]*checks.Watch{}, ended: map[string]time.Time{}, applied: map[observe.Key][]byte{},
+	}
+	if err := p.connect(ctx); err != nil {
+		return outcomeOf(ctx, err)
+	}
+	existing, stop := p.Observer.Follow(p.inbox.addVersion)
+	defer stop()
+	p.world = checks.NewWorld(p.kinds, existing, rememberedNames(run))
+	defer p.Requests.follow(nil)
+	return p.verdict(ctx, p.playAll(ctx))
+}
+
+func (p *player) connect(ctx context.Context) (err error) {
+	if p.api, err = newAPI(p.Config); err != nil {
+		return err
+	}
+	if p.kinds, err = checks.NewKinds(ctx, p.api.discover, appliedCRDs(p.run)); err != nil {
+		return err
+	}
+	return p.sync(ctx)
+}
+
+func (p *player) playAll(ctx context.Context) error {
+	if err := p.watchRequests(ctx); err != nil {
+		return err
+	}
+	if err := p.watchNevers(ctx); err != nil {
+		return err
+	}
+	for index := range p.run.Steps {
+		if err := p.play(ctx, index); err != nil {
+			return err
+		}
+	}
+	if err := p.catchUp(); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+func (p *player) play(ctx context.Context, index int) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	step, at := &p.run.Steps[index], p.placeOf(index)
+	record := func(state trace.StepState, waited *time.Duration) {
+		p.Recorder.Record(trace.Event{Step: &trace.Step{
+			Number: index + 1, Name: step.Name, Action: step.Action(), Summary: summarize(step), State: state, Waited: waited,
+		}})
+	}
+	record(trace.StepStarted, nil)
+	var waited *time.Duration
+	var err error
+	if step.Await != nil {
+		waited = new(time.Duration)
+		*waited, err = p.await(ctx, at, step.Await)
+	} else {
+		err = p.perform(ctx, at, step)
+	}
+	if err != nil {
+		record(trace.StepFailed, nil)
+		return locate(at, err)
+	}
+	record(trace.StepPassed, waited)
+	if step.Name == "" {
+		return nil
+	}
+	p.ended[step.Name] = p.Clock.Now()
+	p.watchAwaitsSince(ctx, step.Name)
+	return nil
+}
+
+func (p *player) perform(ctx context.Context, at place, step *scenarios.Step) error {
+	switch {
+	case step.Apply != nil, step.Patch != nil, step.Replace != nil, step.Delete != nil, step.Evict != nil:
+		return p.write(ctx, at, step)
+	case step.Exit != nil:
+		return p.exit(ctx, at, step.Exit)
+	case step.Node != nil:
+		return p.control(ctx, func(ctx context.Context) error {
+			return p.Kubelet.SetNodeDown(ctx, step.Node.Name, step.Node.State == scenarios.NodeDown)
+		})
+	case step.Kill != nil:
+		return p.control(ctx, func(ctx context.Context) error { return p.Processes.Kill(ctx, *step.Kill) })
+	case step.Start != nil:
+		return p.control(ctx, func(ctx context.Context) error { return p.Processes.Start(ctx, *step.Start) })
+	case step.Restart != nil:
+		return p.control(ctx, func(ctx context.Context) error { return p.Processes.Restart(ctx, *step.Restart) })
+	case step.Pause != nil:
+		return asFailure(p.Processes.Pause(ctx, step.Pause.Process, step.Pause.For.Duration))
+	case step.Inject != nil:
+		return p.inject(*step.Inject, step.Line)
+	case step.Heal != nil:
+		return p.heal(*step.Heal)
+	case step.Sleep != nil:
+		_, err := p.advanceUntil(ctx, p.Clock.Now().Add(step.Sleep.Duration), func() bool { return false })
+		return err
+	case step.Expect != nil:
+		return p.expect(ctx, at, step.Expect)
+	case step.Keep != nil:
+		return p.keep(ctx, at, step.Keep)
+	case step.Get != nil:
+		return p.get(ctx, at, step)
+	}
+	return badinput.Errorf("the step has no action")
+}
+
+// checkOf returns nil for a step that acts.
+func checkOf(step *scenarios.Step) *scenarios.Check {
+	switch {
+	case step.Await != nil && step.Await.Fault == "":
+		return &step.Await.Check
+	case step.Keep != nil:
+		return &step.Keep.Check
+	case step.Get != nil:
+		return &step.Get.Check
+	}
+	return step.Expect
+}
+
+// selectorOf returns the zero value for a step that selects no objects.
+func selectorOf(step *scenarios.Step) scenarios.Selector {
+	switch check := checkOf(step); {
+	case check != nil:
+		return check.Selector
+	case step.Patch != nil:
+		return step.Patch.Selector
+	case step.Replace != nil:
+		return step.Replace.Selector
+	case step.Delete != nil:
+		return step.Delete.Selector
+	case step.Evict != nil:
+		return *step.Evict
+	case step.Exit != nil:
+		return step.Exit.Selector
+	}
+	return scenarios.Selector{}
+}
+
+func rememberedNames(run scenarios.Run) []string {
+	var names []string
+	for i := range run.Steps {
+		if name := selectorOf(&run.Steps[i]).As; name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

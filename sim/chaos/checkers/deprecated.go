@@ -1,0 +1,31 @@
+// Package checkers keeps the names of an earlier release.
+//
+// Deprecated: list the checkers in a scenario.
+package checkers
+
+import (
+	"io/fs"
+
+	moved "github.com/lockstep/lockstep/internal/judge/checkers"
+	"github.com/lockstep/lockstep/reports/trace"
+)
+
+// Deprecated: see the package.
+type (
+	Violation = moved.Violation
+)
+
+// Deprecated: see the package.
+const (
+	Calm = moved.Calm
+)
+
+// Deprecated: see the package.
+func JudgesEndState(name string) bool {
+	return moved.JudgesEndState(name)
+}
+
+// Deprecated: see the package.
+func Judge(names []string, events []trace.Event, logs fs.FS) []Violation {
+	return moved.Judge(names, events, logs)
+}
