@@ -8,6 +8,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - ginkgolinter
     - misspell
@@ -17,6 +18,72 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    # The rooms of docs/architecture.md. Each may import only those below it.
+    depguard:
+      rules:
+        deprecated:
+          deny:
+            - {pkg: github.com/lockstep/lockstep/reconcilers/build}
+            - {pkg: github.com/lockstep/lockstep/scenarios/expr}
+            - {pkg: github.com/lockstep/lockstep/scenarios/yamlfile}
+            - {pkg: github.com/lockstep/lockstep/sim/chaos/checkers}
+        sim:
+          files: ["${config-path}/sim/**"]
+          deny:
+            - {pkg: github.com/lockstep/lockstep/cmd}
+        play:
+          files: ["${config-path}/internal/play/**"]
+          deny:
+            - {pkg: github.com/lockstep/lockstep/cmd}
+            - {pkg: github.com/lockstep/lockstep/sim}
+        judge:
+          files: ["${config-path}/internal/judge/**"]
+          deny:
+            - {pkg: github.com/lockstep/lockstep/cmd}
+            - {pkg: github.com/lockstep/lockstep/sim}
+            - {pkg: github.com/lockstep/lockstep/internal/play}
+        kube:
+          files: ["${config-path}/internal/kube/**"]
+          deny:
+            - {pkg: github.com/lockstep/lockstep/cmd}
+            - {pkg: github.com/lockstep/lockstep/sim}
+            - {pkg: github.com/lockstep/lockstep/internal/play}
+            - {pkg: github.com/lockstep/lockstep/internal/judge}
+        build:
+          files: ["${config-path}/internal/build/**"]
+          deny:
+            - {pkg: github.com/lockstep/lockstep/cmd}
+            - {pkg: github.com/lockstep/lockstep/sim}
+            - {pkg: github.com/lockstep/lockstep/internal/play}
+            - {pkg: github.com/lockstep/lockstep/internal/judge}
+            - {pkg: github.com/lockstep/lockstep/internal/kube}
+        machine:
+          files: ["${config-path}/internal/machine/**"]
+          allow: [$gostd, github.com/lockstep/lockstep/internal/machine, golang.org/x/sys, github.com/onsi, pgregory.net/rapid]
+        formats:
+          files:
+            - "${config-path}/{faults,reconcilers,reports,scenarios}/**"
+            - "${config-path}/internal/variants/**"
+            - "!**/deprecated.go"
+          deny:
+            - {pkg: github.com/lockstep/lockstep/cmd}
+            - {pkg: github.com/lockstep/lockstep/sim}
+            - {pkg: github.com/lockstep/lockstep/internal/play}
+            - {pkg: github.com/lockstep/lockstep/internal/judge}
+            - {pkg: github.com/lockstep/lockstep/internal/kube}
+            - {pkg: github.com/lockstep/lockstep/internal/build}
+            - {pkg: github.com/lockstep/lockstep/internal/machine}
+        leaves:
+          files: ["${config-path}/internal/{action,badinput,builtin,expr,outdir,spelling,yamlfile}/**"]
+          list-mode: lax
+          allow:
+            - github.com/lockstep/lockstep/internal/badinput
+            - github.com/lockstep/lockstep/internal/builtin
+            - github.com/lockstep/lockstep/internal/expr
+            - github.com/lockstep/lockstep/internal/spelling
+            - github.com/lockstep/lockstep/internal/yamlfile
+          deny:
+            - {pkg: github.com/lockstep/lockstep/}
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -1,7 +1,7 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build demo test lint corpus manual rediscovery mutations determinism soak bench
+.PHONY: build demo test race lint corpus manual rediscovery mutations determinism soak bench
 
 build:
 	$(GO) build -o bin/lockstep ./cmd/lockstep
@@ -12,6 +12,10 @@ demo: build
 # go test ./... and the Kruise scenarios. The timeout leaves room for the first build. make lint has the whole of go vet.
 test:
 	LOCKSTEP_SUITE=kruise $(GO) test -vet=off -timeout 60m ./...
+
+# The race detector, on the packages that need no control plane and compile no program.
+race:
+	$(GO) test -race -vet=off $$($(GO) list ./... | grep -vE '/(cmd/lockstep|examples/podgate|sim|internal/build|internal/machine/conductor|lockstep)$$')
 
 lint:
 	$(GOLANGCI_LINT) run ./...

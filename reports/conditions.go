@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -79,7 +80,7 @@ func conditionsOf(events []trace.Event, run *Run) []Condition {
 		if !event.Origin.IsZero() {
 			t.origin = event.Origin
 		}
-		if s := event.Step; s != nil && s.State == trace.StepStarted && acts(s.Action) {
+		if s := event.Step; s != nil && s.State == trace.StepStarted && action.Acts(s.Action) {
 			t.acted = Step{Number: s.Number, Name: s.Name, AtSeconds: event.At.Seconds()}
 		}
 		if event.Object != nil {
@@ -94,10 +95,6 @@ func conditionsOf(events []trace.Event, run *Run) []Condition {
 	}
 	slices.SortStableFunc(conditions, func(a, b Condition) int { return cmp.Compare(a.AtSeconds, b.AtSeconds) })
 	return conditions
-}
-
-func acts(action string) bool {
-	return !slices.Contains([]string{"await", "expect", "keep", "get", "sleep"}, action)
 }
 
 func (t *conditionTracker) see(at float64, version *trace.Object) {

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/action"
 )
 
 // scope follows one variant's steps in order, and knows what the next may refer to.
@@ -51,11 +52,9 @@ func (s *scope) declare(at place, name string) {
 
 func (s *scope) checkStep(at place, step Step) {
 	if at.exactlyOne(step.actionKeys()...) {
-		action := step.Action()
-		s.checkAction(at.key(action), step)
+		s.checkAction(at.key(step.Action()), step)
 		at.forbid("goes only with apply", key{"copies", step.Copies != 0 && step.Apply == nil})
-		writes := slices.Contains([]string{"apply", "patch", "replace", "delete", "evict"}, action)
-		at.forbid("goes only with a step that writes", key{"rejected", step.Rejected != "" && !writes})
+		at.forbid("goes only with a step that writes", key{"rejected", step.Rejected != "" && !action.Writes(step.Action())})
 	}
 	if step.Apply != nil {
 		s.checkApply(at, step)

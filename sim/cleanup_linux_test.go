@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -130,7 +131,9 @@ var _ = DescribeTable("many runs leave what a few leave", func(ctx context.Conte
 			held.processes += len(strings.Fields(string(ids)))
 		}
 		held.descriptors, held.processes = len(descriptors), max(held.processes, len(processesIn(dir)))
-		megabytes = megabytesOf(append(processesIn(dir), "/proc/self"), proportional)
+		// The share of an executable's pages moves with whoever else on the machine runs it.
+		debug.FreeOSMemory()
+		megabytes = megabytesOf(append(processesIn(dir), "/proc/self"), anonymous)
 		GinkgoWriter.Printf("%+v, %d MB\n", held, megabytes)
 		return held, megabytes
 	}

@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -26,7 +27,7 @@ func coldElsewhere(ctx context.Context, round int) Result {
 	outage[0].File = file
 	level := strconv.Itoa(1 + 2*(round%3))
 	outage[0].Controllers[0].Args = []string{"--zap-log-level=" + level}
-	for _, name := range controlPlane[1:] {
+	for _, name := range reconcilers.ControlPlane()[1:] {
 		outage[0].Controllers = append(outage[0].Controllers, scenarios.ControllerUse{Use: name, Args: []string{"-v=" + level}})
 	}
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -19,26 +20,11 @@ type member struct {
 	Upgrades []string
 }
 
-var controlPlane = reconcilers.ControlPlane()
-
 // membersOf returns the control plane, and then the run's other controllers.
 func membersOf(run scenarios.Run, options Options) ([]member, error) {
-	uses := make([]scenarios.ControllerUse, len(controlPlane))
-	for i, name := range controlPlane {
-		uses[i] = scenarios.ControllerUse{Use: name, Replicas: 1}
-	}
-	for _, use := range run.Controllers {
-		if i := slices.Index(controlPlane, use.Use); i >= 0 {
-			uses[i] = use
-		} else {
-			uses = append(uses, use)
-		}
-	}
+	uses := variants.Controllers(run)
 	members := make([]member, len(uses))
 	for i, use := range uses {
-		if use.Version == "" && use.Use != reconcilers.Etcd && i < len(controlPlane) {
-			use.Version = run.Kubernetes
-		}
 		controller, err := controllerOf(use, options.Sources)
 		if err != nil {
 			return nil, err

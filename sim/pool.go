@@ -25,7 +25,8 @@ func runAll(ctx context.Context, tasks []task, options Options, play func(t task
 				if ctx.Err() != nil {
 					return
 				}
-				if result := play(tasks[i], core); ctx.Err() == nil {
+				// A run that was interrupted has no verdict.
+				if result := play(tasks[i], core); ctx.Err() == nil || result.Verdict != "" {
 					results.add(i, result)
 				}
 			}

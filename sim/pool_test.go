@@ -69,10 +69,10 @@ func TestBadOptionsAreRefusedBeforeAnyBuild(t *testing.T) {
 	t.Setenv("LOCKSTEP_CACHE", t.TempDir())
 	outage := load(t, outageFile)
 	for message, options := range map[string]Options{
-		`the clock is "virtual" or "real", not "sundial"`:             {Clock: "sundial"},
-		`there is no variant "fixd"; there are fix-removed, released`: {Variant: "fixd"},
-		`a source is given for kruise, which no scenario runs`:        {Sources: map[string]string{"kruise": "."}},
-		`2 seeds from 18446744073709551615 go past the largest seed`:  {Seed: math.MaxUint64, Seeds: 2},
+		`the clock is "virtual" or "real", not "sundial"`:               {Clock: "sundial"},
+		`unknown variant "fixd"; the choices are fix-removed, released`: {Variant: "fixd"},
+		`a source is given for kruise, which no scenario runs`:          {Sources: map[string]string{"kruise": "."}},
+		`2 seeds from 18446744073709551615 go past the largest seed`:    {Seed: math.MaxUint64, Seeds: 2},
 	} {
 		if _, err := Run(t.Context(), outage, options); !errors.Is(err, ErrBadInput) || err.Error() != message {
 			t.Errorf("got %v, expected %s", err, message)

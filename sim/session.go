@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -35,11 +36,15 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 
 // Run is as the function [Run].
 func (s *Session) Run(ctx context.Context, all []scenarios.Scenario, options Options) ([]Result, error) {
-	options, err := options.checked()
+	chosen, err := choose(all, &options)
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := s.plan(ctx, all, options)
+	return s.run(ctx, chosen, options)
+}
+
+func (s *Session) run(ctx context.Context, chosen []variants.Chosen, options Options) ([]Result, error) {
+	tasks, err := s.plan(ctx, chosen, options)
 	if err != nil {
 		return nil, err
 	}

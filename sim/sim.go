@@ -52,7 +52,8 @@ type Options struct {
 	Variant string
 	// Cold boots a cluster for each run. The traces are the same.
 	Cold bool
-	// Sources builds controllers, by name, from checkouts.
+	// Sources builds controllers, by name, from checkouts. Without a Variant, it leaves out the variants that
+	// give one of them a patch or another version.
 	Sources map[string]string
 	// Out, unless empty, gets a folder with the trace and the logs of each run.
 	Out string
@@ -88,8 +89,9 @@ func Build(ctx context.Context, all []scenarios.Scenario, options Options) error
 		return err
 	}
 	defer session.Close()
-	if options, err = options.checked(); err == nil {
-		_, err = session.plan(ctx, all, options)
+	chosen, err := choose(all, &options)
+	if err == nil {
+		_, err = session.plan(ctx, chosen, options)
 	}
 	return err
 }

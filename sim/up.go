@@ -24,19 +24,20 @@ type Live struct {
 // calls ready once the cluster takes requests. From then on it returns nil when ctx ends, and an error if
 // ready does or a process ends. Of options it uses Sources, Progress and Variant, by default the first.
 func Up(ctx context.Context, scenario scenarios.Scenario, options Options, ready func(Live) error) error {
-	options, err := Options{Clock: Real, Variant: options.Variant, Sources: options.Sources, Progress: options.Progress}.checked()
-	if err != nil {
-		return err
-	}
+	options = Options{Clock: Real, Variant: options.Variant, Sources: options.Sources, Progress: options.Progress}
 	if options.Variant == "" && len(scenario.Variants) > 0 {
 		options.Variant = scenario.Variants[0].Name
+	}
+	chosen, err := choose([]scenarios.Scenario{scenario}, &options)
+	if err != nil {
+		return err
 	}
 	session, err := Open(ctx, options)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	tasks, err := session.plan(ctx, []scenarios.Scenario{scenario}, options)
+	tasks, err := session.plan(ctx, chosen, options)
 	if err != nil {
 		return err
 	}

@@ -29,11 +29,11 @@ func occupyCore(worker int, clock Clock) (core int, release func()) {
 // RunOne plays one variant with one seed, for a caller that has a pool of its own. Calls that overlap
 // should each give another worker number below [Workers], and so get a core each.
 func (s *Session) RunOne(ctx context.Context, worker int, scenario scenarios.Scenario, options Options) (Result, error) {
-	options, err := options.checked()
+	chosen, err := choose([]scenarios.Scenario{scenario}, &options)
 	if err != nil {
 		return Result{}, err
 	}
-	tasks, err := s.plan(ctx, []scenarios.Scenario{scenario}, options)
+	tasks, err := s.plan(ctx, chosen, options)
 	if err != nil {
 		return Result{}, err
 	}

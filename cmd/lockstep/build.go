@@ -9,10 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/sim"
 )
 
-func buildCommand(s simulator) *cobra.Command {
+func buildCommand() *cobra.Command {
 	var chosen selection
 	command := &cobra.Command{
 		Use:   "build PATH...",
@@ -26,7 +28,7 @@ lockstep run does this too. An interrupted build goes on where it stopped.`,
 			if err != nil {
 				return err
 			}
-			if err := s.build(command.Context(), loaded, options); err != nil {
+			if err := sim.Build(command.Context(), loaded, options); err != nil {
 				return err
 			}
 			_, err = fmt.Fprintln(command.OutOrStdout(), "Everything is built.")
@@ -76,7 +78,7 @@ func cacheCleanCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: action(func(command *cobra.Command, _ []string) error {
 			if unusedFor < 0 {
-				return badInput(errors.New("--unused-for must not be negative"))
+				return badinput.Errorf("--unused-for must not be negative")
 			}
 			programs, err := build.Clean("", unusedFor)
 			return errors.Join(err, printPrograms(command.OutOrStdout(), programs, "removed"))

@@ -1,39 +1,22 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/reports/terminal"
-	"github.com/lockstep/lockstep/sim"
 	"github.com/lockstep/lockstep/sim/chaos"
 )
 
 const (
 	defaultChaosOut  = defaultOut + "/chaos"
-	chaosSummaryFile = "summary.txt"
 	progressInterval = 30 * time.Second
 )
-
-// openRunner starts a session whose cluster stays booted from one run to the next.
-func openRunner(ctx context.Context, options sim.Options) (chaos.Runner, func(), error) {
-	session, err := sim.Open(ctx, options)
-	if err != nil {
-		return nil, nil, err
-	}
-	return func(ctx context.Context, request chaos.Request) (reports.Run, error) {
-		one := options
-		one.Variant, one.Seed, one.Out = "", request.Seed, request.Out
-		return session.RunOne(ctx, request.Worker, request.Scenario, one)
-	}, session.Close, nil
-}
 
 type chaosFlags struct {
 	selection
@@ -42,7 +25,7 @@ type chaosFlags struct {
 	jobs   int
 }
 
-func chaosCommand(s simulator) *cobra.Command {
+func chaosCommand() *cobra.Command {
 	var f chaosFlags
 	command := &cobra.Command{
 		Use:   "chaos PATH...",
@@ -57,7 +40,7 @@ Results are saved as they come, so --resume loses nothing. The exit code is 1 if
   lockstep chaos scenarios --shard 1/2 --out b
   lockstep chaos merge a b --out night`,
 		Args: needs(scenarioPaths),
-		RunE: action(func(command *cobra.Command, paths []string) error { return chaosError(f.run(command, s, paths)) }),
+		RunE: action(func(command *cobra.Command, paths []string) error { return f.run(command, paths) }),
 	}
 	f.register(command)
 	flags := command.Flags()
@@ -76,47 +59,31 @@ Results are saved as they come, so --resume loses nothing. The exit code is 1 if
 	return command
 }
 
-func chaosError(err error) error {
-	if errors.Is(err, chaos.ErrBadInput) {
-		return badInput(err)
-	}
-	return err
-}
-
-func (f *chaosFlags) run(command *cobra.Command, s simulator, paths []string) error {
+func (f *chaosFlags) run(command *cobra.Command, paths []string) error {
 	loaded, options, err := f.load(command, paths)
 	if err != nil {
 		return err
 	}
-	if options.Clock != sim.Virtual {
-		return badInput(errors.New("a search needs virtual time; confirm a finding with lockstep run --clock real"))
-	}
 	if command.Flags().Changed("runs") && f.search.Runs < 1 {
-		return badInput(fmt.Errorf("--runs must be at least 1, not %d", f.search.Runs))
+		return badinput.Errorf("--runs must be at least 1, not %d", f.search.Runs)
 	}
 	if f.search.Shard, err = chaos.ParseShard(f.shard); err != nil {
 		return err
 	}
-	ctx := command.Context()
-	runner, closeRunner, err := s.open(ctx, options)
-	if err != nil {
-		return err
+	if f.search.Patience == 0 {
+		return badinput.Errorf("--patience must be more than 0s")
 	}
-	defer closeRunner()
-	f.search.Variant, f.search.Workers = f.variant, sim.Workers(f.jobs)
+	ctx := command.Context()
+	options.Jobs = f.jobs
 	f.search.OnRecord = progress(terminal.New(command.ErrOrStderr()), f.search.Out)
-	summary, err := chaos.Search(ctx, runner, loaded, f.search)
+	summary, err := chaos.Run(ctx, loaded, options, f.search)
 	if ctx.Err() != nil {
 		err = errors.New("interrupted; --resume goes on from here")
 	}
-	if summary == nil || errors.Is(err, chaos.ErrBadInput) {
+	if summary == nil {
 		return err
 	}
-	verdict := concludeSearch(terminal.New(command.OutOrStdout()), summary, f.search.Out)
-	if err != nil {
-		return err
-	}
-	return verdict
+	return cmp.Or(err, concludeSearch(terminal.New(command.OutOrStdout()), summary, f.search.Out))
 }
 
 // progress prints each new finding, and now and then the counts.
@@ -138,23 +105,16 @@ func progress(printer terminal.Printer, out string) func(chaos.Record, *chaos.Su
 	}
 }
 
-// concludeSearch prints and saves the summary, and gives the exit code.
+// concludeSearch prints the summary, and gives the exit code.
 func concludeSearch(printer terminal.Printer, summary *chaos.Summary, out string) error {
 	printer.Text(summary.Text(out))
-	file, err := os.Create(filepath.Join(out, chaosSummaryFile))
-	if err != nil {
-		return err
-	}
-	terminal.New(file).Text(summary.Text("."))
-	switch err := file.Close(); {
-	case err != nil:
-		return err
+	switch {
 	case len(summary.Groups) > 0:
-		return exitWith{code: exitFailed}
+		return exitWith(exitFailed)
 	case summary.Verdicts[chaos.Broken] > 0 || summary.Differed > 0:
 		return errors.New("some runs broke or did not repeat; see the notes")
 	case summary.Searched == 0:
-		return badInput(errors.New("no variant could be searched; see the notes"))
+		return badinput.Errorf("no variant could be searched; see the notes")
 	}
 	return nil
 }
@@ -167,12 +127,9 @@ func mergeCommand() *cobra.Command {
 		Example: "  lockstep chaos merge shard-* --out night",
 		Args:    needs("the folders that the shards wrote"),
 		RunE: action(func(command *cobra.Command, dirs []string) error {
-			if err := createOut(out); err != nil {
-				return badInput(err)
-			}
 			summary, err := chaos.Merge(out, dirs...)
 			if err != nil {
-				return chaosError(err)
+				return err
 			}
 			return concludeSearch(terminal.New(command.OutOrStdout()), summary, out)
 		}),

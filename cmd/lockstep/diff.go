@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/terminal"
 )
@@ -35,7 +36,7 @@ await grew by more than both --tolerance and --slack.`,
 		},
 		RunE: action(func(command *cobra.Command, sides []string) error {
 			if tolerance.Seconds = slack.Seconds(); !(tolerance.Percent >= 0) || slack < 0 {
-				return badInput(errors.New("--tolerance and --slack must be zero or more"))
+				return badinput.Errorf("--tolerance and --slack must be zero or more")
 			}
 			return diff(terminal.New(command.OutOrStdout()), sides[0], sides[1], tolerance)
 		}),
@@ -49,12 +50,12 @@ func diff(printer terminal.Printer, sideA, sideB string, tolerance reports.Toler
 	a, errA := loadSide(sideA)
 	b, errB := loadSide(sideB)
 	if err := errors.Join(errA, errB); err != nil {
-		return badInput(err)
+		return badinput.Mark(err)
 	}
 	comparisons, unpaired := reports.Compare(a.Runs, b.Runs)
 	if len(comparisons) == 0 {
-		return badInput(fmt.Errorf("nothing in %s pairs with anything in %s (found: %s); DIR@VARIANT picks one variant",
-			sideA, sideB, strings.Join(unpaired, "; ")))
+		return badinput.Errorf("nothing in %s pairs with anything in %s (found: %s); DIR@VARIANT picks one variant",
+			sideA, sideB, strings.Join(unpaired, "; "))
 	}
 	var verdict error
 	for _, comparison := range comparisons {
@@ -65,7 +66,7 @@ func diff(printer terminal.Printer, sideA, sideB string, tolerance reports.Toler
 		regressions := comparison.Regressions(tolerance)
 		printer.Comparison(comparison, divergence, regressions)
 		if len(regressions) > 0 {
-			verdict = exitWith{code: exitFailed}
+			verdict = exitWith(exitFailed)
 		}
 	}
 	for _, name := range unpaired {

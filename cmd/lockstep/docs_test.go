@@ -18,7 +18,7 @@ import (
 func expectToParse(commands []commandLine) {
 	GinkgoHelper()
 	for _, line := range commands {
-		command, rest, err := rootCommand(simulator{}).Find(line.args)
+		command, rest, err := rootCommand().Find(line.args)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(command.ParseFlags(rest)).To(Succeed(), "lockstep %s", line.args)
 		Expect(command.ValidateArgs(command.Flags().Args())).To(Succeed(), "lockstep %s", line.args)
@@ -67,7 +67,7 @@ var _ = Describe("the manual", func() {
 				visit(child)
 			}
 		}
-		visit(rootCommand(simulator{}))
+		visit(rootCommand())
 	})
 
 	for _, path := range pagePaths() {
@@ -127,6 +127,6 @@ func expectToRun(ctx context.Context, commands []commandLine) {
 	for _, line := range commands {
 		By(fmt.Sprint("lockstep ", strings.Join(line.args, " ")))
 		var stdout, stderr strings.Builder
-		Expect(execute(ctx, realSimulator, line.args, &stdout, &stderr)).To(Equal(line.code), "%s%s", &stdout, &stderr)
+		Expect(execute(ctx, line.args, &stdout, &stderr)).To(Equal(line.code), "%s%s", &stdout, &stderr)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/cmd/lockstep/internal/kubebuilder"
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/reports/terminal"
 )
 
@@ -28,14 +29,14 @@ The project's manifests must have been generated, with make manifests.`,
 			dir := filepath.Clean(strings.Join(args, ""))
 			project, err := kubebuilder.Read(dir)
 			if err != nil {
-				return badInput(err)
+				return badinput.Mark(err)
 			}
 			if !filepath.IsAbs(into) {
 				into = filepath.Join(dir, into)
 			}
 			written, err := project.WriteFiles(into)
 			if err != nil {
-				return badInput(err)
+				return badinput.Mark(err)
 			}
 			printer := terminal.New(command.OutOrStdout())
 			for _, file := range written {

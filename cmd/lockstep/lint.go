@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/sim"
 )
 
 func lintCommand() *cobra.Command {
@@ -19,9 +20,9 @@ Nothing is built or booted, so an unknown kind or a manifest that the API server
 		Args:              needs(scenarioPaths),
 		ValidArgsFunction: completeScenarioFiles,
 		RunE: action(func(command *cobra.Command, paths []string) error {
-			loaded, err := loadScenarios(paths...)
+			loaded, err := unlessInterrupted(command, sim.Load, paths...)
 			if err != nil {
-				return badInput(err)
+				return err
 			}
 			noun := "scenarios"
 			if len(loaded) == 1 {

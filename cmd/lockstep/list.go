@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/reports/terminal"
 	"github.com/lockstep/lockstep/scenarios"
+	"github.com/lockstep/lockstep/sim"
 )
 
 func listCommand() *cobra.Command {
@@ -28,19 +30,23 @@ library: for them all. A star marks a scenario or a variant that reproduces a kn
 		ValidArgsFunction: completeScenarioFiles,
 		RunE: action(func(command *cobra.Command, paths []string) error {
 			if len(paths) == 0 {
-				paths = []string{libraryPrefix}
+				paths = []string{sim.LibraryPrefix}
 			}
 			var rows []listing
 			for _, path := range paths {
-				found, err := listingsOf(path)
+				loaded, err := unlessInterrupted(command, sim.Load, path)
 				if err != nil {
-					return badInput(err)
+					return err
+				}
+				found, err := listingsOf(path, loaded)
+				if err != nil {
+					return err
 				}
 				rows = append(rows, found...)
 			}
 			for _, tag := range tags {
 				if rows = slices.DeleteFunc(rows, func(row listing) bool { return !slices.Contains(row.Tags, tag) }); len(rows) == 0 {
-					return badInput(fmt.Errorf("--tag: no scenario has %s", strings.Join(tags, " and ")))
+					return badinput.Errorf("--tag: no scenario has %s", strings.Join(tags, " and "))
 				}
 			}
 			terminal.New(command.OutOrStdout()).Text(tabulate(rows, verbose))
@@ -59,17 +65,13 @@ type listing struct {
 	variants []string
 }
 
-func listingsOf(path string) ([]listing, error) {
-	loaded, err := loadScenarios(path)
-	if err != nil {
-		return nil, err
-	}
+func listingsOf(path string, loaded []scenarios.Scenario) ([]listing, error) {
 	rows := make([]listing, len(loaded))
 	for i, scenario := range loaded {
 		row := listing{Scenario: scenario, argument: scenario.File}
-		if strings.HasPrefix(path, libraryPrefix) {
+		if strings.HasPrefix(path, sim.LibraryPrefix) {
 			folder, file := filepath.Split(scenario.File)
-			row.argument = libraryPrefix + filepath.Base(folder) + "/" + strings.TrimSuffix(file, ".yaml")
+			row.argument = sim.LibraryPrefix + filepath.Base(folder) + "/" + strings.TrimSuffix(file, ".yaml")
 		}
 		runs, err := scenario.Runs()
 		if err != nil {

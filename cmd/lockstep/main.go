@@ -11,11 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/reports/terminal"
 	"github.com/lockstep/lockstep/scenarios"
-	"github.com/lockstep/lockstep/sim"
-	"github.com/lockstep/lockstep/sim/chaos"
 )
 
 // The exit codes.
@@ -26,23 +24,14 @@ const (
 	exitError    = 3
 )
 
-// simulator is package sim, or a test's stand-in for it.
-type simulator struct {
-	run   func(context.Context, []scenarios.Scenario, sim.Options) ([]sim.Result, error)
-	build func(context.Context, []scenarios.Scenario, sim.Options) error
-	open  func(context.Context, sim.Options) (runner chaos.Runner, closeRunner func(), err error)
-}
-
-var realSimulator = simulator{run: sim.Run, build: sim.Build, open: openRunner}
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal ends the runs and saves what there is. A second one kills.
 	context.AfterFunc(ctx, stop)
-	os.Exit(execute(ctx, realSimulator, os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
-func rootCommand(s simulator) *cobra.Command {
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "lockstep",
 		Short: "Test Kubernetes controllers on a real control plane, in simulated time",
@@ -62,15 +51,15 @@ Exit codes:
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(s), lintCommand(), buildCommand(s), reportCommand(), diffCommand(),
+	root.AddCommand(runCommand(), lintCommand(), buildCommand(), reportCommand(), diffCommand(),
 		cacheCommand(), schemaCommand(), versionCommand())
 	root.AddCommand(initCommand(), listCommand(), upCommand())
-	root.AddCommand(chaosCommand(s), shrinkCommand(s), replayCommand(s))
+	root.AddCommand(chaosCommand(), shrinkCommand(), replayCommand())
 	return root
 }
 
-func execute(ctx context.Context, s simulator, args []string, stdout, stderr io.Writer) int {
-	root := rootCommand(s)
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := rootCommand()
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -79,49 +68,64 @@ func execute(ctx context.Context, s simulator, args []string, stdout, stderr io.
 	if err == nil {
 		return exitOK
 	}
-	exit, ours := errors.AsType[exitWith](err)
+	if code, said := errors.AsType[exitWith](err); said {
+		return int(code)
+	}
+	printer := terminal.New(stderr)
 	switch {
-	case !ours:
+	case !errors.As(err, new(actionError)):
 		// Cobra refused the command line.
-		terminal.New(stderr).Text("lockstep: " + err.Error() + "\nSee '" + command.CommandPath() + " --help'.")
+		printer.Text("lockstep: " + err.Error() + "\nSee '" + command.CommandPath() + " --help'.")
 		return exitBadInput
+	case errors.Is(err, context.Canceled):
+		printer.Text("lockstep: interrupted")
+		return exitError
 	case errors.As(err, new(scenarios.Errors)):
 		// Editors and CI look for file:line at the start of a line.
-		terminal.New(stderr).Text(err.Error())
-	case exit.cause != nil:
-		terminal.New(stderr).Text("lockstep: " + err.Error())
+		printer.Text(err.Error())
+		return exitBadInput
 	}
-	return exit.code
-}
-
-// exitWith is an error with its exit code. Without a cause, all has been said already.
-type exitWith struct {
-	code  int
-	cause error
-}
-
-func (e exitWith) Error() string {
-	if e.cause == nil {
-		return "the command did not succeed"
+	printer.Text("lockstep: " + err.Error())
+	if badinput.Is(err) {
+		return exitBadInput
 	}
-	return e.cause.Error()
+	return exitError
 }
 
-func (e exitWith) Unwrap() error { return e.cause }
+// exitWith ends a command that has said all there is to say.
+type exitWith int
 
-func badInput(err error) error { return exitWith{exitBadInput, err} }
+func (exitWith) Error() string { return "the command did not succeed" }
 
-// action adapts a command's body to cobra, and gives each error that has no exit code its own.
+// actionError is an error from a command's body, and not from cobra.
+type actionError struct{ error }
+
+func (e actionError) Unwrap() error { return e.error }
+
+// action adapts a command's body to cobra.
 func action(body func(command *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		err := body(command, args)
-		switch {
-		case err == nil, errors.As(err, new(exitWith)):
-			return err
-		case errors.Is(err, sim.ErrBadInput), errors.Is(err, build.ErrBadSource), errors.As(err, new(scenarios.Errors)):
-			return badInput(err)
+		if err := body(command, args); err != nil {
+			return actionError{err}
 		}
-		return exitWith{exitError, err}
+		return nil
+	}
+}
+
+// unlessInterrupted lets a signal end the command while files are read, which heeds no context.
+func unlessInterrupted[T any](command *cobra.Command, read func(paths ...string) (T, error), paths ...string) (none T, _ error) {
+	var result T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = read(paths...)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-command.Context().Done():
+		return none, command.Context().Err()
 	}
 }
 

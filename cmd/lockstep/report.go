@@ -1,14 +1,15 @@
 package main
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/terminal"
+	"github.com/lockstep/lockstep/sim"
 )
 
 func reportCommand() *cobra.Command {
@@ -27,22 +28,23 @@ The exit code is 0 once the reports are written, whatever the verdicts in them.`
 		Args: needs("a folder that lockstep run wrote"),
 		RunE: action(func(command *cobra.Command, paths []string) error {
 			if out == "" && len(paths) > 1 {
-				return badInput(errors.New("merging needs --out, the folder for the merged reports"))
+				return badinput.Errorf("merging needs --out, the folder for the merged reports")
 			}
 			report, err := reports.Load(paths...)
 			if err != nil {
-				return badInput(err)
+				return badinput.Mark(err)
 			}
 			if out == "" {
 				out = folderOf(paths[0])
 			}
-			if err := createOut(out); err != nil {
-				return badInput(err)
+			if err := sim.Save(report, out); err != nil {
+				return err
 			}
 			printer := terminal.New(command.OutOrStdout())
 			printRuns(printer, report.Runs, verbose)
 			printer.Summary(report)
-			return save(report, out, printer)
+			printer.Text("Report: " + filepath.Join(out, reports.HTMLFile))
+			return nil
 		}),
 	}
 	command.Flags().StringVar(&out, "out", "", "the `DIR` to write to (default: the one that is read)")

@@ -1,19 +1,18 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"math"
+	"cmp"
 	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/terminal"
 	"github.com/lockstep/lockstep/reports/trace"
-	"github.com/lockstep/lockstep/scenarios"
 	"github.com/lockstep/lockstep/sim"
 )
 
@@ -21,7 +20,6 @@ const (
 	defaultOut = "lockstep-out"
 	// mostRunsInFull is how many runs are printed with their steps and conditions, not a line each.
 	mostRunsInFull = 3
-	mostSeeds      = 1_000_000
 )
 
 type runFlags struct {
@@ -33,7 +31,7 @@ type runFlags struct {
 	budgets                 []string
 }
 
-func runCommand(s simulator) *cobra.Command {
+func runCommand() *cobra.Command {
 	var f runFlags
 	command := &cobra.Command{
 		Use:   "run PATH...",
@@ -54,7 +52,7 @@ report.html, report.json, junit.xml and summary.md, and each run's trace and log
   # Your own checkout of a controller
   lockstep run scenarios/kueue --source kueue=../kueue`,
 		Args: needs(scenarioPaths),
-		RunE: action(func(command *cobra.Command, paths []string) error { return f.run(command, s, paths) }),
+		RunE: action(func(command *cobra.Command, paths []string) error { return f.run(command, paths) }),
 	}
 	f.register(command)
 	flags := command.Flags()
@@ -70,94 +68,59 @@ report.html, report.json, junit.xml and summary.md, and each run's trace and log
 	return command
 }
 
-func (f *runFlags) check() error {
-	switch {
-	case f.seeds < 1 || f.seeds > mostSeeds:
-		return fmt.Errorf("--seeds must be from 1 to %d, not %d", mostSeeds, f.seeds)
-	case f.seed > math.MaxUint64-uint64(f.seeds-1):
-		return fmt.Errorf("--seeds %d from --seed %d goes past the largest seed", f.seeds, f.seed)
-	case f.jobs < 0:
-		return fmt.Errorf("--jobs must not be negative, but is %d", f.jobs)
+func (f *runFlags) run(command *cobra.Command, paths []string) error {
+	if f.seeds < 1 {
+		return badinput.Errorf("--seeds must be at least 1, not %d", f.seeds)
 	}
-	return nil
-}
-
-func (f *runFlags) run(command *cobra.Command, s simulator, paths []string) error {
-	if err := f.check(); err != nil {
-		return badInput(err)
+	if f.out == "" {
+		return outdir.Create(f.out)
 	}
 	loaded, options, err := f.load(command, paths)
 	if err != nil {
 		return err
 	}
-	planned, err := runsOf(loaded, f.variant)
-	if err != nil {
-		return err
-	}
-	var report reports.Report
-	if report.Budgets, err = budgetsOf(planned, f.budgets); err != nil {
-		return badInput(err)
-	}
-	if err := prepareOut(f.out); err != nil {
-		return badInput(err)
+	more := sim.ReportOptions{Baseline: f.baseline}
+	for _, flag := range f.budgets {
+		budget, err := parseBudget(flag)
+		if err != nil {
+			return badinput.Mark(err)
+		}
+		more.Budgets = append(more.Budgets, budget)
 	}
 	options.Seed, options.Seeds, options.Jobs, options.Cold, options.Out = f.seed, f.seeds, f.jobs, f.cold, f.out
 	options.OwnSeeds = !command.Flags().Changed("seed")
 
+	chosen, err := variants.Choose(loaded, options.Variant, options.Sources, nil)
+	if err != nil {
+		return err
+	}
 	printer := terminal.New(command.OutOrStdout())
-	inFull := f.verbose || (f.seeds == 1 && len(planned) <= mostRunsInFull)
+	inFull := f.verbose || (f.seeds == 1 && len(chosen) <= mostRunsInFull)
 	options.OnResult = printer.RunLine
 	if inFull {
 		options.OnResult = printer.Run
 	}
-	ctx := command.Context()
-	report.Runs, err = s.run(ctx, loaded, options)
-	if err == nil && f.baseline {
-		err = s.addBaselines(ctx, &report, loaded, options)
-	}
-	if ctx.Err() != nil {
-		err = errors.New("interrupted")
-	}
+	report, err := sim.Report(command.Context(), loaded, options, more)
 	if len(report.Runs) == 0 {
 		return err
-	}
-	if missing := len(planned)*f.seeds - len(report.Runs); missing > 0 {
-		report.Warnings = append(report.Warnings, fmt.Sprintf("%d of %d runs did not finish", missing, len(planned)*f.seeds))
 	}
 	if !inFull {
 		printer.Failures(report.Runs)
 	}
 	printer.Summary(report)
-	if err := errors.Join(err, save(report, f.out, printer)); err != nil {
-		return err
-	}
-	return judge(report)
+	printer.Text("Report: " + filepath.Join(f.out, reports.HTMLFile))
+	return cmp.Or(err, exitOf(report))
 }
 
-func (s simulator) addBaselines(ctx context.Context, report *reports.Report, loaded []scenarios.Scenario, options sim.Options) error {
-	calm, err := baselinesOf(loaded, options.Variant)
-	if err != nil {
-		return err
-	}
-	if len(calm) == 0 {
-		report.Warnings = append(report.Warnings, "there is no baseline, because no scenario injects a fault")
-		return nil
-	}
-	fmt.Fprintln(options.Progress, "Running again without the faults")
-	options.Out, options.OnResult = filepath.Join(options.Out, reports.BaselineFolder), nil
-	report.Baselines, err = s.run(ctx, calm, options)
-	return err
-}
-
-// judge gives the exit code of the worst that happened: wrong input, then a broken run, then a failed one.
-func judge(report reports.Report) error {
+// exitOf gives the exit code of the worst that happened: wrong input, then a broken run, then a failed one.
+func exitOf(report reports.Report) error {
 	switch {
 	case slices.ContainsFunc(report.Runs, func(run reports.Run) bool { return run.BadInput }):
-		return exitWith{code: exitBadInput}
+		return exitWith(exitBadInput)
 	case slices.ContainsFunc(report.Runs, func(run reports.Run) bool { return run.Verdict == trace.Error }):
-		return exitWith{code: exitError}
+		return exitWith(exitError)
 	case !report.OK():
-		return exitWith{code: exitFailed}
+		return exitWith(exitFailed)
 	}
 	return nil
 }

@@ -9,7 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports/terminal"
+	"github.com/lockstep/lockstep/sim"
 	"github.com/lockstep/lockstep/sim/chaos"
 )
 
@@ -19,7 +23,7 @@ type shrinkFlags struct {
 	out  string
 }
 
-func shrinkCommand(s simulator) *cobra.Command {
+func shrinkCommand() *cobra.Command {
 	var f shrinkFlags
 	command := &cobra.Command{
 		Use:   "shrink FILE",
@@ -28,7 +32,7 @@ func shrinkCommand(s simulator) *cobra.Command {
 the rest, for as long as it fails in the same way. The result is a scenario file with its seed.`,
 		Example: "  lockstep shrink outage.yaml --variant old --seed 17",
 		Args:    needsOne("a scenario file"),
-		RunE:    action(func(command *cobra.Command, paths []string) error { return chaosError(f.run(command, s, paths)) }),
+		RunE:    action(func(command *cobra.Command, paths []string) error { return f.run(command, paths) }),
 	}
 	f.register(command)
 	command.Flags().Uint64Var(&f.seed, "seed", 1, "the seed, `N`, with which it fails")
@@ -45,34 +49,41 @@ func needsOne(what string) cobra.PositionalArgs {
 	}
 }
 
-func (f *shrinkFlags) run(command *cobra.Command, s simulator, paths []string) error {
+func (f *shrinkFlags) run(command *cobra.Command, paths []string) error {
 	loaded, options, err := f.load(command, paths)
 	if err != nil {
 		return err
 	}
-	variants, err := chaos.Standalones(loaded, f.variant)
+	chosen, err := variants.Choose(loaded, f.variant, options.Sources, options.Progress)
 	if err != nil {
 		return err
 	}
-	if len(variants) > 1 {
-		titles := make([]string, len(variants))
-		for i, variant := range variants {
+	if len(chosen) == 1 {
+		f.variant = chosen[0].Run.Variant
+	}
+	candidates, err := chaos.Standalones(loaded, f.variant)
+	if err != nil {
+		return err
+	}
+	if len(candidates) > 1 {
+		titles := make([]string, len(candidates))
+		for i, variant := range candidates {
 			titles[i] = variant.Title
 		}
-		return badInput(fmt.Errorf("shrink takes one run, and there are %s; give one scenario, and --variant", strings.Join(titles, ", ")))
+		return badinput.Errorf("shrink takes one run, and there are %s; give one scenario, and --variant", strings.Join(titles, ", "))
 	}
 	if !command.Flags().Changed("seed") {
-		f.seed = *cmp.Or(variants[0].Seed, &f.seed)
+		f.seed = *cmp.Or(candidates[0].Seed, &f.seed)
 	}
-	if err := createOut(f.out); err != nil {
-		return badInput(err)
+	if err := outdir.Create(f.out); err != nil {
+		return err
 	}
-	runner, closeRunner, err := s.open(command.Context(), options)
+	session, err := sim.Open(command.Context(), options)
 	if err != nil {
 		return err
 	}
-	defer closeRunner()
-	shrunk, err := chaos.Shrink(command.Context(), runner, variants[0], f.seed)
+	defer session.Close()
+	shrunk, err := chaos.Shrink(command.Context(), chaos.RunnerOn(session, options), candidates[0], f.seed)
 	if err != nil {
 		return err
 	}
@@ -81,6 +92,6 @@ func (f *shrinkFlags) run(command *cobra.Command, s simulator, paths []string) e
 		return err
 	}
 	terminal.New(command.OutOrStdout()).Text(fmt.Sprintf("%s\nFaults: %d of %d. Steps: %d of %d. Runs: %d.\nScenario: %s", shrunk.Scenario.Description,
-		shrunk.Faults, shrunk.FaultsBefore, len(shrunk.Scenario.Steps), len(variants[0].Steps), shrunk.Runs, file))
+		shrunk.Faults, shrunk.FaultsBefore, len(shrunk.Scenario.Steps), len(candidates[0].Steps), shrunk.Runs, file))
 	return nil
 }

@@ -6,9 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports/terminal"
 	"github.com/lockstep/lockstep/scenarios"
 	"github.com/lockstep/lockstep/sim"
@@ -35,11 +38,11 @@ Containers are simulated, so kubectl logs, exec and port-forward have nothing to
 			}
 			file, err := createKubeconfig(kubeconfig)
 			if err != nil {
-				return badInput(err)
+				return badinput.Mark(err)
 			}
 			defer os.Remove(file.Name())
 			defer file.Close()
-			err = sim.Up(command.Context(), scenario, options, func(live sim.Live) error {
+			return sim.Up(command.Context(), scenario, options, func(live sim.Live) error {
 				if _, err := file.Write(live.Kubeconfig); err != nil {
 					return err
 				}
@@ -47,10 +50,6 @@ Containers are simulated, so kubectl logs, exec and port-forward have nothing to
 					"The cluster is up. Ctrl-C ends it.\nkubeconfig: %s\nlogs:       %s", file.Name(), live.LogDir))
 				return nil
 			})
-			if err != nil && command.Context().Err() != nil {
-				return errors.New("interrupted")
-			}
-			return err
 		}),
 	}
 	chosen.register(command)
@@ -64,12 +63,12 @@ Containers are simulated, so kubectl logs, exec and port-forward have nothing to
 // loadOne returns the one scenario in paths, or else one that adds nothing to the control plane.
 func (s *selection) loadOne(command *cobra.Command, paths []string) (scenarios.Scenario, sim.Options, error) {
 	if s.clock != string(sim.Real) {
-		return scenarios.Scenario{}, sim.Options{}, badInput(errors.New("kubectl lives in real time, so up has only the real clock"))
+		return scenarios.Scenario{}, sim.Options{}, badinput.Errorf("kubectl lives in real time, so up has only the real clock")
 	}
 	if len(paths) == 0 {
 		sources, err := parseSources(s.sources)
 		if err != nil {
-			return scenarios.Scenario{}, sim.Options{}, badInput(err)
+			return scenarios.Scenario{}, sim.Options{}, badinput.Mark(err)
 		}
 		// A scenario needs a step, even one that is never played.
 		plain := scenarios.Scenario{Name: "up", Steps: []scenarios.Step{{Expect: &scenarios.Check{Selector: scenarios.Selector{Object: "nodes"}}}}}
@@ -79,8 +78,11 @@ func (s *selection) loadOne(command *cobra.Command, paths []string) (scenarios.S
 	if err != nil {
 		return scenarios.Scenario{}, options, err
 	}
-	if len(loaded) > 1 {
-		return scenarios.Scenario{}, options, badInput(fmt.Errorf("%s holds %d scenarios, and up takes one", paths[0], len(loaded)))
+	loaded = slices.DeleteFunc(loaded, func(other scenarios.Scenario) bool {
+		return len(loaded) > 1 && s.variant != "" && !slices.Contains(variants.Names([]scenarios.Scenario{other}), s.variant)
+	})
+	if len(loaded) != 1 {
+		return scenarios.Scenario{}, options, badinput.Errorf("%s holds %d scenarios, and up takes one", paths[0], len(loaded))
 	}
 	return loaded[0], options, nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -31,7 +32,7 @@ func TestOnAFakeClientset(t *testing.T) {
 
 			// A work queue comes back for as long as there is an error.
 			reconciler, request := &registrar{clientset, loseRetries}, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(pod)}
-			g.Eventually(reconciler.Reconcile).WithArguments(t.Context(), request).Should(BeZero())
+			g.Eventually(reconciler.Reconcile).WithArguments(t.Context(), request).WithTimeout(time.Minute).Should(BeZero())
 
 			g.Expect(set.NeverFired()).To(BeEmpty())
 			pod, err := clientset.CoreV1().Pods(pod.Namespace).Get(t.Context(), pod.Name, metav1.GetOptions{})

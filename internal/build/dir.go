@@ -45,7 +45,7 @@ func (b *Builder) fromDir(ctx context.Context, controller reconcilers.Controller
 	if err != nil {
 		return Program{}, err
 	}
-	task := b.progress.newTask(r.Name, r.Source, otherTime)
+	task := b.progress.newTask(r.Name, r.Source, firstBuildTime)
 	if r.Fingerprint, err = b.compile(ctx, c, task); err != nil {
 		// The go command refuses to overwrite what is left of a link that was cut short.
 		_ = os.Remove(c.output())

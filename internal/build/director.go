@@ -38,7 +38,7 @@ func (b *Builder) fromSources(ctx context.Context, sources fs.FS, pkg string) (P
 		parts = append(parts, name, string(files[name]))
 	}
 	r := record{Name: "director", Source: "Lockstep's sources"}
-	return b.once(ctx, keyOf(parts...), r, otherTime, func(work string) (compilation, error) {
+	return b.once(ctx, keyOf(parts...), r, firstBuildTime, func(work string) (compilation, error) {
 		c := compilation{dir: filepath.Join(work, "source"), work: work, pkg: "./" + pkg, mod: "readonly"}
 		for name, content := range files {
 			file := filepath.Join(c.dir, name)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,7 +45,10 @@ func (b *Builder) fromModule(ctx context.Context, controller reconcilers.Control
 
 	key := keyOf("module", b.toolchain.Fingerprint, target.String(), c.settings(), string(files.mod), string(files.sum), patch.digest())
 	r := record{Name: controller.Name, Source: c.pkg + "@" + target.Version + patch.suffix()}
-	expectation := cmp.Or(firstBuildTimes[target.Path], otherTime)
+	expectation := firstBuildTime
+	if slices.Contains(reconcilers.ControlPlane(), controller.Name) {
+		expectation = "the first build of the whole control plane takes about 8 minutes on 2 cores"
+	}
 	if patch != nil {
 		expectation = "only what the patch affects is compiled again"
 	}

@@ -19,18 +19,7 @@ const (
 	keptLines = 40
 )
 
-// firstBuildTimes tells what to expect of a module while Go's build cache is empty.
-var firstBuildTimes = map[string]string{
-	"go.etcd.io/etcd/server/v3":    controlPlaneTime,
-	"k8s.io/kubernetes":            controlPlaneTime,
-	"sigs.k8s.io/kueue":            "the first build takes about 2 minutes on 2 cores, after the control plane's",
-	"github.com/openkruise/kruise": "the first build takes about 5 minutes on 2 cores",
-}
-
-const (
-	controlPlaneTime = "the first build of the whole control plane takes about 8 minutes on 2 cores"
-	otherTime        = "the first build can take a few minutes"
-)
+const firstBuildTime = "the first build can take some minutes"
 
 // progress writes whole lines for any number of builds.
 type progress struct {

@@ -4,10 +4,13 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"net/netip"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/utils/clock"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
 )
@@ -51,7 +54,7 @@ var _ = Describe("A replica's command", func() {
 		pair, err := tls.X509KeyPair(files["certs/tls.crt"], files["etc/widget/certs/tls.key"])
 		Expect(err).NotTo(HaveOccurred())
 		for _, host := range []string{"127.0.0.1", "localhost"} {
-			Expect(pair.Leaf.Verify(x509.VerifyOptions{Roots: b.ClientTLS().RootCAs, DNSName: host})).NotTo(BeEmpty())
+			Expect(pair.Leaf.Verify(x509.VerifyOptions{Roots: b.authority.clientTLS().RootCAs, DNSName: host})).NotTo(BeEmpty())
 		}
 	})
 
@@ -76,4 +79,20 @@ var _ = Describe("A replica's command", func() {
 		_, err := tryBench(planned("kubelet", 1))
 		Expect(err).To(MatchError(ContainSubstring(`"kubelet" is taken`)))
 	})
+})
+
+var _ = It("two clusters on one network share no address", func() {
+	network, taken := NewNetwork(false), map[netip.Addr]bool{}
+	for range 2 {
+		c := &Cluster{network: network, clock: clock.RealClock{}}
+		var err error
+		c.authority, err = newAuthority(time.Now())
+		Expect(err).NotTo(HaveOccurred())
+		p, err := c.newProgram(planned("widget", 2))
+		Expect(err).NotTo(HaveOccurred())
+		for _, r := range p.replicas {
+			taken[r.host] = true
+		}
+	}
+	Expect(taken).To(HaveLen(4))
 })

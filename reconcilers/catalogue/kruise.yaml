@@ -8,6 +8,7 @@ source:
 namespace: kruise-system
 args:
   - --kubeconfig=${KUBECONFIG}
+  - --v=0
   - --enable-leader-election
   - --leader-election-namespace=${NAMESPACE}
   - --metrics-addr=${HOST}:${METRICS_PORT}

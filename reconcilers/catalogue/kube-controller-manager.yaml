@@ -18,6 +18,7 @@ source:
 namespace: kube-system
 args:
   - --kubeconfig=${KUBECONFIG}
+  - --v=0
   - --secure-port=0
   # The others serve networks, volumes and certificates, and would only make idle time expensive.
   # The flag adds up, so a scenario's args can name more.

@@ -18,5 +18,6 @@ source:
 namespace: kube-system
 args:
   - --kubeconfig=${KUBECONFIG}
+  - --v=0
   - --secure-port=0
 lease: kube-system/kube-scheduler

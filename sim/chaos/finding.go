@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -17,7 +18,7 @@ import (
 // The folders that a search fills.
 const (
 	// FindingsFolder has a scenario file for each finding.
-	FindingsFolder     = "findings"
+	FindingsFolder     = outdir.Findings
 	runsFolder         = "runs"
 	patchesFolder      = "patches"
 	unrepeatableFolder = "unrepeatable"

@@ -12,11 +12,15 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/outdir"
 )
 
 // Merge adds up the folders of a search's shards in out, which then reads like that of an unsharded search
 // and can be resumed as one.
 func Merge(out string, dirs ...string) (*Summary, error) {
+	if err := outdir.Create(out); err != nil {
+		return nil, err
+	}
 	if _, err := os.Stat(filepath.Join(out, JournalFile)); err == nil {
 		return nil, badinput.Errorf("%s holds an earlier search; choose another folder", out)
 	}
@@ -67,7 +71,7 @@ func writeMerged(out string, head settings, records []Record, summary *Summary) 
 		summary.add(record)
 		err = errors.Join(err, lines.Encode(record))
 	}
-	return errors.Join(err, writeWhole(filepath.Join(out, JournalFile), content.Bytes()))
+	return errors.Join(err, writeWhole(filepath.Join(out, JournalFile), content.Bytes()), summary.save(out))
 }
 
 // copyResults keeps what is there already, so a finding's file and its run come from the same shard.

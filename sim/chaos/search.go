@@ -70,11 +70,15 @@ type search struct {
 // Search tries plans on each variant that passes. It goes round the variants, so that a search which ends
 // early has met them all. After an error, or when ctx ends, the summary has what was done until then.
 func Search(ctx context.Context, run Runner, all []scenarios.Scenario, options Options) (*Summary, error) {
-	if err := options.check(); err != nil {
-		return nil, err
-	}
 	variants, err := Standalones(all, options.Variant)
 	if err != nil {
+		return nil, err
+	}
+	return searchIn(ctx, run, variants, options)
+}
+
+func searchIn(ctx context.Context, run Runner, variants []Standalone, options Options) (*Summary, error) {
+	if err := options.check(); err != nil {
 		return nil, err
 	}
 	if variants = slices.DeleteFunc(variants, func(v Standalone) bool { return v.hadKnownBug }); len(variants) == 0 {

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/scenarios"
+	"github.com/lockstep/lockstep/sim"
 )
 
 // Standalone is one variant as a scenario of its own, with its manifests inline and no known bug.
@@ -22,22 +23,16 @@ type Standalone struct {
 // Standalones returns each variant, or only those of that name. Every step gets a name, so that a failure
 // keeps its place when steps come and go.
 func Standalones(all []scenarios.Scenario, variant string) ([]Standalone, error) {
+	return standalones(all, sim.Options{Variant: variant})
+}
+
+func standalones(all []scenarios.Scenario, options sim.Options) ([]Standalone, error) {
+	chosen, err := variants.Choose(all, options.Variant, options.Sources, options.Progress)
 	var list []Standalone
-	for _, scenario := range all {
-		runs, err := scenario.Runs()
-		if err != nil {
-			return nil, badinput.Mark(err)
-		}
-		for _, run := range runs {
-			if variant == "" || run.Variant == variant {
-				list = append(list, standaloneOf(scenario, run))
-			}
-		}
+	for _, c := range chosen {
+		list = append(list, standaloneOf(c.Scenario, c.Run))
 	}
-	if len(list) == 0 {
-		return nil, badinput.Errorf("there is no scenario to run")
-	}
-	return list, nil
+	return list, err
 }
 
 func standaloneOf(scenario scenarios.Scenario, run scenarios.Run) Standalone {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -56,7 +57,7 @@ func surveyOf(events []trace.Event, steps int) survey {
 		switch r := event.Request; {
 		case event.Step != nil && event.Step.State == trace.StepStarted && len(s.starts) <= steps:
 			s.starts = append(s.starts, event.At)
-			stepWrites = slices.Contains([]string{"apply", "patch", "delete", "evict"}, event.Step.Action)
+			stepWrites = action.Writes(event.Step.Action)
 		case len(s.starts) == 0:
 		case r != nil && r.IsWrite() && r.Resource != "events" && r.Resource != "leases":
 			writes = append(writes, event)

@@ -15,7 +15,7 @@ import (
 //	var _ = simtest.Specs("scenarios")
 func Specs(paths ...string) bool {
 	ginkgo.GinkgoHelper()
-	all, err := scenarios.Load(paths...)
+	all, err := sim.Load(paths...)
 	return describe(sim.Options{}, all, err)
 }
 

@@ -41,7 +41,7 @@ func Run(t *testing.T, paths ...string) {
 // Load reads the scenarios in files and folders. Any mistake in them ends the test.
 func Load(t T, paths ...string) []scenarios.Scenario {
 	t.Helper()
-	all, err := scenarios.Load(paths...)
+	all, err := sim.Load(paths...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -32,6 +32,6 @@ func isInUse(v *version, alive []*version) bool {
 	}
 	return slices.ContainsFunc(alive, func(other *version) bool {
 		owned := slices.ContainsFunc(other.meta.OwnerReferences, func(r metav1.OwnerReference) bool { return string(r.UID) == v.UID })
-		return owned || holdsQuotaOf(other, v) || v.is(kueueGroup, "ResourceFlavor") && offersFlavor(other, v.Name)
+		return owned || usesInKueue(other, v)
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -32,8 +33,6 @@ type version struct {
 	at   time.Duration
 	meta metav1.ObjectMeta
 }
-
-var watchingActions = []string{"sleep", "await", "expect", "keep", "get"}
 
 func newHistory(events []trace.Event, logs fs.FS) *history {
 	h := &history{events: events, logs: logs, latest: map[string]*version{}}
@@ -61,7 +60,7 @@ func newHistory(events []trace.Event, logs fs.FS) *history {
 			case trace.ProcessReady:
 				delete(lasting, event.Process.Name)
 			}
-		case event.Step != nil && !slices.Contains(watchingActions, event.Step.Action):
+		case event.Step != nil && action.Acts(event.Step.Action):
 			h.disturbed = event.At
 		}
 	}

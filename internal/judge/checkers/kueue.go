@@ -101,3 +101,8 @@ func offersFlavor(v *version, name string) bool {
 	queue, _ := decode[clusterQueue](v)
 	return slices.ContainsFunc(queue.flavors(), func(f flavor) bool { return f.Name == name })
 }
+
+// usesInKueue says whether Kueue rightly keeps its finalizer on used, because of user.
+func usesInKueue(user, used *version) bool {
+	return holdsQuotaOf(user, used) || used.is(kueueGroup, "ResourceFlavor") && offersFlavor(user, used.Name)
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/judge/checks"
 	"github.com/lockstep/lockstep/internal/kube/observe"
@@ -125,7 +126,7 @@ func (p *player) play(ctx context.Context, index int) error {
 
 func (p *player) perform(ctx context.Context, at place, step *scenarios.Step) error {
 	switch {
-	case step.Apply != nil, step.Patch != nil, step.Replace != nil, step.Delete != nil, step.Evict != nil:
+	case action.Writes(step.Action()):
 		return p.write(ctx, at, step)
 	case step.Exit != nil:
 		return p.exit(ctx, at, step.Exit)

@@ -1,4 +1,4 @@
-package main
+package sim
 
 import (
 	"crypto/sha256"
@@ -11,25 +11,26 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
-// libraryPrefix begins a path in the scenarios that ship inside the binary.
-const libraryPrefix = "library:"
+// LibraryPrefix begins a path in the scenarios that ship inside the binary.
+const LibraryPrefix = "library:"
 
-// loadScenarios is [scenarios.Load], and also takes library:, library:FOLDER and library:FOLDER/SCENARIO.
-func loadScenarios(paths ...string) ([]scenarios.Scenario, error) {
+// Load is [scenarios.Load], and also takes library:, library:FOLDER and library:FOLDER/SCENARIO.
+func Load(paths ...string) ([]scenarios.Scenario, error) {
 	paths = slices.Clone(paths)
 	for i, given := range paths {
-		name, inLibrary := strings.CutPrefix(given, libraryPrefix)
+		name, inLibrary := strings.CutPrefix(given, LibraryPrefix)
 		if !inLibrary {
 			continue
 		}
 		file, err := findInLibrary(name)
 		if err != nil {
-			return nil, err
+			return nil, badinput.Mark(err)
 		}
 		dir, err := unpackLibrary()
 		if err != nil {
@@ -37,15 +38,16 @@ func loadScenarios(paths ...string) ([]scenarios.Scenario, error) {
 		}
 		paths[i] = filepath.Join(dir, file)
 	}
-	return scenarios.Load(paths...)
+	all, err := scenarios.Load(paths...)
+	return all, badinput.Mark(err)
 }
 
 func findInLibrary(name string) (file string, err error) {
 	name = strings.TrimSuffix(path.Clean(name), ".yaml")
-	switch known := libraryNames(); {
+	switch known := LibraryNames(); {
 	case name != "." && !slices.Contains(known, name):
 		if nearest := yamlfile.Nearest(name, known); nearest != "" {
-			return "", fmt.Errorf("the library has no %q; did you mean %s%s?", name, libraryPrefix, nearest)
+			return "", fmt.Errorf("the library has no %q; did you mean %s%s?", name, LibraryPrefix, nearest)
 		}
 		return "", fmt.Errorf("the library has no %q; lockstep list shows what it has", name)
 	case strings.Contains(name, "/"):
@@ -54,8 +56,8 @@ func findInLibrary(name string) (file string, err error) {
 	return name, nil
 }
 
-// libraryNames returns all that may follow the prefix.
-func libraryNames() []string {
+// LibraryNames returns all that may follow [LibraryPrefix].
+func LibraryNames() []string {
 	names, _ := fs.Glob(lockstep.Library(), "*") // only a malformed pattern fails
 	files, _ := fs.Glob(lockstep.Library(), "*/*.yaml")
 	for _, file := range files {

@@ -1,26 +1,43 @@
-package main
+package sim
 
 import (
+	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/variants"
+	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
-// baselinesOf returns the scenarios that inject a fault, each without its faults.
-func baselinesOf(loaded []scenarios.Scenario, variant string) ([]scenarios.Scenario, error) {
-	var baselines []scenarios.Scenario
-	for _, scenario := range loaded {
-		if slices.ContainsFunc(scenario.Steps, func(step scenarios.Step) bool { return step.Inject != nil }) {
-			baselines = append(baselines, withoutFaults(scenario))
+// addBaselines runs the scenarios that inject a fault again, each without its faults.
+func (s *Session) addBaselines(ctx context.Context, report *reports.Report, chosen []variants.Chosen, options Options) error {
+	var calm []variants.Chosen
+	for _, c := range chosen {
+		if !slices.ContainsFunc(c.Scenario.Steps, func(step scenarios.Step) bool { return step.Inject != nil }) {
+			continue
 		}
+		runs, err := withoutFaults(c.Scenario.WithVariants(c.Run.Variant)).Runs()
+		if err != nil {
+			return badinput.Errorf("--baseline: without its faults, the scenario is not valid:\n%w", err)
+		}
+		calm = append(calm, variants.Chosen{Run: runs[0]})
 	}
-	if _, err := runsOf(baselines, variant); err != nil {
-		return nil, fmt.Errorf("--baseline: without its faults, the scenario is not valid:\n%w", err)
+	if len(calm) == 0 {
+		report.Warnings = append(report.Warnings, "there is no baseline, because no scenario injects a fault")
+		return nil
 	}
-	return baselines, nil
+	fmt.Fprintln(options.Progress, "Running again without the faults")
+	if options.OnResult = nil; options.Out != "" {
+		options.Out = filepath.Join(options.Out, reports.BaselineFolder)
+	}
+	var err error
+	report.Baselines, err = s.run(ctx, calm, options)
+	return err
 }
 
 // withoutFaults turns each step about a fault into one that does nothing. The steps thus keep the numbers

@@ -1,0 +1,27 @@
+// Package outdir prepares the folders that results are saved in.
+package outdir
+
+import (
+	"errors"
+	"os"
+
+	"github.com/lockstep/lockstep/internal/badinput"
+)
+
+// Findings is the folder in which a search keeps a scenario file for each finding.
+const Findings = "findings"
+
+// Create finds out before a long run whether its results can be saved.
+func Create(dir string) error {
+	if dir == "" {
+		return badinput.Errorf("--out needs the name of a folder")
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return badinput.Errorf("--out: %w", err)
+	}
+	probe, err := os.CreateTemp(dir, ".lockstep-*")
+	if err != nil {
+		return badinput.Errorf("--out: %s cannot be written to: %w", dir, errors.Unwrap(err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
