@@ -74,13 +74,14 @@ linters:
             - {pkg: github.com/lockstep/lockstep/internal/build}
             - {pkg: github.com/lockstep/lockstep/internal/machine}
         leaves:
-          files: ["${config-path}/internal/{action,badinput,builtin,expr,outdir,spelling,yamlfile}/**"]
+          files: ["${config-path}/internal/{action,badinput,builtin,expr,outdir,spelling,text,yamlfile}/**"]
           list-mode: lax
           allow:
             - github.com/lockstep/lockstep/internal/badinput
             - github.com/lockstep/lockstep/internal/builtin
             - github.com/lockstep/lockstep/internal/expr
             - github.com/lockstep/lockstep/internal/spelling
+            - github.com/lockstep/lockstep/internal/text
             - github.com/lockstep/lockstep/internal/yamlfile
           deny:
             - {pkg: github.com/lockstep/lockstep/}

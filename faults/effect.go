@@ -8,6 +8,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lockstep/lockstep/internal/spelling"
 )
 
 // Effect is what a fault does to what it takes.
@@ -59,8 +61,8 @@ func effectsOn(on target) []Effect {
 
 // Validate reports an unknown effect.
 func (e Effect) Validate() error {
-	if all := Effects(); !slices.Contains(all, e) {
-		return keyErrorf("do", "unknown effect %q%s; use %s", e, suggest(e, all), list(all))
+	if all := names(Effects()); !slices.Contains(all, string(e)) {
+		return keyErrorf("do", "unknown effect %q%s; use %s", e, suggest(string(e), all), list(all))
 	}
 	return nil
 }
@@ -91,39 +93,23 @@ func validateError(do Effect, code int, retryAfter *metav1.Duration) error {
 	return nil
 }
 
-func list[S ~string](words []S) string {
-	text := make([]string, len(words))
-	for i, word := range words {
-		text[i] = string(word)
+func names(effects []Effect) []string {
+	words := make([]string, len(effects))
+	for i, effect := range effects {
+		words[i] = string(effect)
 	}
-	last := len(text) - 1
-	return strings.Join(text[:last], ", ") + " or " + text[last]
+	return words
+}
+
+func list(words []string) string {
+	last := len(words) - 1
+	return strings.Join(words[:last], ", ") + " or " + words[last]
 }
 
 // suggest offers the word that was probably meant, as text to append to a message.
-func suggest[S ~string](got S, words []S) string {
-	best, bestLikeness := S(""), 50
-	for _, word := range words {
-		if l := likeness(strings.ToLower(string(got)), string(word)); l > bestLikeness {
-			best, bestLikeness = word, l
-		}
+func suggest(got string, words []string) string {
+	if nearest := spelling.Nearest(got, words); nearest != "" {
+		return fmt.Sprintf(" (did you mean %q?)", nearest)
 	}
-	if best == "" {
-		return ""
-	}
-	return fmt.Sprintf(" (did you mean %q?)", best)
-}
-
-// likeness is the percentage of the longer text that the two share at their starts and ends. It is cheap
-// enough to run on every call that a fault misses, and ranks one slip of the keyboard high.
-func likeness(a, b string) int {
-	shorter, longer := min(len(a), len(b)), max(len(a), len(b), 1)
-	head, tail := 0, 0
-	for head < shorter && a[head] == b[head] {
-		head++
-	}
-	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
-		tail++
-	}
-	return 100 * (head + tail) / longer
+	return ""
 }

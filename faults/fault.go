@@ -141,13 +141,13 @@ func (f Fault) validateTarget() error {
 
 func (f Fault) validateEffect() error {
 	on := f.targets()[0]
-	allowed := effectsOn(on)
+	allowed := names(effectsOn(on))
 	switch {
 	case f.Do == "":
 		return keyErrorf("do", "a %s fault needs one of %s", on, list(allowed))
 	case f.Do.Validate() != nil:
-		return keyErrorf("do", "unknown effect %q%s; a %s fault takes %s", f.Do, suggest(f.Do, allowed), on, list(allowed))
-	case !slices.Contains(allowed, f.Do):
+		return keyErrorf("do", "unknown effect %q%s; a %s fault takes %s", f.Do, suggest(string(f.Do), allowed), on, list(allowed))
+	case !slices.Contains(allowed, string(f.Do)):
 		return keyErrorf("do", "%s does not apply to a %s fault, which takes %s", f.Do, on, list(allowed))
 	case f.Do == Conflict && f.Request.Verb != "" && !canConflict(f.Request.Verb):
 		return keyErrorf("request.verb", "only update and patch can conflict, not %s", f.Request.Verb)

@@ -153,3 +153,17 @@ func (d difference) String() string {
 	}
 	return fmt.Sprintf("%s is %q, not %q", d.key, d.got, d.want)
 }
+
+// likeness is the percentage of the longer text that the two share at their starts and ends. It is cheap
+// enough to run on every call that a fault misses, and ranks one slip of the keyboard high.
+func likeness(a, b string) int {
+	shorter, longer := min(len(a), len(b)), max(len(a), len(b), 1)
+	head, tail := 0, 0
+	for head < shorter && a[head] == b[head] {
+		head++
+	}
+	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	return 100 * (head + tail) / longer
+}

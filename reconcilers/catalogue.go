@@ -1,12 +1,13 @@
 package reconcilers
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/yamlfile"
+	"github.com/lockstep/lockstep/internal/spelling"
 )
 
 //go:embed catalogue/*.yaml
@@ -39,10 +40,8 @@ func Names() []string {
 func Lookup(name string) (Controller, error) {
 	names := Names()
 	if !slices.Contains(names, name) {
-		if near := yamlfile.Nearest(name, names); near != "" {
-			return Controller{}, fmt.Errorf("the catalogue has no controller %q; did you mean %q?", name, near)
-		}
-		return Controller{}, fmt.Errorf("the catalogue has no controller %q; it has %s", name, strings.Join(names, ", "))
+		hint := cmp.Or(spelling.Hint(name, names), "; it has "+strings.Join(names, ", "))
+		return Controller{}, fmt.Errorf("the catalogue has no controller %q%s", name, hint)
 	}
 	file := "catalogue/" + name + ".yaml"
 	data, err := catalogue.ReadFile(file)

@@ -11,27 +11,11 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// field is a place in a Controller file: keys as strings, list indexes as ints.
-type field []any
-
-func (f field) child(step any) field { return append(slices.Clip(f), step) }
-
-func (f field) String() string {
-	var text strings.Builder
-	for _, step := range f {
-		if index, ok := step.(int); ok {
-			fmt.Fprintf(&text, "[%d]", index)
-		} else {
-			fmt.Fprintf(&text, ".%s", step)
-		}
-	}
-	return strings.TrimPrefix(text.String(), ".")
-}
-
 type problem struct {
-	at  field
+	at  *field.Path
 	err error
 }
 
@@ -39,7 +23,7 @@ func (p problem) Error() string { return fmt.Sprintf("%s: %v", p.at, p.err) }
 
 type problems []problem
 
-func (ps *problems) add(at field, format string, args ...any) {
+func (ps *problems) add(at *field.Path, format string, args ...any) {
 	*ps = append(*ps, problem{at, fmt.Errorf(format, args...)})
 }
 
@@ -56,32 +40,32 @@ func (c Controller) Validate() error {
 func (c Controller) problems() problems {
 	var ps problems
 	if len(validation.IsDNS1123Label(c.Name)) > 0 {
-		ps.add(field{"name"}, "%q is not a name: use lower-case letters, digits and dashes", c.Name)
+		ps.add(field.NewPath("name"), "%q is not a name: use lower-case letters, digits and dashes", c.Name)
 	}
 	c.Source.check(&ps)
 	ps = append(ps, c.variableProblems()...)
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
-			ps.add(field{"env", name}, "%q cannot name an environment variable", name)
+			ps.add(field.NewPath("env", name), "%q cannot name an environment variable", name)
 		}
 	}
 	if c.Namespace != "" && len(validation.IsDNS1123Label(c.Namespace)) > 0 {
-		ps.add(field{"namespace"}, "%q is not a namespace: use lower-case letters, digits and dashes", c.Namespace)
+		ps.add(field.NewPath("namespace"), "%q is not a namespace: use lower-case letters, digits and dashes", c.Namespace)
 	}
 	for i, dir := range c.CertDirs {
 		if !path.IsAbs(dir) || slices.Contains(strings.Split(dir, "/"), "..") {
-			ps.add(field{"certDirs", i}, "%q must be absolute and free of \"..\"", dir)
+			ps.add(field.NewPath("certDirs").Index(i), "%q must be absolute and free of \"..\"", dir)
 		}
 	}
 	if c.Ready != "" && !isProbeURL(c.Ready) {
-		ps.add(field{"ready"}, "%q is not a URL such as http://${HOST}:${HEALTH_PORT}/readyz", c.Ready)
+		ps.add(field.NewPath("ready"), "%q is not a URL such as http://${HOST}:${HEALTH_PORT}/readyz", c.Ready)
 	}
 	if c.Lease != "" && !isLease(c.Lease) {
-		ps.add(field{"lease"}, "%q is not spelled namespace/name", c.Lease)
+		ps.add(field.NewPath("lease"), "%q is not spelled namespace/name", c.Lease)
 	}
 	for _, list := range c.manifestLists() {
 		if i := slices.Index(list.paths, ""); i >= 0 {
-			ps.add(field{list.key, i}, "the path is empty")
+			ps.add(field.NewPath(list.key).Index(i), "the path is empty")
 		}
 	}
 	return ps
@@ -102,27 +86,27 @@ func (s Source) check(ps *problems) {
 	origins := slices.DeleteFunc([]string{s.Dir, s.Module, s.Executable}, func(origin string) bool { return origin == "" })
 	switch {
 	case len(origins) != 1:
-		ps.add(field{"source"}, "needs exactly one of dir, module and executable")
+		ps.add(field.NewPath("source"), "needs exactly one of dir, module and executable")
 	case s.Executable != "":
 		if s.Package != "" || len(s.LDFlags) > 0 || len(s.Tags) > 0 {
-			ps.add(field{"source"}, "an executable is not built, so it takes no package, ldflags or tags")
+			ps.add(field.NewPath("source"), "an executable is not built, so it takes no package, ldflags or tags")
 		}
 	case s.Module != "" && s.Version == "":
-		ps.add(field{"source"}, "a module needs a version, such as v1.2.3")
+		ps.add(field.NewPath("source"), "a module needs a version, such as v1.2.3")
 	case s.Module != "":
 		if err := checkVersion(s.Module, s.Version); err != nil {
-			ps.add(field{"source", "version"}, "%w", err)
+			ps.add(field.NewPath("source", "version"), "%w", err)
 		}
 	}
 	if strings.HasPrefix(s.Package, "-") || strings.Contains(s.Package, "...") || path.IsAbs(s.Package) {
-		ps.add(field{"source", "package"}, "%q is not one package, such as ./cmd", s.Package)
+		ps.add(field.NewPath("source", "package"), "%q is not one package, such as ./cmd", s.Package)
 	}
 	if _, err := s.LinkerFlags(); err != nil {
-		ps.add(field{"source", "ldflags"}, "%w", err)
+		ps.add(field.NewPath("source", "ldflags"), "%w", err)
 	}
 	for i, tag := range s.Tags {
 		if !buildTag.MatchString(tag) {
-			ps.add(field{"source", "tags", i}, "%q is not a build tag", tag)
+			ps.add(field.NewPath("source", "tags").Index(i), "%q is not a build tag", tag)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package reconcilers
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -8,7 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/yamlfile"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/lockstep/lockstep/internal/spelling"
 )
 
 // The variables that args, env, config and ready may hold, spelled ${NAME}.
@@ -40,7 +43,7 @@ func IsPort(name string) bool { return portName.MatchString(name) }
 // variable becomes a number. Lookup is called in an order that depends on c alone.
 func (c Controller) Expand(lookup func(name string) (value string, ok bool)) (Controller, error) {
 	var failure error
-	expanded := c.rewrite(func(at field, text string) any {
+	expanded := c.rewrite(func(at *field.Path, text string) any {
 		result, err := substitute(text, func(name string) (string, error) {
 			if value, ok := lookup(name); ok {
 				return value, nil
@@ -50,7 +53,7 @@ func (c Controller) Expand(lookup func(name string) (value string, ok bool)) (Co
 		if err != nil && failure == nil {
 			failure = fmt.Errorf("%s: %w", c.Name, problem{at, err})
 		}
-		if port, err := strconv.ParseInt(result, 10, 64); err == nil && at[0] == "config" && isOnePort(text) {
+		if port, err := strconv.ParseInt(result, 10, 64); err == nil && at.Root().String() == "config" && isOnePort(text) {
 			return port
 		}
 		return result
@@ -99,7 +102,7 @@ func isOnePort(text string) bool {
 // variableProblems finds each string that holds a variable which does not exist.
 func (c Controller) variableProblems() []problem {
 	var problems []problem
-	c.rewrite(func(at field, text string) any {
+	c.rewrite(func(at *field.Path, text string) any {
 		_, err := substitute(text, func(name string) (string, error) {
 			if IsPort(name) || slices.Contains(processVariables, name) {
 				return "", nil
@@ -115,10 +118,8 @@ func (c Controller) variableProblems() []problem {
 }
 
 func unknownVariable(name string, known []string, more string) error {
-	if near := yamlfile.Nearest(name, known); near != "" {
-		return fmt.Errorf("unknown variable %q; did you mean %q?", name, near)
-	}
-	return fmt.Errorf("unknown variable %q; there are %s%s (write $${ for a plain ${)", name, strings.Join(known, ", "), more)
+	choices := fmt.Sprintf("; there are %s%s (write $${ for a plain ${)", strings.Join(known, ", "), more)
+	return fmt.Errorf("unknown variable %q%s", name, cmp.Or(spelling.Hint(name, known), choices))
 }
 
 // substitute replaces each variable in text once: values are not scanned again.
@@ -142,30 +143,30 @@ func substitute(text string, valueOf func(name string) (string, error)) (string,
 
 // rewrite returns a copy of c in which change has replaced every string that
 // may hold variables. Outside config, change must return a string.
-func (c Controller) rewrite(change func(at field, text string) any) Controller {
+func (c Controller) rewrite(change func(at *field.Path, text string) any) Controller {
 	c = c.clone()
 	for i, arg := range c.Args {
-		c.Args[i] = change(field{"args", i}, arg).(string)
+		c.Args[i] = change(field.NewPath("args").Index(i), arg).(string)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
-		c.Env[name] = change(field{"env", name}, c.Env[name]).(string)
+		c.Env[name] = change(field.NewPath("env", name), c.Env[name]).(string)
 	}
-	rewriteJSON(field{"config"}, c.Config, change)
-	c.Ready = change(field{"ready"}, c.Ready).(string)
+	rewriteJSON(field.NewPath("config"), c.Config, change)
+	c.Ready = change(field.NewPath("ready"), c.Ready).(string)
 	return c
 }
 
-func rewriteJSON(at field, value any, change func(at field, text string) any) any {
+func rewriteJSON(at *field.Path, value any, change func(at *field.Path, text string) any) any {
 	switch value := value.(type) {
 	case string:
 		return change(at, value)
 	case []any:
 		for i, item := range value {
-			value[i] = rewriteJSON(at.child(i), item, change)
+			value[i] = rewriteJSON(at.Index(i), item, change)
 		}
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			value[key] = rewriteJSON(at.child(key), value[key], change)
+			value[key] = rewriteJSON(at.Child(key), value[key], change)
 		}
 	}
 	return value

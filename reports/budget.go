@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/reports/internal/text"
+	"github.com/lockstep/lockstep/internal/text"
 )
 
 // Budget bounds a percentile of an await over seeds.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/reports/internal/text"
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/action"
+	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -21,12 +22,8 @@ type content struct {
 		} `json:"ownerReferences"`
 	} `json:"metadata"`
 	Status struct {
-		Conditions []statusCondition `json:"conditions"`
+		Conditions []builtin.Condition `json:"conditions"`
 	} `json:"status"`
-}
-
-type statusCondition struct {
-	Type, Status, Reason, LastTransitionTime string
 }
 
 // object is one object's life in a trace.
@@ -166,9 +163,9 @@ func (t *conditionTracker) link(o *object, c *content) {
 
 // compare records how a version's conditions differ from the one before. An object that is older than the
 // trace has no version before, so its timestamps tell what is new.
-func (t *conditionTracker) compare(o *object, now []statusCondition, current *change, firstOfOldObject bool) {
+func (t *conditionTracker) compare(o *object, now []builtin.Condition, current *change, firstOfOldObject bool) {
 	for i, seen := range now {
-		if seen.Type == "" || slices.ContainsFunc(now[:i], func(c statusCondition) bool { return c.Type == seen.Type }) {
+		if seen.Type == "" || slices.ContainsFunc(now[:i], func(c builtin.Condition) bool { return c.Type == seen.Type }) {
 			continue
 		}
 		condition := t.condition(o, seen.Type)
@@ -183,7 +180,7 @@ func (t *conditionTracker) compare(o *object, now []statusCondition, current *ch
 		}
 	}
 	for _, condition := range o.conditions {
-		present := slices.ContainsFunc(now, func(c statusCondition) bool { return c.Type == condition.Type })
+		present := slices.ContainsFunc(now, func(c builtin.Condition) bool { return c.Type == condition.Type })
 		if !present && condition.Status != Removed {
 			condition.moveTo(Transition{Status: Removed, AtSeconds: current.at})
 			t.time(o, condition, current)

@@ -7,6 +7,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
 // cleanManifest takes out what another cluster has put into an object. The API server would refuse some of
@@ -45,7 +46,7 @@ func cleanManifest(object *unstructured.Unstructured) {
 
 func cleanStatus(object *unstructured.Unstructured, pasted bool) {
 	kind := object.GroupVersionKind().GroupKind()
-	custom := strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io")
+	custom := !scheme.Scheme.IsGroupRegistered(kind.Group) && kind.Kind != "CustomResourceDefinition" && kind.Kind != "APIService"
 	status, _ := object.Object["status"].(map[string]any)
 	switch {
 	case kind.String() == "Node" && status != nil:

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/reconcilers"
 )
@@ -194,7 +195,7 @@ func (running programs) checkCaller(at place, from string) {
 	if name == "kubelet" || name == "scenario" {
 		return
 	}
-	if hasReplica || yamlfile.Nearest(name, running.names()) != "" || slices.Contains(reconcilers.Names(), name) {
+	if hasReplica || spelling.Nearest(name, running.names()) != "" || slices.Contains(reconcilers.Names(), name) {
 		running.checkProcess(at, from)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/reconcilers"
 )
@@ -124,14 +125,14 @@ func (l *loader) loadDocument(document *yamlfile.Document) (ours bool) {
 		}
 		return ours
 	}
-	ourGroup := yamlfile.Nearest(strings.Split(apiVersion, "/")[0], []string{"lockstep"}) != ""
-	meantKind := yamlfile.Nearest(kind, []string{Kind, reconcilers.Kind})
+	ourGroup := spelling.Nearest(strings.Split(apiVersion, "/")[0], []string{"lockstep"}) != ""
+	meantKind := spelling.Nearest(kind, []string{Kind, reconcilers.Kind})
 	switch {
 	case ourGroup && meantKind == reconcilers.Kind:
 		_, err := reconcilers.Load(document.File())
 		place{file: document.File(), errs: &l.errs}.report(err)
 	case ourGroup && meantKind == "" && !document.Has("steps"):
-		l.errs = append(l.errs, document.Errorf("kind", "%s", yamlfile.Unknown("kind", kind, []string{Kind, reconcilers.Kind})))
+		l.errs = append(l.errs, document.Errorf("kind", "%s", spelling.Unknown("kind", kind, []string{Kind, reconcilers.Kind})))
 	case ourGroup, document.Has("steps") && (meantKind == Kind || kind == "" && document.Has("name")):
 		l.loadScenario(document)
 	default:
@@ -173,7 +174,7 @@ func fileProblem(path string, err error) string {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	if nearest := yamlfile.Nearest(filepath.Base(path), names); nearest != "" && nearest != filepath.Base(path) {
+	if nearest := spelling.Nearest(filepath.Base(path), names); nearest != "" && nearest != filepath.Base(path) {
 		return fmt.Sprintf("no such file or folder; did you mean %q?", nearest)
 	}
 	return "no such file or folder"

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/internal/yamlfile"
 )
 
@@ -167,8 +168,8 @@ func missingKey(at place, fields map[string]any, name, want string) {
 		at.key(name).failf("must be %s", want)
 		return
 	}
-	if typed := yamlfile.Nearest(name, sortedKeys(fields)); typed != "" && typed != name {
-		at.key(typed).failf("%s", yamlfile.Unknown("key", typed, []string{name}))
+	if typed := spelling.Nearest(name, sortedKeys(fields)); typed != "" && typed != name {
+		at.key(typed).failf("%s", spelling.Unknown("key", typed, []string{name}))
 		return
 	}
 	at.key(name).failf("is missing")

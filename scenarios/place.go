@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/internal/yamlfile"
 )
 
@@ -90,7 +91,7 @@ func oneOf[S ~string](at place, what string, word S, valid ...S) bool {
 	for i, choice := range valid {
 		choices[i] = string(choice)
 	}
-	at.failf("%s", yamlfile.Unknown(what, string(word), choices))
+	at.failf("%s", spelling.Unknown(what, string(word), choices))
 	return false
 }
 

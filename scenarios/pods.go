@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/internal/yamlfile"
 )
 
@@ -80,7 +81,7 @@ func (l *Lifetime) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	duration, err := yamlfile.ParseDuration(text)
-	if err != nil && yamlfile.Nearest(text, []string{forever}) != "" {
+	if err != nil && spelling.Nearest(text, []string{forever}) != "" {
 		return fmt.Errorf("%q is not a duration; did you mean %q?", text, forever)
 	}
 	*l = Lifetime{Duration: duration}

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/lockstep/lockstep/internal/expr"
-	"github.com/lockstep/lockstep/internal/yamlfile"
+	"github.com/lockstep/lockstep/internal/spelling"
 )
 
 var (
@@ -38,7 +38,7 @@ func (s *scope) checkSelector(at place, selector Selector) {
 func (s *scope) checkReference(at place, reference string) {
 	if name, isRemembered := strings.CutPrefix(reference, "$"); isRemembered {
 		if !slices.Contains(s.remembered, name) {
-			at.failf("no earlier step says `as: %s`%s", name, didYouMean(name, s.remembered))
+			at.failf("no earlier step says `as: %s`%s", name, spelling.Hint(name, s.remembered))
 		}
 	} else if reference != "" && !objectReference.MatchString(reference) {
 		at.failf("%q is not like pods, job/train or $remembered", reference)
@@ -123,9 +123,9 @@ func (p *planner) checkCEL(at place, source string, variables []string) {
 	}
 	err := p.compile(source, variables)
 	if unknown, ok := errors.AsType[*expr.UnknownNameError](err); ok {
-		hint := didYouMean(unknown.Name, variables)
+		hint := spelling.Hint(unknown.Name, variables)
 		if slices.Contains([]string{"metadata", "spec", "status"}, unknown.Name) {
-			hint = didYouMean(expr.Self+"."+unknown.Name, []string{expr.Self + "." + unknown.Name})
+			hint = spelling.Hint(expr.Self+"."+unknown.Name, []string{expr.Self + "." + unknown.Name})
 		}
 		at.failf("bad CEL: %v%s", err, hint)
 	} else if err != nil {
@@ -141,12 +141,4 @@ func (p *planner) compile(source string, variables []string) error {
 		p.compiled[id] = err
 	}
 	return err
-}
-
-// didYouMean is text to append to a message, or nothing if no spelling is near.
-func didYouMean(word string, valid []string) string {
-	if nearest := yamlfile.Nearest(word, valid); nearest != "" {
-		return `; did you mean "` + nearest + `"?`
-	}
-	return ""
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/action"
+	"github.com/lockstep/lockstep/internal/spelling"
 )
 
 // scope follows one variant's steps in order, and knows what the next may refer to.
@@ -251,7 +252,7 @@ func (s *scope) checkInject(at place, fault faults.Fault) {
 func (s *scope) checkFaultName(at place, name string) bool {
 	_, known := s.injected[name]
 	if !known {
-		at.failf("no earlier step injects a fault %q%s", name, didYouMean(name, sortedKeys(s.injected)))
+		at.failf("no earlier step injects a fault %q%s", name, spelling.Hint(name, sortedKeys(s.injected)))
 	}
 	return known
 }
@@ -273,6 +274,6 @@ func (s *scope) checkAwait(at place, await Await) {
 	}
 	checkBudget(at.key("budget"), await)
 	if await.Since != "" && !slices.Contains(s.names, await.Since) {
-		at.key("since").failf("no earlier step is called %q%s", await.Since, didYouMean(await.Since, s.names))
+		at.key("since").failf("no earlier step is called %q%s", await.Since, spelling.Hint(await.Since, s.names))
 	}
 }

@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/judge/checkers"
+	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/internal/play/host"
+	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
@@ -25,7 +28,11 @@ func conclude(simulation *host.Simulation, header trace.Header, failure error, t
 		if events, err = trace.ReadFile(simulation.TraceFile()); failure == nil {
 			failure = err
 		}
-		panicked, stack = simulation.RecoveredPanic()
+		for _, found := range slices.Backward(logs.Panics(os.DirFS(simulation.LogDir()))) {
+			if !found.InHandler && found.Process != host.Director && found.Process != reconcilers.APIServer+"/0" {
+				panicked, stack = found.Process, found.Stack
+			}
+		}
 	}
 	if last := len(events) - 1; failure == nil && panicked != "" && events[last].Outcome.Verdict == trace.Passed {
 		events, failure = events[:last], &host.Failure{Process: panicked, Message: panicked + " panicked, and recovered", Crashed: true}

@@ -13,7 +13,7 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
-	"github.com/lockstep/lockstep/internal/yamlfile"
+	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -46,7 +46,7 @@ func findInLibrary(name string) (file string, err error) {
 	name = strings.TrimSuffix(path.Clean(name), ".yaml")
 	switch known := LibraryNames(); {
 	case name != "." && !slices.Contains(known, name):
-		if nearest := yamlfile.Nearest(name, known); nearest != "" {
+		if nearest := spelling.Nearest(name, known); nearest != "" {
 			return "", fmt.Errorf("the library has no %q; did you mean %s%s?", name, LibraryPrefix, nearest)
 		}
 		return "", fmt.Errorf("the library has no %q; lockstep list shows what it has", name)

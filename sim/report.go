@@ -14,8 +14,8 @@ import (
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/internal/variants"
-	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/html"
 	"github.com/lockstep/lockstep/reports/junit"
@@ -31,32 +31,26 @@ type ReportOptions struct {
 	Budgets []reports.Budget
 }
 
-// Report is [Run], and gathers the results in a report. Given an Out, it also calls [Save]. If ctx ends, the
+// RunAndReport is [Run], and gathers the results in a report. Given an Out, it also calls [Save]. If ctx ends, the
 // report has the runs that had finished.
-func Report(ctx context.Context, all []scenarios.Scenario, options Options, more ReportOptions) (reports.Report, error) {
+func RunAndReport(ctx context.Context, all []scenarios.Scenario, options Options, more ReportOptions) (reports.Report, error) {
 	report := reports.Report{Budgets: more.Budgets}
-	chosen, err := choose(all, &options)
-	if err == nil {
-		err = checkBudgets(chosen, more.Budgets)
-	}
-	if err == nil && options.Out != "" {
-		err = removeReports(options.Out)
-	}
-	if err != nil {
-		return report, err
-	}
-	session, err := Open(ctx, options)
-	if err != nil {
-		return report, err
-	}
-	defer session.Close()
-	report.Runs, err = session.run(ctx, chosen, options)
-	if err == nil && more.Baseline {
-		err = session.addBaselines(ctx, &report, chosen, options)
-	}
-	if planned := len(chosen) * options.Seeds; len(report.Runs) < planned {
-		report.Warnings = append(report.Warnings, fmt.Sprintf("%d of %d runs did not finish", planned-len(report.Runs), planned))
-	}
+	err := inSession(ctx, all, &options, func(s *Session, chosen []variants.Chosen) error {
+		err := checkBudgets(chosen, more.Budgets)
+		if err == nil && options.Out != "" {
+			err = removeReports(options.Out)
+		}
+		if err == nil {
+			report.Runs, err = s.run(ctx, chosen, options)
+		}
+		if err == nil && more.Baseline {
+			err = s.addBaselines(ctx, &report, chosen, options)
+		}
+		if planned := len(chosen) * options.Seeds; len(report.Runs) < planned {
+			report.Warnings = append(report.Warnings, fmt.Sprintf("%d of %d runs did not finish", planned-len(report.Runs), planned))
+		}
+		return err
+	})
 	if len(report.Runs) > 0 && options.Out != "" {
 		err = errors.Join(err, Save(report, options.Out))
 	}
@@ -75,7 +69,7 @@ func checkBudgets(chosen []variants.Chosen, budgets []reports.Budget) error {
 	}
 	for _, budget := range budgets {
 		if !awaits[budget.Await] {
-			return badinput.Errorf("a budget is for an %s", yamlfile.Unknown("await", budget.Await, slices.Sorted(maps.Keys(awaits))))
+			return badinput.Errorf("a budget is for an %s", spelling.Unknown("await", budget.Await, slices.Sorted(maps.Keys(awaits))))
 		}
 		if budget.Percentile < 1 || budget.Percentile > 100 {
 			return badinput.Errorf("the budget of %s needs a percentile from 1 to 100", budget.Await)

@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/internal/machine/hooks"
+	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -73,27 +74,34 @@ var ErrBadInput = badinput.Err
 
 // Run returns a result for each scenario, variant and seed, in that order. A run that fails is a result,
 // not an error. If ctx ends, the results so far come with its error.
-func Run(ctx context.Context, all []scenarios.Scenario, options Options) ([]Result, error) {
-	session, err := Open(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	defer session.Close()
-	return session.Run(ctx, all, options)
+func Run(ctx context.Context, all []scenarios.Scenario, options Options) (results []Result, err error) {
+	err = inSession(ctx, all, &options, func(s *Session, chosen []variants.Chosen) error {
+		results, err = s.run(ctx, chosen, options)
+		return err
+	})
+	return results, err
 }
 
 // Build compiles what the scenarios need, so that Run need not.
 func Build(ctx context.Context, all []scenarios.Scenario, options Options) error {
-	session, err := Open(ctx, options)
+	return inSession(ctx, all, &options, func(s *Session, chosen []variants.Chosen) error {
+		_, err := s.plan(ctx, chosen, options)
+		return err
+	})
+}
+
+// inSession checks the input before it touches the cache.
+func inSession(ctx context.Context, all []scenarios.Scenario, options *Options, work func(*Session, []variants.Chosen) error) error {
+	chosen, err := choose(all, options)
+	if err != nil {
+		return err
+	}
+	session, err := Open(ctx, *options)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	chosen, err := choose(all, &options)
-	if err == nil {
-		_, err = session.plan(ctx, chosen, options)
-	}
-	return err
+	return work(session, chosen)
 }
 
 // checked fills in the defaults.

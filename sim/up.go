@@ -8,7 +8,8 @@ import (
 
 	"github.com/lockstep/lockstep/internal/machine/child"
 	"github.com/lockstep/lockstep/internal/play/host"
-	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -28,20 +29,17 @@ func Up(ctx context.Context, scenario scenarios.Scenario, options Options, ready
 	if options.Variant == "" && len(scenario.Variants) > 0 {
 		options.Variant = scenario.Variants[0].Name
 	}
-	chosen, err := choose([]scenarios.Scenario{scenario}, &options)
+	return inSession(ctx, []scenarios.Scenario{scenario}, &options, func(s *Session, chosen []variants.Chosen) error {
+		return s.stayUp(ctx, chosen, options, ready)
+	})
+}
+
+func (s *Session) stayUp(ctx context.Context, chosen []variants.Chosen, options Options, ready func(Live) error) error {
+	tasks, err := s.plan(ctx, chosen, options)
 	if err != nil {
 		return err
 	}
-	session, err := Open(ctx, options)
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	tasks, err := session.plan(ctx, chosen, options)
-	if err != nil {
-		return err
-	}
-	dir, err := session.workspace.newFolder()
+	dir, err := s.workspace.newFolder()
 	if err != nil {
 		return err
 	}
@@ -67,9 +65,8 @@ func withLog(simulation *host.Simulation, err error) error {
 		return err
 	}
 	log, _ := simulation.LogExcerpt(failure.Process)
-	var account strings.Builder
-	for _, detail := range (reports.Run{Log: log}).Details() {
-		account.WriteString("\n" + detail.Text)
+	if log = text.Redact(log); strings.TrimSpace(log) == "" {
+		return err
 	}
-	return fmt.Errorf("%w%s", err, account.String())
+	return fmt.Errorf("%w\n%s", err, log)
 }

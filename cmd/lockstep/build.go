@@ -22,7 +22,7 @@ func buildCommand() *cobra.Command {
 		Long: `Compile the control plane and the controllers that the scenarios use into the cache.
 lockstep run does this too. An interrupted build goes on where it stopped.`,
 		Example: "  lockstep build scenarios/kueue",
-		Args:    needs(scenarioPaths),
+		Args:    needs(0, scenarioPaths),
 		RunE: action(func(command *cobra.Command, paths []string) error {
 			loaded, options, err := chosen.load(command, paths)
 			if err != nil {

@@ -39,7 +39,7 @@ Results are saved as they come, so --resume loses nothing. The exit code is 1 if
   lockstep chaos scenarios --shard 0/2 --out a
   lockstep chaos scenarios --shard 1/2 --out b
   lockstep chaos merge a b --out night`,
-		Args: needs(scenarioPaths),
+		Args: needs(0, scenarioPaths),
 		RunE: action(func(command *cobra.Command, paths []string) error { return f.run(command, paths) }),
 	}
 	f.register(command)
@@ -125,7 +125,7 @@ func mergeCommand() *cobra.Command {
 		Use:     "merge DIR... --out DIR",
 		Short:   "Add up the shards of a search",
 		Example: "  lockstep chaos merge shard-* --out night",
-		Args:    needs("the folders that the shards wrote"),
+		Args:    needs(0, "the folders that the shards wrote"),
 		RunE: action(func(command *cobra.Command, dirs []string) error {
 			summary, err := chaos.Merge(out, dirs...)
 			if err != nil {

@@ -28,12 +28,7 @@ B is a regression if its verdicts are worse, or if the median or the 95th percen
 await grew by more than both --tolerance and --slack.`,
 		Example: `  lockstep diff out-main out-branch
   lockstep diff lockstep-out@fixed lockstep-out@before-the-fix`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 2 {
-				return errors.New("diff needs two folders that lockstep run wrote")
-			}
-			return nil
-		},
+		Args: needs(2, "two folders that lockstep run wrote"),
 		RunE: action(func(command *cobra.Command, sides []string) error {
 			if tolerance.Seconds = slack.Seconds(); !(tolerance.Percent >= 0) || slack < 0 {
 				return badinput.Errorf("--tolerance and --slack must be zero or more")

@@ -17,7 +17,7 @@ func lintCommand() *cobra.Command {
 		Long: `Report every mistake in scenario and Controller files, with its file and line.
 Nothing is built or booted, so an unknown kind or a manifest that the API server rejects shows only in a run.`,
 		Example:           "  lockstep lint scenarios/ outage.yaml",
-		Args:              needs(scenarioPaths),
+		Args:              needs(0, scenarioPaths),
 		ValidArgsFunction: completeScenarioFiles,
 		RunE: action(func(command *cobra.Command, paths []string) error {
 			loaded, err := unlessInterrupted(command, sim.Load, paths...)

@@ -2,11 +2,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -129,12 +133,32 @@ func unlessInterrupted[T any](command *cobra.Command, read func(paths ...string)
 	}
 }
 
-// needs is the check of a command that takes one argument or more.
-func needs(what string) cobra.PositionalArgs {
+// needs is the check of a command that takes that many arguments or, given 0, one or more.
+func needs(count int, what string) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
-		if len(args) == 0 {
+		if len(args) == 0 || count > 0 && len(args) != count {
 			return errors.New(command.Name() + " needs " + what)
 		}
 		return nil
 	}
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		Run: func(command *cobra.Command, _ []string) {
+			fmt.Fprintln(command.OutOrStdout(), "lockstep version", version())
+		},
+	}
+}
+
+// version is what the go command stamped: a tag, or a pseudo-version with the commit.
+func version() string {
+	var stamped string
+	if info, found := debug.ReadBuildInfo(); found {
+		stamped = info.Main.Version
+	}
+	return fmt.Sprintf("%s (%s %s/%s)", cmp.Or(stamped, "(devel)"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

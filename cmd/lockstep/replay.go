@@ -25,7 +25,7 @@ func replayCommand() *cobra.Command {
 
 DIR holds one run's trace.jsonl. The exit code is 0 if the trace is the same, whatever its verdict.`,
 		Example: "  lockstep replay lockstep-out/outage/old/virtual-seed-1 --verbosity 5",
-		Args:    needsOne("the folder of a saved run"),
+		Args:    needs(1, "the folder of a saved run, and only one"),
 		RunE:    action(func(command *cobra.Command, dirs []string) error { return f.run(command, dirs[0]) }),
 	}
 	flags := command.Flags()

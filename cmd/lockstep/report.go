@@ -25,7 +25,7 @@ Where report.json is missing or cut short, the runs are read from their traces.
 The exit code is 0 once the reports are written, whatever the verdicts in them.`,
 		Example: `  lockstep report lockstep-out
   lockstep report shard-1 shard-2 --out merged`,
-		Args: needs("a folder that lockstep run wrote"),
+		Args: needs(0, "a folder that lockstep run wrote"),
 		RunE: action(func(command *cobra.Command, paths []string) error {
 			if out == "" && len(paths) > 1 {
 				return badinput.Errorf("merging needs --out, the folder for the merged reports")

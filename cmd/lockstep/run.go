@@ -2,8 +2,12 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +55,7 @@ report.html, report.json, junit.xml and summary.md, and each run's trace and log
 
   # Your own checkout of a controller
   lockstep run scenarios/kueue --source kueue=../kueue`,
-		Args: needs(scenarioPaths),
+		Args: needs(0, scenarioPaths),
 		RunE: action(func(command *cobra.Command, paths []string) error { return f.run(command, paths) }),
 	}
 	f.register(command)
@@ -100,7 +104,7 @@ func (f *runFlags) run(command *cobra.Command, paths []string) error {
 	if inFull {
 		options.OnResult = printer.Run
 	}
-	report, err := sim.Report(command.Context(), loaded, options, more)
+	report, err := sim.RunAndReport(command.Context(), loaded, options, more)
 	if len(report.Runs) == 0 {
 		return err
 	}
@@ -123,4 +127,19 @@ func exitOf(report reports.Report) error {
 		return exitWith(exitFailed)
 	}
 	return nil
+}
+
+var budgetFlag = regexp.MustCompile(`^(.+):(?:max|p([1-9][0-9]?))=(.+)$`)
+
+func parseBudget(flag string) (reports.Budget, error) {
+	parts := budgetFlag.FindStringSubmatch(flag)
+	if parts == nil {
+		return reports.Budget{}, fmt.Errorf("--budget %s: write an await's name, p1 to p99 or max, and a duration, as in pods-ready:p95=10s", flag)
+	}
+	percentile, _ := strconv.Atoi(cmp.Or(parts[2], "100")) // the pattern admits only digits
+	limit, err := time.ParseDuration(parts[3])
+	if err != nil || limit < 0 {
+		return reports.Budget{}, fmt.Errorf("--budget %s: %q is not a duration such as 10s", flag, parts[3])
+	}
+	return reports.Budget{Await: parts[1], Percentile: percentile, Seconds: limit.Seconds()}, nil
 }

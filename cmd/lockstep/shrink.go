@@ -2,8 +2,8 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports/terminal"
+	"github.com/lockstep/lockstep/scenarios"
 	"github.com/lockstep/lockstep/sim"
 	"github.com/lockstep/lockstep/sim/chaos"
 )
@@ -31,22 +32,13 @@ func shrinkCommand() *cobra.Command {
 		Long: `Take faults, restarts, kills, pauses and node outages out of a scenario that fails, and shorten
 the rest, for as long as it fails in the same way. The result is a scenario file with its seed.`,
 		Example: "  lockstep shrink outage.yaml --variant old --seed 17",
-		Args:    needsOne("a scenario file"),
+		Args:    needs(1, "a scenario file, and only one"),
 		RunE:    action(func(command *cobra.Command, paths []string) error { return f.run(command, paths) }),
 	}
 	f.register(command)
 	command.Flags().Uint64Var(&f.seed, "seed", 1, "the seed, `N`, with which it fails")
 	command.Flags().StringVar(&f.out, "out", defaultOut, "the `DIR` to write the scenario to")
 	return command
-}
-
-func needsOne(what string) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return errors.New(command.Name() + " needs " + what + ", and only one")
-		}
-		return nil
-	}
 }
 
 func (f *shrinkFlags) run(command *cobra.Command, paths []string) error {
@@ -58,20 +50,14 @@ func (f *shrinkFlags) run(command *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	if len(chosen) == 1 {
-		f.variant = chosen[0].Run.Variant
-	}
-	candidates, err := chaos.Standalones(loaded, f.variant)
-	if err != nil {
-		return err
-	}
-	if len(candidates) > 1 {
-		titles := make([]string, len(candidates))
-		for i, variant := range candidates {
-			titles[i] = variant.Title
+	if len(chosen) > 1 {
+		titles := make([]string, len(chosen))
+		for i, c := range chosen {
+			titles[i] = path.Join(c.Run.Scenario, c.Run.Variant)
 		}
 		return badinput.Errorf("shrink takes one run, and there are %s; give one scenario, and --variant", strings.Join(titles, ", "))
 	}
+	candidates, _ := chaos.Standalones([]scenarios.Scenario{chosen[0].Scenario}, chosen[0].Run.Variant) // it was just chosen
 	if !command.Flags().Changed("seed") {
 		f.seed = *cmp.Or(candidates[0].Seed, &f.seed)
 	}

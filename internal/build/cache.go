@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/machine/hooks"
+	"github.com/lockstep/lockstep/internal/outdir"
 )
 
 // The folders of the cache. An entry in any of them is named by a key, and is written under that key's lock.
@@ -106,16 +107,13 @@ func (c cache) store(key, executable string, r record) (Program, error) {
 	return Program{Path: path, Fingerprint: r.Fingerprint, Hooked: hooks.Supported}, writeJSON(filepath.Join(dir, recordFile), r)
 }
 
-// writeJSON lets no reader see half a file. The caller holds the lock for path.
+// writeJSON lets no reader see half a file.
 func writeJSON(path string, value any) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(path+".partial", data, 0o644); err != nil {
-		return err
-	}
-	return os.Rename(path+".partial", path)
+	return outdir.WriteWhole(path, data)
 }
 
 func emptyDir(dir string) error {

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reconcilers"
 )
 
@@ -157,7 +158,7 @@ func (b *Builder) download(ctx context.Context, work string, target module.Versi
 	var downloaded downloadedModule
 	if err := json.Unmarshal(answer.Bytes(), &downloaded); err != nil || failure != nil {
 		reason := cmp.Or(downloaded.Error, strings.TrimSpace(complaints.String()), fmt.Sprint(cmp.Or(failure, err)))
-		return downloadedModule{}, fmt.Errorf("cannot download %s: %s", target, plainText(strings.Join(strings.Fields(reason), " ")))
+		return downloadedModule{}, fmt.Errorf("cannot download %s: %s", target, text.Plain(strings.Join(strings.Fields(reason), " ")))
 	}
 	return downloaded, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/internal/yamlfile"
 )
 
@@ -31,26 +32,26 @@ func readPatch(file string) (*patch, error) {
 	if file == "" {
 		return nil, nil
 	}
-	text, err := yamlfile.ReadBytes(file)
+	diff, err := yamlfile.ReadBytes(file)
 	if err != nil {
 		return nil, badinput.Errorf("%s: %w", file, err)
 	}
-	if len(text) > yamlfile.MaxFileSize {
+	if len(diff) > yamlfile.MaxFileSize {
 		return nil, badinput.Errorf("%s: the patch is larger than the limit of %d MiB", file, yamlfile.MaxFileSize>>20)
 	}
 	// An editor or a checkout may have changed the encoding and the line ends, or dropped the last one.
-	text = yamlfile.Text(text)
-	if !bytes.HasSuffix(text, []byte("\n")) {
-		text = append(text, '\n')
+	diff = yamlfile.Text(diff)
+	if !bytes.HasSuffix(diff, []byte("\n")) {
+		diff = append(diff, '\n')
 	}
-	changes, _, err := gitdiff.Parse(bytes.NewReader(text))
+	changes, _, err := gitdiff.Parse(bytes.NewReader(diff))
 	if err != nil {
-		return nil, badinput.Errorf("%s: %s", file, plainText(strings.TrimPrefix(err.Error(), "gitdiff: ")))
+		return nil, badinput.Errorf("%s: %s", file, text.Escaped(strings.TrimPrefix(err.Error(), "gitdiff: ")))
 	}
 	if len(changes) == 0 {
 		return nil, badinput.Errorf("%s changes nothing; it should be a unified diff, as `git diff` prints", file)
 	}
-	return &patch{file: file, text: text, changes: changes}, nil
+	return &patch{file: file, text: diff, changes: changes}, nil
 }
 
 func (p *patch) digest() string {
@@ -87,7 +88,7 @@ func (p *patch) apply(dir string) error {
 			to = from
 		}
 		if err := applyChange(root, change, from, to); err != nil {
-			return badinput.Errorf("%s does not apply to %s: %w", p.file, plainText(cmp.Or(from, to)), err)
+			return badinput.Errorf("%s does not apply to %s: %w", p.file, text.Escaped(cmp.Or(from, to)), err)
 		}
 	}
 	return nil

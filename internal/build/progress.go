@@ -8,9 +8,10 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"k8s.io/utils/clock"
+
+	"github.com/lockstep/lockstep/internal/text"
 )
 
 const (
@@ -38,16 +39,7 @@ func newProgress(out io.Writer, clock clock.PassiveClock) *progress {
 func (p *progress) printf(format string, args ...any) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	fmt.Fprintln(p.out, plainText(fmt.Sprintf(format, args...)))
-}
-
-func plainText(line string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\t' && !unicode.IsGraphic(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, line)
+	fmt.Fprintln(p.out, text.Plain(fmt.Sprintf(format, args...)))
 }
 
 // task follows the output of `go build -v` for one program. It is silent until there is work to tell of.
@@ -107,7 +99,7 @@ func (t *task) read(line string) {
 		t.compiled++
 	default:
 		if len(t.complaints) < keptLines {
-			t.complaints = append(t.complaints, plainText(line))
+			t.complaints = append(t.complaints, text.Plain(line))
 		}
 		return
 	}

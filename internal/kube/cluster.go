@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"net/url"
 	"sync"
 	"time"
 
@@ -170,11 +169,6 @@ func (c *Cluster) prepareStorage() (err error) {
 // EtcdURL is where etcd takes requests.
 func (c *Cluster) EtcdURL() string { return "http://" + c.etcdAddress.String() }
 
-// APIServerURL is where the API server takes requests. It knows the same tokens as [Cluster.Caller].
-func (c *Cluster) APIServerURL() *url.URL {
-	return &url.URL{Scheme: "https", Host: c.apiServerAddress.String()}
-}
-
 // Caller returns who holds a bearer token: a replica, [Kubelet] or [Scenario].
 func (c *Cluster) Caller(token string) (name string, known bool) {
 	for _, id := range c.identities {
@@ -195,7 +189,7 @@ func (c *Cluster) ScenarioKubeconfig() ([]byte, error) {
 
 // DirectConfig reaches the API server itself, as an administrator.
 func (c *Cluster) DirectConfig() *rest.Config {
-	return c.restConfig(installer, c.APIServerURL().String())
+	return c.restConfig(installer, "https://"+c.apiServerAddress.String())
 }
 
 func (c *Cluster) restConfig(name, server string) *rest.Config {

@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/reconcilers"
 )
 
@@ -56,7 +57,7 @@ func (l *envtestLauncher) start(start link.Start) error {
 	if err := os.MkdirAll(logDir, 0o700); err != nil {
 		return err
 	}
-	log, err := os.OpenFile(filepath.Join(logDir, name+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	log, err := os.OpenFile(filepath.Join(logDir, logs.File(start.Process)), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
@@ -103,14 +104,8 @@ func (l *envtestLauncher) prepareFolder(dir string, start link.Start) (string, e
 		return "", err
 	}
 	start.Files[shimTargetFile] = target
-	for name, content := range start.Files {
-		file := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-			return "", err
-		}
-		if err := os.WriteFile(file, content, 0o600); err != nil {
-			return "", err
-		}
+	if err := start.WriteFiles(dir); err != nil {
+		return "", err
 	}
 	self, err := os.Executable()
 	if err != nil {
@@ -156,7 +151,7 @@ func copyLog(log io.Writer, output *bufio.Reader) (crashed bool) {
 		line, err := output.ReadString('\n')
 		// A full disk must not stop the reading, or the program would block.
 		_, _ = io.WriteString(log, line)
-		crashed = crashed || link.CrashLine.MatchString(line)
+		crashed = crashed || logs.Crash.MatchString(line)
 		if err != nil {
 			return crashed
 		}

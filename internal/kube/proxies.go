@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/faults/proxy"
@@ -19,7 +20,7 @@ const maxStreams = 1000
 func (c *Cluster) serveProxies(ctx context.Context) {
 	api := proxy.NewAPI(proxy.APIOptions{
 		Faults: c.options.Faults, Recorder: c.options.Recorder,
-		Upstream: c.APIServerURL(), Transport: c.transport(protocols(true)),
+		Upstream: &url.URL{Scheme: "https", Host: c.apiServerAddress.String()}, Transport: c.transport(protocols(true)),
 		Identify: c.Caller, RivalToken: c.DirectConfig().BearerToken,
 		Answered: func(request *faults.Request, code int) {
 			c.Saw(request, code)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -183,13 +184,7 @@ func (c *Cluster) stopAll(ctx context.Context, replicas []*replica, graceful boo
 }
 
 func running(replicas []*replica) []*replica {
-	var found []*replica
-	for _, r := range replicas {
-		if r.process != nil {
-			found = append(found, r)
-		}
-	}
-	return found
+	return slices.DeleteFunc(slices.Clone(replicas), func(r *replica) bool { return r.process == nil })
 }
 
 // Exited takes note that a process has ended. A controller that gave up of its own accord, as it does when

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/badinput"
-	"github.com/lockstep/lockstep/internal/yamlfile"
+	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -55,7 +55,7 @@ func Choose(all []scenarios.Scenario, name string, sources map[string]string, pr
 	case len(chosen) == 0 && len(Names(all)) == 0:
 		return nil, badinput.Errorf("there is no variant %q, nor any other", name)
 	case len(chosen) == 0:
-		return nil, badinput.Errorf("%s", yamlfile.Unknown("variant", name, Names(all)))
+		return nil, badinput.Errorf("%s", spelling.Unknown("variant", name, Names(all)))
 	case len(unused) > 0:
 		return nil, badinput.Errorf("a source is given for %s, which no scenario runs", strings.Join(slices.Sorted(maps.Keys(unused)), ", "))
 	}

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/lockstep/lockstep/internal/spelling"
 )
 
 // maxErrors bounds the work spent on a file that is wrong throughout.
@@ -191,9 +193,9 @@ func (d *decoder) unknownKey(n *node, e entry, target reflect.Value, fields []Fi
 	for i, field := range fields {
 		keys[i] = field.Key
 	}
-	if meant := Nearest(key, keys); meant != "" && n.entry(meant) == nil {
+	if meant := spelling.Nearest(key, keys); meant != "" && n.entry(meant) == nil {
 		// Going on as if the key were right finds the mistakes below it, and avoids echoes of this one.
-		d.report(e.key.Line, path, Unknown("key", key, keys))
+		d.report(e.key.Line, path, spelling.Unknown("key", key, keys))
 		d.decode(e.value, target.FieldByIndex(fields[slices.Index(keys, meant)].Index), join(path, meant))
 		return
 	}
@@ -206,7 +208,7 @@ func (d *decoder) unknownKey(n *node, e entry, target reflect.Value, fields []Fi
 			return
 		}
 	}
-	d.report(e.key.Line, path, Unknown("key", key, keys))
+	d.report(e.key.Line, path, spelling.Unknown("key", key, keys))
 }
 
 func takesKey(t reflect.Type, key string) bool {

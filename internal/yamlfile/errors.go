@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/lockstep/lockstep/internal/text"
 )
 
 // Error is one mistake in a user's input.
@@ -22,24 +22,12 @@ type Error struct {
 func (e Error) Error() string {
 	switch {
 	case e.File == "":
-		return printable(e.Message)
+		return text.Escaped(e.Message)
 	case e.Line == 0:
-		return printable(e.File + ": " + e.Message)
+		return text.Escaped(e.File + ": " + e.Message)
 	default:
-		return printable(fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message))
+		return text.Escaped(fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message))
 	}
-}
-
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return b.String()
 }
 
 // Errors is a list of mistakes. Use [Errors.Err] to return it as an error.

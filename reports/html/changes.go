@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/reports/internal/text"
+	"github.com/lockstep/lockstep/internal/text"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/internal/text"
 )
 
 const (

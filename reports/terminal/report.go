@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/internal/tables"
-	"github.com/lockstep/lockstep/reports/internal/text"
 )
 
 const mostTimingRows = 10

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/spelling"
 	moved "github.com/lockstep/lockstep/internal/yamlfile"
 )
 
@@ -28,7 +29,7 @@ const (
 
 // Deprecated: see the package.
 func Nearest(word string, valid []string) string {
-	return moved.Nearest(word, valid)
+	return spelling.Nearest(word, valid)
 }
 
 // Deprecated: see the package.
@@ -58,7 +59,7 @@ func Text(data []byte) []byte {
 
 // Deprecated: see the package.
 func Unknown(what, word string, valid []string) string {
-	return moved.Unknown(what, word, valid)
+	return spelling.Unknown(what, word, valid)
 }
 
 // Deprecated: see the package.

@@ -15,6 +15,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
@@ -80,7 +81,7 @@ func (c *fakeCluster) run(ctx context.Context, request Request) (reports.Run, er
 		}
 		lines = append(append(lines, line...), '\n')
 	}
-	return run, writeWhole(filepath.Join(run.Dir, reports.TraceFile), lines)
+	return run, outdir.WriteWhole(filepath.Join(run.Dir, reports.TraceFile), lines)
 }
 
 func (c *fakeCluster) play(request Request) []trace.Event {

@@ -1,12 +1,12 @@
 package chaos
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -30,22 +30,22 @@ func finalConditions(events []trace.Event, settled time.Duration) []scenarios.Ch
 	}
 	counts, someEnded := map[string]int{}, map[string]bool{}
 	for _, object := range latest {
-		kind, conditions := typeOf(object), conditionsOf(object)
+		kind, conditions := typeOf(object), builtin.ConditionsOf(object.Content)
 		// The trace shows only those objects of the cluster's own that have changed.
 		if restless[kind] || strings.HasSuffix(kind, ".k8s.io") {
 			continue
 		}
-		ended := slices.ContainsFunc(endings, func(ending string) bool { return conditions[ending] })
+		ended := slices.ContainsFunc(endings, conditions.IsTrue)
 		someEnded[kind] = someEnded[kind] || ended
-		for condition, isTrue := range conditions {
-			if ended && !slices.Contains(endings, condition) {
+		for _, c := range conditions {
+			if ended && !slices.Contains(endings, c.Type) {
 				continue
 			}
-			count := counts[kind+" "+condition]
-			if isTrue {
+			count := counts[kind+" "+c.Type]
+			if c.Status == "True" {
 				count++
 			}
-			counts[kind+" "+condition] = count
+			counts[kind+" "+c.Type] = count
 		}
 	}
 	var checks []scenarios.Check
@@ -58,21 +58,6 @@ func finalConditions(events []trace.Event, settled time.Duration) []scenarios.Ch
 		checks = append(checks, scenarios.Check{Selector: selector, Condition: condition, Count: new(counts[key])})
 	}
 	return checks
-}
-
-// conditionsOf says which of an object's conditions are True.
-func conditionsOf(object *trace.Object) map[string]bool {
-	var content struct {
-		Status struct {
-			Conditions []struct{ Type, Status string }
-		}
-	}
-	_ = json.Unmarshal(object.Content, &content) // a deleted object has none
-	conditions := map[string]bool{}
-	for _, condition := range content.Status.Conditions {
-		conditions[condition.Type] = condition.Status == "True"
-	}
-	return conditions
 }
 
 // typeOf is a type as kubectl takes it: "job.batch".

@@ -8,8 +8,10 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/outdir"
@@ -71,38 +73,25 @@ func writeMerged(out string, head settings, records []Record, summary *Summary) 
 		summary.add(record)
 		err = errors.Join(err, lines.Encode(record))
 	}
-	return errors.Join(err, writeWhole(filepath.Join(out, JournalFile), content.Bytes()), summary.save(out))
+	return errors.Join(err, outdir.WriteWhole(filepath.Join(out, JournalFile), content.Bytes()), summary.save(out))
 }
 
 // copyResults keeps what is there already, so a finding's file and its run come from the same shard.
 func copyResults(from, to string) error {
-	for _, folder := range []string{FindingsFolder, runsFolder, string(Broken), unrepeatableFolder} {
-		entries, err := os.ReadDir(filepath.Join(from, folder))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		folder, _, _ := strings.Cut(name, "/")
+		isResult := slices.Contains([]string{FindingsFolder, runsFolder, string(Broken), unrepeatableFolder}, folder)
+		_, missing := os.Stat(filepath.Join(to, name))
+		if missing == nil && path.Dir(name) == runsFolder && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if err != nil || !isResult || missing == nil || !entry.Type().IsRegular() {
 			return err
 		}
-		for _, entry := range entries {
-			source, target := filepath.Join(from, folder, entry.Name()), filepath.Join(to, folder, entry.Name())
-			if _, err := os.Stat(target); err == nil && entry.Name() != patchesFolder {
-				continue
-			}
-			if err := copyTree(source, target); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func copyTree(from, to string) error {
-	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
-		}
-		content, err := os.ReadFile(path)
+		content, err := os.ReadFile(filepath.Join(from, name))
 		if err != nil {
 			return err
 		}
-		return writeWhole(to+path[len(from):], content)
+		return outdir.WriteWhole(filepath.Join(to, name), content)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/terminal"
@@ -53,5 +54,5 @@ func RunnerOn(session *sim.Session, options sim.Options) Runner {
 func (s *Summary) save(out string) error {
 	var text bytes.Buffer
 	terminal.New(&text).Text(s.Text("."))
-	return writeWhole(filepath.Join(out, "summary.txt"), text.Bytes())
+	return outdir.WriteWhole(filepath.Join(out, "summary.txt"), text.Bytes())
 }

@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -29,7 +30,7 @@ func WriteScenario(path string, scenario scenarios.Scenario) error {
 			return err
 		}
 		copied := patchesFolder + "/" + digest(string(patch)) + ".patch"
-		if err := writeWhole(filepath.Join(filepath.Dir(path), copied), patch); err != nil {
+		if err := outdir.WriteWhole(filepath.Join(filepath.Dir(path), copied), patch); err != nil {
 			return err
 		}
 		scenario.Controllers[i].Patch = copied
@@ -38,24 +39,7 @@ func WriteScenario(path string, scenario scenarios.Scenario) error {
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
-	return writeWhole(path, content)
-}
-
-// writeWhole leaves the old content or the new, whenever the process is killed.
-func writeWhole(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".lockstep-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Chmod(0o644), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return outdir.WriteWhole(path, content)
 }
 
 // toYAML goes by way of JSON, which is YAML too, and so keeps the order of the fields.

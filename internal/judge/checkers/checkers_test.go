@@ -102,7 +102,7 @@ var _ = It("tells a hot loop from a back-off", func() {
 
 var _ = It("finds a panic that was recovered from", func() {
 	logs := fstest.MapFS{"kueue-0.log": {Data: []byte("starting\nERROR Observed a panic: nil map\nstack\n")}}
-	Expect(Judge([]string{"no-panic"}, nil, logs)).To(ConsistOf(HaveField("Found", "kueue-0 logged: Observed a panic: nil map")))
+	Expect(Judge([]string{"no-panic"}, nil, logs)).To(ConsistOf(HaveField("Found", "kueue/0 logged: ERROR Observed a panic: nil map")))
 })
 
 var _ = It("has the checkers that a scenario may name", func() {

@@ -102,9 +102,3 @@ func decode[T any](v *version) (content T, ok bool) {
 	err := json.Unmarshal(v.Content, &content)
 	return content, err == nil
 }
-
-type conditions []struct{ Type, Status string }
-
-func (c conditions) isTrue(conditionType string) bool {
-	return slices.Contains(c, struct{ Type, Status string }{conditionType, "True"})
-}

@@ -1,6 +1,10 @@
 package checkers
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/lockstep/lockstep/internal/builtin"
+)
 
 var jobAccounting = checker{name: "job-accounting", rule: "a finished Job stays finished, and its counts add up", check: findJobMistake}
 
@@ -10,7 +14,7 @@ type job struct {
 		SuccessPolicy *struct{}
 	}
 	Status struct {
-		Conditions                conditions
+		Conditions                builtin.Conditions
 		Active, Succeeded, Failed int
 		UncountedTerminatedPods   struct{ Succeeded, Failed []string }
 	}
@@ -19,7 +23,7 @@ type job struct {
 // ending is Complete, Failed or "".
 func (j job) ending() string {
 	for _, ending := range []string{"Complete", "Failed"} {
-		if j.Status.Conditions.isTrue(ending) {
+		if j.Status.Conditions.IsTrue(ending) {
 			return ending
 		}
 	}
@@ -52,7 +56,7 @@ func jobMistake(before, now job, pods func() int) string {
 		return "is no longer " + before.ending()
 	case ending == "":
 		return ""
-	case status.Conditions.isTrue("Complete") && status.Conditions.isTrue("Failed"):
+	case status.Conditions.IsTrue("Complete") && status.Conditions.IsTrue("Failed"):
 		return "is both Complete and Failed"
 	case status.Active > 0 || uncounted > 0:
 		return fmt.Sprintf("is %s with %d active and %d uncounted pods", ending, status.Active, uncounted)

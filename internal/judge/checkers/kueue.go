@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/lockstep/lockstep/internal/builtin"
 )
 
 const kueueGroup = "kueue.x-k8s.io"
@@ -11,7 +13,7 @@ const kueueGroup = "kueue.x-k8s.io"
 // workload and clusterQueue have the fields that the checkers read, in v1beta1 and v1beta2.
 type workload struct {
 	Status struct {
-		Conditions      conditions
+		Conditions      builtin.Conditions
 		ReclaimablePods []struct{}
 		Admission       *struct {
 			ClusterQueue      string
@@ -54,7 +56,7 @@ func reservationOf(v *version) (queue string, w workload) {
 		return "", w
 	}
 	w, _ = decode[workload](v)
-	if w.Status.Admission == nil || !w.Status.Conditions.isTrue("QuotaReserved") || w.Status.Conditions.isTrue("Finished") {
+	if w.Status.Admission == nil || !w.Status.Conditions.IsTrue("QuotaReserved") || w.Status.Conditions.IsTrue("Finished") {
 		return "", w
 	}
 	return w.Status.Admission.ClusterQueue, w

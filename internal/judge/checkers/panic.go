@@ -1,34 +1,19 @@
 package checkers
 
 import (
-	"bytes"
 	"fmt"
-	"io/fs"
 	"strings"
+
+	"github.com/lockstep/lockstep/internal/kube/logs"
 )
 
-// A panic that ends a process fails every run. This finds those that a library recovers from.
+// A panic that ends a process fails every run. This finds those that a library recovers from, in any process.
 var noPanic = checker{name: "no-panic", rule: "nothing panics", check: findPanic}
 
-// What apimachinery and controller-runtime log, and what net/http does.
-var panicMarks = []string{"Observed a panic", "panic serving"}
-
 func findPanic(h *history) string {
-	if h.logs == nil {
-		return ""
-	}
-	files, _ := fs.Glob(h.logs, "*.log") // the pattern is sound
-	for _, file := range files {
-		log, err := fs.ReadFile(h.logs, file)
-		if err != nil {
-			continue
-		}
-		for _, mark := range panicMarks {
-			if at := bytes.Index(log, []byte(mark)); at >= 0 {
-				line, _, _ := bytes.Cut(log[at:], []byte("\n"))
-				return fmt.Sprintf("%s logged: %.200s", strings.TrimSuffix(file, ".log"), line)
-			}
-		}
+	for _, found := range logs.Panics(h.logs) {
+		line, _, _ := strings.Cut(found.Stack, "\n")
+		return fmt.Sprintf("%s logged: %.200s", found.Process, line)
 	}
 	return ""
 }

@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/restmapper"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/spelling"
 )
 
 // Kind is a resolved resource name.
@@ -32,7 +33,7 @@ type Discover func(context.Context) ([]*restmapper.APIGroupResources, error)
 // not know, so checks go on working while the API server is down. It is not safe for concurrent use.
 type Kinds struct {
 	discover Discover
-	declared []map[string]any
+	declared []apiextensionsv1.CustomResourceDefinitionSpec
 	groups   []*restmapper.APIGroupResources
 	mapper   meta.RESTMapper
 	byName   map[string]Kind
@@ -40,7 +41,7 @@ type Kinds struct {
 }
 
 // NewKinds knows what the API server serves, and also the kinds of the given CRDs, which it will serve later.
-func NewKinds(ctx context.Context, discover Discover, crds []map[string]any) (*Kinds, error) {
+func NewKinds(ctx context.Context, discover Discover, crds []apiextensionsv1.CustomResourceDefinitionSpec) (*Kinds, error) {
 	k := &Kinds{discover: discover, declared: crds}
 	return k, k.refresh(ctx)
 }
@@ -67,7 +68,7 @@ func (k *Kinds) Named(ctx context.Context, name string) (Kind, error) {
 	kind, err := k.refreshingOnMiss(ctx, func() (Kind, error) { return k.lookUp(strings.ToLower(name)) })
 	switch {
 	case meta.IsNoMatchError(err):
-		return Kind{}, badinput.Errorf("the cluster has no kind %q%s", name, suggest(name, k.resourceNames()))
+		return Kind{}, badinput.Errorf("the cluster has no kind %q%s", name, spelling.Hint(name, k.resourceNames()))
 	case meta.IsAmbiguousError(err):
 		return Kind{}, badinput.Errorf("%q is ambiguous: %v", name, err)
 	case err != nil:
@@ -128,23 +129,15 @@ func (k *Kinds) mapped(gvk schema.GroupVersionKind, pinned bool) (Kind, error) {
 	}, nil
 }
 
-// declare adds what the API server will serve for a CRD. A malformed one is the API server's to reject.
-func (k *Kinds) declare(crd map[string]any) {
-	text := func(path ...string) string {
-		value, _, _ := unstructured.NestedString(crd, path...)
-		return value
-	}
+// declare adds what the API server will serve for a CRD.
+func (k *Kinds) declare(crd apiextensionsv1.CustomResourceDefinitionSpec) {
 	resource := metav1.APIResource{
-		Name: text("spec", "names", "plural"), SingularName: text("spec", "names", "singular"),
-		Kind: text("spec", "names", "kind"), Namespaced: text("spec", "scope") == "Namespaced",
+		Name: crd.Names.Plural, SingularName: crd.Names.Singular, ShortNames: crd.Names.ShortNames,
+		Kind: crd.Names.Kind, Namespaced: crd.Scope == apiextensionsv1.NamespaceScoped,
 	}
-	resource.ShortNames, _, _ = unstructured.NestedStringSlice(crd, "spec", "names", "shortNames")
-	field, _, _ := unstructured.NestedFieldNoCopy(crd, "spec", "versions")
-	versions, _ := field.([]any)
-	for _, version := range versions {
-		fields, _ := version.(map[string]any)
-		if name, _ := fields["name"].(string); fields["served"] == true {
-			k.add(schema.GroupVersion{Group: text("spec", "group"), Version: name}, resource)
+	for _, version := range crd.Versions {
+		if version.Served {
+			k.add(schema.GroupVersion{Group: crd.Group, Version: version.Name}, resource)
 		}
 	}
 }
@@ -190,7 +183,7 @@ func (k *Kinds) suggestKind(gvk schema.GroupVersionKind) string {
 	if len(versions) > 0 {
 		return "; it has one in " + strings.Join(versions, " and ")
 	}
-	return suggest(gvk.Kind, kinds)
+	return spelling.Hint(gvk.Kind, kinds)
 }
 
 // allResources yields the resources, without subresources, in the order of their priority.

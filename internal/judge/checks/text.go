@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/lockstep/lockstep/internal/kube/observe"
-	"github.com/lockstep/lockstep/internal/yamlfile"
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -18,21 +18,10 @@ const (
 	maxListed = 5
 )
 
-// Shorten makes text one printable line of at most length characters.
-func Shorten(text string, length int) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	line := []rune(strings.Join(words, " "))
-	if len(line) > length {
-		return string(line[:length-1]) + "…"
-	}
-	return string(line)
-}
-
-func suggest(word string, valid []string) string {
-	if nearest := yamlfile.Nearest(word, valid); nearest != "" {
-		return fmt.Sprintf("; did you mean %q?", nearest)
-	}
-	return ""
+// Shorten makes a text one printable line of at most length characters.
+func Shorten(s string, length int) string {
+	words := strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	return text.Clip(strings.Join(words, " "), length)
 }
 
 // Name spells an object as a scenario would, with its namespace unless that is the default.

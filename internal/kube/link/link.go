@@ -14,8 +14,11 @@ package link
 
 import (
 	"encoding/json"
+	"errors"
+	"maps"
 	"net/netip"
-	"regexp"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/lockstep/lockstep/reconcilers"
@@ -89,9 +92,6 @@ type Exited struct {
 	Crashed bool `json:"crashed,omitempty"`
 }
 
-// CrashLine finds how the Go runtime begins its last words in a log.
-var CrashLine = regexp.MustCompile(`(?m)^(panic: |fatal error: |SIG[A-Z]+: )`)
-
 // Start runs a program in the folder of a replica. The folder outlives the process.
 type Start struct {
 	// Process is the replica, such as "kueue/0".
@@ -132,4 +132,24 @@ type Done struct{}
 // Up says that the cluster is ready for a user's own requests.
 type Up struct {
 	Kubeconfig []byte `json:"kubeconfig"`
+}
+
+// WriteFiles fills the replica's folder. It also provides what any container has: /tmp, and a name for the loopback address.
+func (s Start) WriteFiles(dir string) error {
+	if err := os.MkdirAll(filepath.Join(dir, "tmp"), 0o700); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	all := map[string][]byte{"etc/hosts": []byte("127.0.0.1 localhost\n")}
+	maps.Copy(all, s.Files)
+	for name, content := range all {
+		if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.WriteFile(name, content, 0o600)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

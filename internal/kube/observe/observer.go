@@ -185,10 +185,3 @@ func (o *Observer) Wait(ctx context.Context, met func(*State) bool) error {
 		}
 	}
 }
-
-// Read shows the current objects to read, which must not keep the State or call the Observer.
-func (o *Observer) Read(read func(*State)) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	read(&o.state)
-}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -39,16 +38,6 @@ func (s *State) Get(key Key) *Version {
 // List returns the objects of a kind, oldest first.
 func (s *State) List(kind schema.GroupKind) []*Version {
 	return slices.SortedFunc(maps.Values(s.kinds[kind]), OldestFirst)
-}
-
-// LeaseHolder returns the holderIdentity of a Lease, or "" if it is free or does not exist.
-func (s *State) LeaseHolder(namespace, name string) string {
-	lease := s.Get(Key{Kind: schema.GroupKind{Group: "coordination.k8s.io", Kind: "Lease"}, Namespace: namespace, Name: name})
-	if lease == nil {
-		return ""
-	}
-	holder, _, _ := unstructured.NestedString(lease.Content(), "spec", "holderIdentity")
-	return holder
 }
 
 func (s *State) all() []*Version {

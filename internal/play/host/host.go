@@ -15,6 +15,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
+	"github.com/lockstep/lockstep/scenarios"
 )
 
 // bootSeed is the same for every run, so that one boot can serve them all.
@@ -206,4 +207,23 @@ func (s *Snapshot) Fork(ctx context.Context, dir string, core int) (*Simulation,
 		recipe: s.original.recipe, dir: dir, processes: clone, virtual: clone,
 		lives: maps.Clone(s.original.lives), unread: bytes.Clone(s.original.unread),
 	}, nil
+}
+
+// StayUp gives a booted cluster the run's nodes and pod rules, calls ready, and then serves the cluster
+// until it fails or ctx ends. It returns why.
+func (s *Simulation) StayUp(ctx context.Context, run scenarios.Run, ready func(kubeconfig []byte) error) error {
+	err := s.send(link.Message{Play: &link.Play{Run: run, StayUp: true}})
+	for err == nil {
+		var message link.Message
+		switch message, err = s.serve(ctx); {
+		case err != nil:
+		case message.Up != nil:
+			err = ready(message.Up.Kubeconfig)
+		case message.Booted != nil:
+			err = s.failure(message.Booted.Process, message.Booted.Error)
+		default:
+			err = errors.New("the director spoke out of turn")
+		}
+	}
+	return err
 }

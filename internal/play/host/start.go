@@ -1,9 +1,7 @@
 package host
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -53,7 +51,7 @@ func (s *Simulation) start(start link.Start) error {
 func (s *Simulation) launch(start link.Start, executable Executable) error {
 	name := hostname(start.Process)
 	dir := filepath.Join(s.dir, name)
-	if err := writeFiles(dir, start.Files); err != nil {
+	if err := start.WriteFiles(dir); err != nil {
 		return err
 	}
 	env := slices.Concat(start.Env, commonEnv)
@@ -75,24 +73,4 @@ func (s *Simulation) launch(start link.Start, executable Executable) error {
 	return s.processes.Start(conductor.Spec{Name: name, Address: start.Address, Spec: child.Spec{
 		Path: executable.Path, Args: append([]string{start.Program}, start.Args...), Env: env, Dir: dir, Log: s.logFile(start.Process),
 	}})
-}
-
-// writeFiles also provides what any container has: /tmp, and a name for the loopback address.
-func writeFiles(dir string, files map[string][]byte) error {
-	if err := os.MkdirAll(filepath.Join(dir, "tmp"), 0o700); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	all := map[string][]byte{"etc/hosts": []byte("127.0.0.1 localhost\n")}
-	maps.Copy(all, files)
-	for name, content := range all {
-		if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.WriteFile(name, content, 0o600)); err != nil {
-			return err
-		}
-	}
-	return nil
 }

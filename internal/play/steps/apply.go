@@ -3,11 +3,13 @@ package steps
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -46,15 +48,17 @@ func manifestName(object *unstructured.Unstructured) string {
 }
 
 // appliedCRDs lets a never be about a kind that a step brings.
-func appliedCRDs(run scenarios.Run) []map[string]any {
-	var crds []map[string]any
+func appliedCRDs(run scenarios.Run) []apiextensionsv1.CustomResourceDefinitionSpec {
+	var crds []apiextensionsv1.CustomResourceDefinitionSpec
 	for _, step := range run.Steps {
 		if step.Apply == nil {
 			continue
 		}
 		for _, manifest := range *step.Apply {
-			if object, err := parseManifest(manifest); err == nil && object.GroupVersionKind().GroupKind() == observe.CRDKind {
-				crds = append(crds, object.Object)
+			// A malformed one is the API server's to reject.
+			var crd apiextensionsv1.CustomResourceDefinition
+			if json.Unmarshal(manifest.Object, &crd) == nil && crd.GroupVersionKind().GroupKind() == observe.CRDKind {
+				crds = append(crds, crd.Spec)
 			}
 		}
 	}

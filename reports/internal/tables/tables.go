@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/internal/text"
 )
 
 const longestSummary = 50

@@ -1,28 +1,42 @@
-package yamlfile
+// Package spelling finds the word that was probably meant.
+package spelling
 
 import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Nearest returns the valid spelling that word is most likely a slip for, or "" if none is close.
 func Nearest(word string, valid []string) string {
+	return Within(max(1, utf8.RuneCountInString(word)/3), word, valid)
+}
+
+// Within returns the nearest valid spelling that is at most so many edits away, or "". Case does not count.
+func Within(edits int, word string, valid []string) (best string) {
 	const longestWord = 256
 	if word == "" || len(word) > longestWord {
 		return ""
 	}
 	typed := []rune(strings.ToLower(word))
-	best, bestDistance := "", max(1, len(typed)/3)+1
 	for _, candidate := range valid {
 		if len(candidate) > longestWord {
 			continue
 		}
-		if d := distance(typed, []rune(strings.ToLower(candidate))); d < bestDistance {
-			best, bestDistance = candidate, d
+		if d := distance(typed, []rune(strings.ToLower(candidate))); d <= edits {
+			best, edits = candidate, d-1
 		}
 	}
 	return best
+}
+
+// Hint is text to append to a message, or nothing if no spelling is near.
+func Hint(word string, valid []string) string {
+	if nearest := Nearest(word, valid); nearest != "" {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return ""
 }
 
 // Unknown words the message for a name that does not exist, with the nearest valid spelling or else the
@@ -30,12 +44,9 @@ func Nearest(word string, valid []string) string {
 func Unknown(what, word string, valid []string) string {
 	const mostChoices = 24
 	message := fmt.Sprintf("unknown %s %q", what, word)
-	if nearest := Nearest(word, valid); nearest != "" {
-		return fmt.Sprintf("%s; did you mean %q?", message, nearest)
-	}
-	switch {
-	case len(valid) == 0:
-		return message
+	switch hint := Hint(word, valid); {
+	case hint != "" || len(valid) == 0:
+		return message + hint
 	case len(valid) > mostChoices:
 		valid = append(slices.Clone(valid[:mostChoices]), "...")
 	}

@@ -1,4 +1,4 @@
-package yamlfile_test
+package spelling_test
 
 import (
 	"flag"
@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/internal/yamlfile"
+	"github.com/lockstep/lockstep/internal/spelling"
 )
 
 // A -rapid.seed on the command line is parsed later, and wins.
@@ -25,11 +25,11 @@ func TestNearestMendsOneSlip(t *testing.T) {
 			word[:i] + letter + word[i+1:],
 			word[:i] + word[i+1:i+2] + word[i:i+1] + word[i+2:],
 		}
-		if j := slices.IndexFunc(slips, func(slip string) bool { return yamlfile.Nearest(slip, words) != word }); j >= 0 {
+		if j := slices.IndexFunc(slips, func(slip string) bool { return spelling.Nearest(slip, words) != word }); j >= 0 {
 			t.Fatalf("%q was not mended to %q", slips[j], word)
 		}
 	})
-	if nearest := yamlfile.Nearest("banana", words); nearest != "" {
+	if nearest := spelling.Nearest("banana", words); nearest != "" {
 		t.Errorf("offered %q for an unrelated word", nearest)
 	}
 }

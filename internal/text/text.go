@@ -15,10 +15,15 @@ const NoCPUTime = "Simulated time is timers, back-offs and modelled network late
 
 // Plain spells out every character that could steer a terminal or reorder a line, as in `\x1b`. Line feeds
 // and tabs stay.
-func Plain(s string) string {
+func Plain(s string) string { return escape(strings.ReplaceAll(s, "\r\n", "\n"), "\n\t") }
+
+// Escaped is [Plain], and spells out line feeds and tabs too.
+func Escaped(s string) string { return escape(s, "") }
+
+func escape(s, kept string) string {
 	var out strings.Builder
-	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
-		if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
+	for _, r := range s {
+		if unicode.IsGraphic(r) || strings.ContainsRune(kept, r) {
 			out.WriteRune(r)
 		} else {
 			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))

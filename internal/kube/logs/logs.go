@@ -1,0 +1,64 @@
+// Package logs finds panics and last words in what processes have logged.
+package logs
+
+import (
+	"bytes"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Crash finds how the Go runtime begins its last words.
+var Crash = regexp.MustCompile(`(?m)^(panic: |fatal error: |SIG[A-Z]+: )`)
+
+// Panic is one that a process recovered from.
+type Panic struct {
+	Process, Stack string
+	// InHandler says that net/http caught it. Otherwise apimachinery or controller-runtime did.
+	InHandler bool
+}
+
+// File is the name of a process's log.
+func File(process string) string { return strings.ReplaceAll(process, "/", "-") + ".log" }
+
+var replicaNumber = regexp.MustCompile(`-(\d+)$`)
+
+// Panics returns the first of each sort in each log of a folder, which may be nil.
+func Panics(folder fs.FS) (found []Panic) {
+	if folder == nil {
+		return nil
+	}
+	files, _ := fs.Glob(folder, "*.log") // the pattern is sound
+	for _, file := range files {
+		log, _ := fs.ReadFile(folder, file) // a part is better than nothing
+		process := replicaNumber.ReplaceAllString(strings.TrimSuffix(file, ".log"), "/$1")
+		for i, mark := range []string{"Observed a panic", "panic serving"} {
+			if at := bytes.Index(log, []byte(mark)); at >= 0 {
+				found = append(found, Panic{process, stackAt(string(log), at), i == 1})
+			}
+		}
+	}
+	return found
+}
+
+// LastWords returns the stack with which a process crashed, or else the first and last lines of its log.
+func LastWords(log string) (excerpt string, crashed bool) {
+	if found := Crash.FindStringIndex(log); found != nil {
+		return stackAt(log, found[0]), true
+	}
+	// A program that refuses its flags says so first, and then prints its usage.
+	const head, tail = 3, 17
+	lines := strings.Split(strings.TrimRight(log, "\n"), "\n")
+	if len(lines) > head+1+tail {
+		lines = slices.Concat(lines[:head], []string{"…"}, lines[len(lines)-tail:])
+	}
+	return strings.Join(lines, "\n"), false
+}
+
+// stackAt returns enough lines for a stack, from the one that holds offset.
+func stackAt(log string, offset int) string {
+	const stackLines = 40
+	lines := strings.SplitN(log[strings.LastIndexByte(log[:offset], '\n')+1:], "\n", stackLines+1)
+	return strings.TrimRight(strings.Join(lines[:min(len(lines), stackLines)], "\n"), "\n")
+}
