@@ -63,7 +63,7 @@ linters:
         formats:
           files:
             - "${config-path}/{faults,reconcilers,reports,scenarios}/**"
-            - "${config-path}/internal/variants/**"
+            - "${config-path}/internal/{kindname,variants}/**"
             - "!**/deprecated.go"
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/kindname"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -25,6 +26,7 @@ type window struct {
 	failed   bool
 	// subject is the step's summary, which names what it waited for.
 	subject string
+	kinds   []trace.Kind
 }
 
 // investigator holds what a trace can tell about any of its steps.
@@ -63,6 +65,7 @@ func explain(events []trace.Event, run *Run) []Explanation {
 }
 
 func (in *investigator) explain(step string, w window) Explanation {
+	w.kinds = in.run.Kinds
 	findings := append(in.failedWrites(w), in.otherFaults(w)...)
 	findings = append(findings, in.interruptions(w)...)
 	e := Explanation{Step: step, Seconds: between(w.from, w.to), Failed: w.failed, Faulted: len(findings) > 0, Findings: findings}
@@ -102,8 +105,8 @@ func (in *investigator) failedWrites(w window) []string {
 // "workloads".
 func (w window) concerns(s *streak) bool {
 	resource, _, _ := strings.Cut(s.failures[0].request.Resource, "/")
-	kind, _, _ := strings.Cut(strings.ToLower(w.subject), " ")
-	return strings.HasPrefix(kind, strings.TrimSuffix(resource, "s"))
+	kind, _ := kindname.Find(w.kinds, w.subject[:strings.IndexAny(w.subject+" ", " /:")])
+	return kind.Resource == resource && resource != ""
 }
 
 // suspicion ranks writes to the awaited type first, then those that a fault took, then those given up.

@@ -51,6 +51,7 @@ type Run struct {
 	// Budgets are the scenario's. [Report.CheckBudgets] holds them against all seeds together.
 	Budgets []Budget `json:"budgets,omitempty"`
 
+	Kinds        []trace.Kind  `json:"kinds,omitempty"`
 	Steps        []Step        `json:"steps"`
 	Faults       []Fault       `json:"faults"`
 	Awaits       []Await       `json:"awaits"`

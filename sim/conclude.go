@@ -87,9 +87,9 @@ func applyCheckers(names []string, events []trace.Event, logDir string) bool {
 	if len(violations) == 0 {
 		return false
 	}
-	warnings := outcome.Warnings
+	warnings, kinds := outcome.Warnings, outcome.Kinds
 	*outcome = violations[0].Outcome()
-	outcome.Warnings = warnings
+	outcome.Warnings, outcome.Kinds = warnings, kinds
 	return true
 }
 

@@ -14,7 +14,6 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/faults/intercept"
-	"github.com/lockstep/lockstep/faults/proxy"
 	"github.com/lockstep/lockstep/sim/simtest"
 )
 

@@ -224,4 +224,16 @@ type Outcome struct {
 	BadInput bool `json:"badInput,omitempty"`
 	// Warnings are doubts that do not change the verdict.
 	Warnings []string `json:"warnings,omitempty"`
+	// Kinds are those of the objects that changed, and those that the scenario names.
+	Kinds []Kind `json:"kinds,omitempty"`
+}
+
+// Kind is a kind of object, as the API server describes it.
+type Kind struct {
+	Group      string   `json:"group,omitempty"`
+	Kind       string   `json:"kind"`
+	Resource   string   `json:"resource"`
+	ShortNames []string `json:"shortNames,omitempty"`
+	// Older says that it had objects before the first step, which the trace shows only if they change.
+	Older bool `json:"older,omitempty"`
 }

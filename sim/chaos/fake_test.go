@@ -110,6 +110,7 @@ func (c *fakeCluster) play(request Request) []trace.Event {
 		}
 		mark(trace.StepPassed, at+2*time.Second)
 	}
+	outcome.Kinds = []trace.Kind{{Kind: "Pod", Resource: "pods"}, {Group: "batch", Kind: "Job", Resource: "jobs"}}
 	return append(events, trace.Event{Outcome: outcome})
 }
 

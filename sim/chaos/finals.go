@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/builtin"
+	"github.com/lockstep/lockstep/internal/kindname"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -20,7 +21,7 @@ var hasNotEnded = `!self.status.conditions.exists(c, c.status == "True" && c.typ
 // finalConditions returns checks that say how many objects of each kind end with each condition True. They
 // count, and name no object, because a fault may rightly change which of two rivals wins. A kind that
 // still changes after settled is left out, and so are the core kinds, whose conditions are the kubelet's.
-func finalConditions(events []trace.Event, settled time.Duration) []scenarios.Check {
+func finalConditions(events []trace.Event, kinds []trace.Kind, settled time.Duration) []scenarios.Check {
 	latest, restless := map[string]*trace.Object{}, map[string]bool{}
 	for _, event := range events {
 		if object := event.Object; object != nil && strings.Contains(object.APIVersion, "/") {
@@ -31,8 +32,8 @@ func finalConditions(events []trace.Event, settled time.Duration) []scenarios.Ch
 	counts, someEnded := map[string]int{}, map[string]bool{}
 	for _, object := range latest {
 		kind, conditions := typeOf(object), builtin.ConditionsOf(object.Content)
-		// The trace shows only those objects of the cluster's own that have changed.
-		if restless[kind] || strings.HasSuffix(kind, ".k8s.io") {
+		// The trace shows only those older objects that have changed.
+		if known, _ := kindname.Find(kinds, kind); restless[kind] || known.Older {
 			continue
 		}
 		ended := slices.ContainsFunc(endings, conditions.IsTrue)

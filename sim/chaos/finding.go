@@ -47,8 +47,7 @@ func (t *trial) placeOf(failedAt string) string {
 	case check.Condition == "" || strings.HasPrefix(check.Object, "$"):
 		return t.subject.Title + " " + failedAt
 	}
-	kind := check.Object[:strings.IndexAny(check.Object+"/", "./")]
-	place := strings.TrimSuffix(strings.ToLower(kind), "s") + " " + check.Condition
+	place := t.subject.kindOf(*check) + " " + check.Condition
 	if neverNamed(t.Scenario, failedAt) != nil {
 		return "never " + place
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/judge/checkers"
@@ -84,17 +85,13 @@ func (t *trial) judge(ctx context.Context, run reports.Run) (verdict Verdict, no
 		return Inconclusive, fmt.Sprintf("the scenario could not go on at %s: %s", at, run.Message), nil
 	case check == nil: // a checker, or a process that crashed
 		return Failed, "", nil
-	case t.plan.mayDuplicate() && (isCounted(*check) && isOfPods(*check) || t.subject.hasRationedPods()):
+	case t.plan.mayDuplicate() && (isCounted(*check) && t.subject.kindOf(*check) == "pod" && !strings.Contains(check.Object, "/") || t.subject.hasRationedPods()):
 		return Inconclusive, at + " counts on no create being repeated", nil
 	}
 	if holds, err := t.holdsUndisturbed(ctx, run); err != nil || !holds {
 		return Inconclusive, at + " depends on timing: it does not last without faults either", err
 	}
 	return Failed, "", nil
-}
-
-func isOfPods(check scenarios.Check) bool {
-	return slices.Contains([]string{"pods", "pod", "po"}, check.Object)
 }
 
 // isUnfired says whether every step passed, and a fault is blamed.

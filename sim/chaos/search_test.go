@@ -130,8 +130,8 @@ var _ = Describe("a search", func() {
 		counts := func(condition string, count int, where string) OmegaMatcher {
 			return And(HaveField("Condition", condition), HaveField("Count", HaveValue(Equal(count))), HaveField("Where", where))
 		}
-		Expect(finalConditions([]trace.Event{workload("a", "True")}, 0)).To(HaveExactElements(counts("Finished", 1, "")))
-		checks := finalConditions([]trace.Event{workload("a", "True"), workload("b", "False")}, 0)
+		Expect(finalConditions([]trace.Event{workload("a", "True")}, nil, 0)).To(HaveExactElements(counts("Finished", 1, "")))
+		checks := finalConditions([]trace.Event{workload("a", "True"), workload("b", "False")}, nil, 0)
 		Expect(checks).To(HaveExactElements(counts("Finished", 1, ""), counts("PodsReady", 1, hasNotEnded)))
 		Expect(scenarios.Scenario{Name: "valid", Steps: []scenarios.Step{{Expect: &checks[1]}}}.Runs()).Error().NotTo(HaveOccurred())
 	})

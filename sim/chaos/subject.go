@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/judge/checkers"
+	"github.com/lockstep/lockstep/internal/kindname"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
@@ -19,6 +21,7 @@ type subject struct {
 	Standalone
 	survey    survey
 	signature string
+	kinds     []trace.Kind
 	finals    []scenarios.Check
 	plans     []plan
 }
@@ -53,8 +56,8 @@ func (s *search) learn(ctx context.Context, variant Standalone) (*subject, Recor
 		variant.Checkers = slices.DeleteFunc(variant.Checkers, func(name string) bool { return name == v.Checker })
 		notes = append(notes, fmt.Sprintf("%s is off, because it objects to the clean run: %s", v.Checker, v.Found))
 	}
-	sub := &subject{Standalone: variant, survey: surveyOf(events, len(variant.Steps)), signature: signatureOf(run)}
-	sub.finals = finalConditions(events, sub.survey.starts[len(variant.Steps)]+checkers.Calm)
+	sub := &subject{Standalone: variant, survey: surveyOf(events, len(variant.Steps)), signature: signatureOf(run), kinds: run.Kinds}
+	sub.finals = finalConditions(events, run.Kinds, sub.survey.starts[len(variant.Steps)]+checkers.Calm)
 	sub.plans = sub.survey.systematic(rngFor(s.Seed, variant.Title))
 	record.Signature, record.Notes = sub.signature, notes
 	if len(sub.plans) == 0 {
@@ -86,4 +89,11 @@ func (s *subject) hasRationedPods() bool {
 
 func byTitle(a, b Record) int {
 	return cmp.Or(cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Trial, b.Trial))
+}
+
+// kindOf is the same however a check spells its type.
+func (s *subject) kindOf(check scenarios.Check) string {
+	name, _, _ := strings.Cut(check.Object, "/")
+	kind, _ := kindname.Find(s.kinds, name)
+	return strings.ToLower(cmp.Or(kind.Kind, name))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/kindname"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
 	"github.com/lockstep/lockstep/sim"
@@ -36,7 +37,7 @@ func Reach(object, condition string) Timing {
 	return Timing{claim: "reach " + condition + " on " + object, moments: func(result sim.Result) ([]moment, string) {
 		var moments []moment
 		for _, c := range result.Conditions {
-			if c.Type != conditionType || !selects(object, c.Object) {
+			if c.Type != conditionType || !selects(result, object, c.Object) {
 				continue
 			}
 			if c.Status != string(wanted) {
@@ -51,12 +52,12 @@ func Reach(object, condition string) Timing {
 	}}
 }
 
-// selects takes the usual plurals too, since scenarios spell kinds that way.
-func selects(selector, object string) bool {
-	wantedKind, wantedName, named := strings.Cut(strings.ToLower(selector), "/")
+// selects takes any name that the run's API server has for the kind.
+func selects(result sim.Result, selector, object string) bool {
+	wantedKind, wantedName, named := strings.Cut(selector, "/")
 	kind, name, _ := strings.Cut(object, "/")
-	spellings := []string{kind, kind + "s", kind + "es", strings.TrimSuffix(kind, "y") + "ies"}
-	return slices.Contains(spellings, wantedKind) && (!named || strings.EqualFold(name, wantedName))
+	wanted, _ := kindname.Find(append(slices.Clip(result.Kinds), kindname.Guess("", kind)), wantedKind)
+	return strings.EqualFold(wanted.Kind, kind) && (!named || strings.EqualFold(name, wantedName))
 }
 
 // statusSince looks past changes of the reason alone.

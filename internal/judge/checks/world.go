@@ -15,6 +15,7 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/kube/observe"
+	"github.com/lockstep/lockstep/reports/trace"
 )
 
 // World is the cluster as checks see it. It is not safe for concurrent use.
@@ -27,6 +28,9 @@ type World struct {
 	lineage map[types.UID]*relative
 	// latest is the last object to have had each name.
 	latest map[observe.Key]types.UID
+	// changed has the kinds with a version since the start, and older those that had objects then.
+	changed, older map[schema.GroupKind]bool
+
 	// names are all that the run will remember objects as, and bindings those that it has so far.
 	names    []string
 	bindings map[string]Target
@@ -55,12 +59,14 @@ func NewWorld(kinds *Kinds, existing []*observe.Version, names []string) *World 
 		kinds:    kinds,
 		lineage:  map[types.UID]*relative{},
 		latest:   map[observe.Key]types.UID{},
+		changed:  map[schema.GroupKind]bool{},
 		names:    names,
 		bindings: map[string]Target{},
 	}
 	for _, v := range existing {
 		w.Apply(v)
 	}
+	w.older, w.changed = w.changed, map[schema.GroupKind]bool{}
 	return w
 }
 
@@ -71,7 +77,7 @@ func (w *World) Get(key observe.Key) *observe.Version {
 
 // Apply moves the world, and every open watch, on by one version.
 func (w *World) Apply(v *observe.Version) {
-	w.now = v.At
+	w.now, w.changed[v.Kind.GroupKind()] = v.At, true
 	w.state.Apply(v)
 	isNew := w.latest[v.Key()] != v.UID
 	w.latest[v.Key()] = v.UID
@@ -103,6 +109,21 @@ func (w *World) Bind(name string, object Target) {
 			watch.rescan()
 		}
 	}
+}
+
+// Kinds describes those that changed or were named, in the order of their priority.
+func (w *World) Kinds() (kinds []trace.Kind) {
+	wanted := maps.Clone(w.changed)
+	for _, kind := range w.kinds.byName {
+		wanted[kind.GroupKind()] = true
+	}
+	for version, r := range allResources(w.kinds.groups) {
+		if kind := version.WithKind(r.Kind).GroupKind(); wanted[kind] {
+			delete(wanted, kind)
+			kinds = append(kinds, trace.Kind{Group: kind.Group, Kind: r.Kind, Resource: r.Name, ShortNames: r.ShortNames, Older: w.older[kind]})
+		}
+	}
+	return kinds
 }
 
 // Warnings lists the reasons to doubt the checks made so far.

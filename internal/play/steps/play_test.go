@@ -63,7 +63,9 @@ func (s *stage) play(text string) trace.Outcome {
 			act()
 		}
 	}
-	return <-done
+	outcome := <-done
+	outcome.Kinds = nil
+	return outcome
 }
 
 func (s *stage) passes(text string) {

@@ -117,7 +117,7 @@ func outcomeOf(ctx context.Context, err error) trace.Outcome {
 }
 
 func (p *player) withWarnings(outcome trace.Outcome, idle []idleFault) trace.Outcome {
-	outcome.Warnings = slices.Concat(outcome.Warnings, p.world.Warnings())
+	outcome.Warnings, outcome.Kinds = slices.Concat(outcome.Warnings, p.world.Warnings()), p.world.Kinds()
 	for _, fault := range idle {
 		if fault.Name != outcome.FailedAt {
 			outcome.Warnings = append(outcome.Warnings, fmt.Sprintf("fault %s had not fired when the run ended", fault.Name))
