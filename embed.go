@@ -13,3 +13,12 @@ var files embed.FS
 // Sources returns the module's files. The director needs the runtime hooks, so it is compiled from these on
 // the user's machine.
 func Sources() fs.FS { return files }
+
+//go:embed scenarios/*/*.yaml scenarios/*/manifests scenarios/*/patches
+var library embed.FS
+
+// Library returns the scenarios that ship with Lockstep, and the files that they name, in a folder for each project.
+func Library() fs.FS {
+	folder, _ := fs.Sub(library, "scenarios") // the name is valid
+	return folder
+}

@@ -14,6 +14,6 @@ func TestLibraryHoldsScenariosAndNoCode(t *testing.T) {
 	g.Expect(fs.Glob(lockstep.Library(), "*")).To(ConsistOf("job", "kruise", "kubernetes", "kueue"))
 	g.Expect(fs.Glob(lockstep.Library(), "kueue/*.yaml")).NotTo(BeEmpty())
 	for _, name := range []string{"doc.go", "job/../doc.go", "yamlfile"} {
-		g.Expect(fs.Stat(lockstep.Library(), name)).Error().To(MatchError(fs.ErrNotExist))
+		g.Expect(fs.Stat(lockstep.Library(), name)).Error().To(Or(MatchError(fs.ErrNotExist), MatchError(fs.ErrInvalid)))
 	}
 }

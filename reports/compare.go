@@ -134,11 +134,5 @@ func (c Comparison) Regressions(tolerance Tolerance) []string {
 }
 
 func share(runs []Run, counts func(Run) bool) float64 {
-	n := 0
-	for _, run := range runs {
-		if counts(run) {
-			n++
-		}
-	}
-	return float64(n) / float64(len(runs))
+	return float64(len(runs)-len(slices.DeleteFunc(slices.Clone(runs), counts))) / float64(len(runs))
 }

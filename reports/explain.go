@@ -105,8 +105,9 @@ func (in *investigator) failedWrites(w window) []string {
 // "workloads".
 func (w window) concerns(s *streak) bool {
 	resource, _, _ := strings.Cut(s.failures[0].request.Resource, "/")
-	kind, _ := kindname.Find(w.kinds, w.subject[:strings.IndexAny(w.subject+" ", " /:")])
-	return kind.Resource == resource && resource != ""
+	name := w.subject[:strings.IndexAny(w.subject+" ", " /:")]
+	kind, _ := kindname.Find(append(slices.Clip(w.kinds), kindname.Guess(name)), name)
+	return resource == kind.Resource || resource == name
 }
 
 // suspicion ranks writes to the awaited type first, then those that a fault took, then those given up.

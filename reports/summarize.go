@@ -4,9 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/kindname"
 	"github.com/lockstep/lockstep/reports/trace"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Summarize makes a Run of a trace. Without an outcome, the verdict is [trace.Error]. What a trace does not
@@ -36,9 +34,6 @@ func Summarize(events []trace.Event) Run {
 	}
 	if last := len(run.Steps) - 1; last >= 0 && run.Steps[last].State == trace.StepStarted {
 		run.endStep(run.SimulatedSeconds, trace.StepStarted, nil)
-	}
-	if run.Kinds == nil {
-		run.Kinds = guessedKinds(events)
 	}
 	run.Conditions = conditionsOf(events, &run)
 	run.Explanations = explain(events, &run)
@@ -106,14 +101,4 @@ func (r *Run) sinceHeal(at float64) *float64 {
 // between subtracts two moments without the noise that floating point would leave in the JSON.
 func between(from, to float64) float64 {
 	return time.Duration((to - from) * float64(time.Second)).Round(time.Microsecond).Seconds()
-}
-
-// guessedKinds is for a trace that does not list them.
-func guessedKinds(events []trace.Event) (kinds []trace.Kind) {
-	for _, event := range events {
-		if o := event.Object; o != nil && !slices.ContainsFunc(kinds, func(k trace.Kind) bool { return k.Kind == o.Kind }) {
-			kinds = append(kinds, kindname.Guess(schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).Group, o.Kind))
-		}
-	}
-	return kinds
 }

@@ -174,8 +174,6 @@ func fileProblem(path string, err error) string {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	if nearest := spelling.Nearest(filepath.Base(path), names); nearest != "" && nearest != filepath.Base(path) {
-		return fmt.Sprintf("no such file or folder; did you mean %q?", nearest)
-	}
-	return "no such file or folder"
+	name := filepath.Base(path)
+	return "no such file or folder" + spelling.Hint(name, slices.DeleteFunc(names, func(other string) bool { return other == name }))
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -46,10 +47,8 @@ func findInLibrary(name string) (file string, err error) {
 	name = strings.TrimSuffix(path.Clean(name), ".yaml")
 	switch known := LibraryNames(); {
 	case name != "." && !slices.Contains(known, name):
-		if nearest := spelling.Nearest(name, known); nearest != "" {
-			return "", fmt.Errorf("the library has no %q; did you mean %s%s?", name, LibraryPrefix, nearest)
-		}
-		return "", fmt.Errorf("the library has no %q; lockstep list shows what it has", name)
+		hint := cmp.Or(spelling.Hint(name, known), "; lockstep list shows what it has")
+		return "", fmt.Errorf("the library has no %q%s", name, hint)
 	case strings.Contains(name, "/"):
 		return name + ".yaml", nil
 	}

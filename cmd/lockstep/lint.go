@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/sim"
 )
 
@@ -24,11 +25,7 @@ Nothing is built or booted, so an unknown kind or a manifest that the API server
 			if err != nil {
 				return err
 			}
-			noun := "scenarios"
-			if len(loaded) == 1 {
-				noun = "scenario"
-			}
-			_, err = fmt.Fprintf(command.OutOrStdout(), "No mistakes in %d %s.\n", len(loaded), noun)
+			_, err = fmt.Fprintf(command.OutOrStdout(), "No mistakes in %s.\n", text.Count(len(loaded), "scenario"))
 			return err
 		}),
 	}

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/lockstep/lockstep/reports/trace"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Find returns the first of a run's kinds that has the name.
@@ -24,8 +24,8 @@ func Find(kinds []trace.Kind, name string) (trace.Kind, bool) {
 	return trace.Kind{}, false
 }
 
-// Guess describes a kind for which no API server was asked.
-func Guess(group, kind string) trace.Kind {
+// Guess is for a trace that lists no kinds.
+func Guess(kind string) trace.Kind {
 	plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: kind})
-	return trace.Kind{Group: group, Kind: kind, Resource: plural.Resource}
+	return trace.Kind{Kind: kind, Resource: plural.Resource}
 }

@@ -56,7 +56,7 @@ func Reach(object, condition string) Timing {
 func selects(result sim.Result, selector, object string) bool {
 	wantedKind, wantedName, named := strings.Cut(selector, "/")
 	kind, name, _ := strings.Cut(object, "/")
-	wanted, _ := kindname.Find(append(slices.Clip(result.Kinds), kindname.Guess("", kind)), wantedKind)
+	wanted, _ := kindname.Find(append(slices.Clip(result.Kinds), kindname.Guess(kind)), wantedKind)
 	return strings.EqualFold(wanted.Kind, kind) && (!named || strings.EqualFold(name, wantedName))
 }
 

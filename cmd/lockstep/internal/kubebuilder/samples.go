@@ -2,8 +2,6 @@ package kubebuilder
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,7 +9,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/lockstep/lockstep/internal/yamlfile"
 )
 
 // sample is an object in config/samples.
@@ -51,25 +50,17 @@ func readSamples(dir string, kinds []string) ([]sample, error) {
 }
 
 func readObjects(path string) ([]sample, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var objects []sample
-	for decoder := utilyaml.NewYAMLToJSONDecoder(file); ; {
-		var s sample
-		if err := decoder.Decode(&s.Object); errors.Is(err, io.EOF) {
-			return objects, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
+	documents, errs := yamlfile.Read(path)
+	objects := make([]sample, len(documents))
+	for i, document := range documents {
+		s := &objects[i]
+		errs = append(errs, document.Decode(&s.Object)...)
 		// A fresh sample's spec holds only a comment, which reads as null, and its CRD requires a spec.
 		if spec, present := s.Object["spec"]; present && spec == nil {
 			s.Object["spec"] = map[string]any{}
 		}
 		// Nothing has created another namespace.
 		s.SetNamespace("")
-		objects = append(objects, s)
 	}
+	return objects, errs.Err()
 }
