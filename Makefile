@@ -47,7 +47,7 @@ soak:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=soak
 
 bench:
-	$(GO) test -timeout 2h ./sim -run '^$$' -bench . -benchtime 1x
+	$(GO) test -timeout 2h -p 1 ./scenarios ./sim -run '^$$' -bench . -benchtime 1x
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64

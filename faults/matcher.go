@@ -20,7 +20,8 @@ type RequestMatcher struct {
 	Namespace    string `json:"namespace,omitempty"`
 	Name         string `json:"name,omitempty"`
 	FieldManager string `json:"fieldManager,omitempty"`
-	// Where is CEL over the fields of [Request], spelled as in JSON.
+	// Where is CEL over the fields of [Request], spelled as in JSON. There, resource ends in the subresource,
+	// as in "jobs/status".
 	Where string `json:"where,omitempty"`
 }
 

@@ -7,35 +7,36 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
-	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/reconcilers"
 )
 
 // program is a Controller that runs in a variant.
 type program struct {
-	reconcilers.Controller
+	*reconcilers.Controller
 	use      string
 	replicas int
 }
 
 // programs holds what runs in a variant, by name.
-type programs map[string]*program
+type programs map[string]program
 
 // unresolved stands in programs for a Controller that could not be read, and so might have any name.
 const unresolved = ""
 
-func controlPlane() programs {
+func controlPlane() programs { return maps.Clone(readControlPlane()) }
+
+var readControlPlane = sync.OnceValue(func() programs {
 	running := programs{}
 	for _, name := range reconcilers.ControlPlane() {
 		controller, _ := reconcilers.Lookup(name) // the catalogue is embedded, and has these
-		running[name] = &program{Controller: controller, use: name, replicas: 1}
+		running[name] = program{Controller: &controller, use: name, replicas: 1}
 	}
 	return running
-}
+})
 
 func checkKubernetes(at place, version string) {
 	if version == "" {
@@ -59,18 +60,18 @@ func (p *planner) resolveControllers(list place, entries []ControllerUse, runnin
 		}
 		controller, use, ok := p.findController(at.key("use"), entry.Use)
 		if !ok {
-			running[unresolved] = &program{}
+			running[unresolved] = program{}
 			continue
 		}
 		entry.Use = use
-		other := running[controller.Name]
-		if other != nil && other.use != use || slices.ContainsFunc(resolved, func(e ControllerUse) bool { return e.Use == use }) {
+		other, taken := running[controller.Name]
+		if taken && other.use != use || slices.ContainsFunc(resolved, func(e ControllerUse) bool { return e.Use == use }) {
 			at.key("use").failf("there is already a controller called %q", controller.Name)
 			continue
 		}
 		checkAdjustment(at, controller, entry.Version, entry.Config, entry.Args)
 		at.forbid("an executable has no source to patch", key{"patch", entry.Patch != "" && controller.Source.Executable != ""})
-		running[controller.Name] = &program{Controller: controller, use: use, replicas: 1}
+		running[controller.Name] = program{Controller: &controller, use: use, replicas: 1}
 		resolved = append(resolved, entry)
 	}
 	return resolved
@@ -160,9 +161,10 @@ func mergeControllers(base, over []ControllerUse) []ControllerUse {
 }
 
 func (running programs) countReplicas(entries []ControllerUse) {
-	for _, program := range running {
+	for name, program := range running {
 		if i := slices.IndexFunc(entries, func(entry ControllerUse) bool { return entry.Use == program.use }); i >= 0 {
 			program.replicas = entries[i].Replicas
+			running[name] = program
 		}
 	}
 }
@@ -170,32 +172,18 @@ func (running programs) countReplicas(entries []ControllerUse) {
 func (running programs) names() []string { return slices.Sorted(maps.Keys(running)) }
 
 // checkProcess checks a name such as kueue, kueue/0 or kueue/leader, and returns its program if it is known.
-func (running programs) checkProcess(at place, process string) *program {
+func (running programs) checkProcess(at place, process string) (_ program, known bool) {
 	name, replica, hasReplica := strings.Cut(process, "/")
-	if !at.required(name) || running[unresolved] != nil || !oneOf(at, "process", name, running.names()...) {
-		return nil
+	found, known := running[name]
+	if _, unsure := running[unresolved]; !at.required(name) || unsure {
+		return found, false
 	}
-	program := running[name]
-	if hasReplica {
-		replicas := []string{name + "/leader"}
-		for i := range min(program.replicas, MaxReplicas) {
-			replicas = append(replicas, name+"/"+strconv.Itoa(i))
-		}
-		if !slices.Contains(replicas, process) {
-			at.failf("%s has no replica %q; the choices are %s", name, replica, strings.Join(replicas, ", "))
-		}
+	if !known {
+		return found, oneOf(at, "process", name, running.names()...)
 	}
-	return program
-}
-
-// checkCaller checks the `from` of a request. Callers besides the processes, such as job-controller, are
-// known only by their User-Agent, so a name is refused only if it looks like a process.
-func (running programs) checkCaller(at place, from string) {
-	name, _, hasReplica := strings.Cut(from, "/")
-	if name == "kubelet" || name == "scenario" {
-		return
+	replicas := []string{"leader", "0", "1", "2", "3", "4", "5", "6", "7", "8"}[:1+min(found.replicas, MaxReplicas)]
+	if hasReplica && !slices.Contains(replicas, replica) {
+		at.failf("%s has no replica %q; the choices are %s/%s", name, replica, name, strings.Join(replicas, ", "+name+"/"))
 	}
-	if hasReplica || spelling.Nearest(name, running.names()) != "" || slices.Contains(reconcilers.Names(), name) {
-		running.checkProcess(at, from)
-	}
+	return found, true
 }

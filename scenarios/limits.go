@@ -21,3 +21,13 @@ const (
 	// MaxManifestBytes is the JSON of the manifests in a run's steps, without copies.
 	MaxManifestBytes = 64 << 20
 )
+
+// The limits on what else can be repeated.
+const (
+	// maxEntries is for a scenario's nevers, pod rules, node groups, tags and checkers, each.
+	maxEntries = 10_000
+	// maxControllers is for a scenario, and for each of its variants.
+	maxControllers = 100
+	// maxScenarios is for one file.
+	maxScenarios = 1000
+)

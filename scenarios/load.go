@@ -43,6 +43,8 @@ type loader struct {
 	visited map[string]bool
 	// named says where each scenario's name was first used.
 	named map[string]string
+	// lastController keeps a file with many Controllers from being read for each.
+	lastController string
 }
 
 func (l *loader) loadPath(path string) {
@@ -101,14 +103,54 @@ func (l *loader) loadFile(path string, namedByUser bool) {
 		return
 	}
 	documents, errs := yamlfile.Parse(path, data)
-	ours := false
+	documents = withListItems(documents)
+	ours, before := false, len(l.scenarios)
 	for _, document := range documents {
+		if len(l.scenarios)-before == maxScenarios && document.Has("steps") {
+			errs = append(errs, document.Errorf("", "the file has more than the limit of %d scenarios", maxScenarios))
+			break
+		}
 		ours = l.loadDocument(document) || ours
+	}
+	if len(l.scenarios) > before {
+		errs = append(errs, strays(documents)...)
 	}
 	// A folder may hold templates and other files that were never meant for us.
 	if ours || namedByUser || len(errs) > 0 && mentionsScenario(data) {
 		l.errs = append(l.errs, errs...)
 	}
+}
+
+// withListItems puts the items of each list in its place.
+func withListItems(documents []*yamlfile.Document) (flat []*yamlfile.Document) {
+	for _, document := range documents {
+		if items, isList := document.ListItems(); isList {
+			flat = append(flat, withListItems(items)...)
+		} else {
+			flat = append(flat, document)
+		}
+	}
+	return flat
+}
+
+// strays reports the first document beside a scenario that is neither one nor a manifest, and so would be lost.
+func strays(documents []*yamlfile.Document) Errors {
+	for _, document := range documents {
+		if isWhole := document.Has("kind") && document.Has("apiVersion"); !isWhole && !isScenario(document) {
+			return Errors{document.Errorf("", "this has no apiVersion and kind, so it would be ignored; if it belongs to the scenario, remove the --- between them")}
+		}
+	}
+	return nil
+}
+
+func isScenario(document *yamlfile.Document) bool {
+	kind := document.Text("kind")
+	return isOurGroup(document) || document.Has("steps") && (spelling.Nearest(kind, []string{Kind}) != "" || kind == "" && document.Has("name"))
+}
+
+func isOurGroup(document *yamlfile.Document) bool {
+	group, _, _ := strings.Cut(document.Text("apiVersion"), "/")
+	return spelling.Nearest(group, []string{"lockstep"}) != ""
 }
 
 func mentionsScenario(data []byte) bool {
@@ -118,22 +160,18 @@ func mentionsScenario(data []byte) bool {
 
 // loadDocument reports whether the document is in one of Lockstep's formats, or was meant to be.
 func (l *loader) loadDocument(document *yamlfile.Document) (ours bool) {
-	apiVersion, kind := document.Text("apiVersion"), document.Text("kind")
-	if items, isList := document.ListItems(); isList {
-		for _, item := range items {
-			ours = l.loadDocument(item) || ours
-		}
-		return ours
-	}
-	ourGroup := spelling.Nearest(strings.Split(apiVersion, "/")[0], []string{"lockstep"}) != ""
+	kind, ourGroup := document.Text("kind"), isOurGroup(document)
 	meantKind := spelling.Nearest(kind, []string{Kind, reconcilers.Kind})
 	switch {
 	case ourGroup && meantKind == reconcilers.Kind:
-		_, err := reconcilers.Load(document.File())
-		place{file: document.File(), errs: &l.errs}.report(err)
+		if l.lastController != document.File() {
+			l.lastController = document.File()
+			_, err := reconcilers.Load(document.File())
+			place{file: document.File(), errs: &l.errs}.report(err)
+		}
 	case ourGroup && meantKind == "" && !document.Has("steps"):
 		l.errs = append(l.errs, document.Errorf("kind", "%s", spelling.Unknown("kind", kind, []string{Kind, reconcilers.Kind})))
-	case ourGroup, document.Has("steps") && (meantKind == Kind || kind == "" && document.Has("name")):
+	case isScenario(document):
 		l.loadScenario(document)
 	default:
 		return false
@@ -156,7 +194,7 @@ func (l *loader) loadScenario(document *yamlfile.Document) {
 	} else {
 		l.named[s.Name] = fmt.Sprintf("%s:%d", s.File, document.Line("name"))
 	}
-	s.plan(root)
+	s.plan(root, false)
 	l.scenarios = append(l.scenarios, s)
 	l.errs = append(l.errs, errs...)
 }

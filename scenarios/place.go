@@ -45,7 +45,30 @@ func (p place) item(indexOrKey any) place {
 // written reports whether the file has this key, which tells an explicit 0 from a default.
 func (p place) written() bool { return p.document != nil && p.document.Text(p.path) != "" }
 
+// filled reports each of the keys that the file has with nothing after its colon. Taking it for left out would
+// claim less than the file seems to.
+func (p place) filled(keys ...string) {
+	for _, path := range p.blankKeys(false) {
+		if slices.Contains(keys, path[strings.LastIndex(path, ".")+1:]) {
+			place{path, p.file, p.document, p.errs}.failf("is empty; give it a value, or remove it")
+		}
+	}
+}
+
+func (p place) blankKeys(deep bool) []string {
+	if p.document == nil {
+		return nil
+	}
+	return yamlfile.BlankKeys(p.document, p.path, deep)
+}
+
+// full says that no more mistakes are shown.
+func (p place) full() bool { return len(*p.errs) > maxErrors }
+
 func (p place) failf(format string, args ...any) {
+	if p.full() {
+		return
+	}
 	problem := Error{File: p.file, Message: fmt.Sprintf(format, args...)}
 	if p.path != "" {
 		problem.Message = p.path + ": " + problem.Message
@@ -86,6 +109,9 @@ func (p place) report(err error) {
 func oneOf[S ~string](at place, what string, word S, valid ...S) bool {
 	if slices.Contains(valid, word) {
 		return true
+	}
+	if at.full() {
+		return false
 	}
 	choices := make([]string, len(valid))
 	for i, choice := range valid {

@@ -3,20 +3,20 @@ package scenarios
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/lockstep/lockstep/internal/expr"
 )
 
 // Runs validates the scenario and returns one [Run] for each variant. It reads the files that the
 // scenario names. The runs share no memory with the scenario or with each other. The error is an [Errors].
 func (s Scenario) Runs() ([]Run, error) {
 	var errs Errors
-	runs := s.plan(place{file: s.File, errs: &errs})
+	runs := s.plan(place{file: s.File, errs: &errs}, true)
 	if err := errs.Err(); err != nil {
 		return nil, err
 	}
@@ -31,44 +31,93 @@ func (s Scenario) Runs() ([]Run, error) {
 	return copies, nil
 }
 
-// planner validates a scenario while it makes its runs. It holds what the variants share.
+// planner validates a scenario while it makes its runs. It looks at each part of the file once. What depends on
+// the variant is left for later, and costs each variant little more than a look-up.
 type planner struct {
 	Scenario
+	// root adds to found, which planVariants empties for each variant.
 	root      place
-	variants  []string
+	found     Errors
+	variants  map[string]int
 	manifests manifestReader
-	// applied holds the objects of each apply step, by the step's index.
-	applied map[int]Apply
-	// compiled holds the verdict on each expression and its variables.
-	compiled map[string]error
+	// pending gathers what is left for later of the part that is being checked.
+	pending []func(*scope)
+	// remembered has every name that a step gives with "as", and compile knows them all.
+	remembered []string
+	compile    func(string) (*expr.Expression, error)
+	// nodeNames are those of the node groups.
+	nodeNames map[string]bool
+	// hints remembers suggestions by their place, since each is a search.
+	hints map[string]string
 }
 
-// plan adds the scenario's mistakes at root. The runs are of use only if there are none.
-func (s Scenario) plan(root place) []Run {
-	p := &planner{Scenario: s, root: root, applied: map[int]Apply{}, compiled: map[string]error{}}
+// plannedStep is a step, and what each variant that has it must still check.
+type plannedStep struct {
+	Step
+	// only is indexed by variant, and nil for a step of all.
+	only    []bool
+	pending []func(*scope)
+}
+
+func (p *planner) later(check func(*scope)) { p.pending = append(p.pending, check) }
+
+func (p *planner) takePending() (pending []func(*scope)) {
+	pending, p.pending = p.pending, nil
+	return pending
+}
+
+// plan adds the scenario's mistakes at root. The runs are of use only if there are none, and have steps only if
+// withSteps is set.
+func (s Scenario) plan(root place, withSteps bool) []Run {
+	p := &planner{Scenario: s, root: root, variants: map[string]int{}, hints: map[string]string{}}
+	p.root.errs = &p.found
 	p.manifests = manifestReader{locate: p.locate, files: map[string]Apply{}}
 	p.checkHeading()
 	if !p.withinLimits() {
+		root.add(p.found...)
 		return nil
 	}
 	p.checkVariants()
-	checkNodes(root.key("nodes"), s.Nodes)
+	p.nodeNames = checkNodes(p.root.key("nodes"), nodesWithDefaults(s.Nodes))
 	for i, name := range s.Checkers {
-		oneOf(root.key("checkers").item(i), "checker", name, CheckerNames()...)
+		oneOf(p.root.key("checkers").item(i), "checker", name, CheckerNames()...)
 	}
 	for i, rule := range s.Pods {
-		p.checkPodRule(root.key("pods").item(i), rule)
+		checkPodRule(p.root.key("pods").item(i), rule)
 	}
+	p.gatherRemembered()
+	steps := make([]plannedStep, len(s.Steps))
 	for i, step := range s.Steps {
-		at := root.key("steps").item(i)
-		for j, name := range step.Only {
-			oneOf(at.key("only").item(j), "variant", name, p.variants...)
+		steps[i] = p.planStep(p.root.key("steps").item(i), step)
+	}
+	for i, never := range s.Never {
+		p.checkNever(p.root.key("never").item(i), never)
+	}
+	return p.planVariants(root, steps, withSteps)
+}
+
+func (p *planner) planStep(at place, step Step) plannedStep {
+	var only []bool
+	misspelt := false
+	for i, name := range step.Only {
+		if only == nil {
+			only = make([]bool, len(p.Variants))
 		}
-		if step.Apply != nil {
-			p.applied[i] = p.manifests.read(at.key("apply"), *step.Apply)
+		if index, known := p.variants[name]; known {
+			only[index] = true
+		} else if misspelt = true; !at.full() {
+			oneOf(at.key("only").item(i), "variant", name, sortedKeys(p.variants)...)
 		}
 	}
-	return p.planVariants()
+	if step.Only = nil; misspelt {
+		// It stays in, so that nothing misses it.
+		only = nil
+	}
+	if step.Apply != nil {
+		step.Apply = new(p.manifests.read(at.key("apply"), *step.Apply))
+	}
+	p.checkStep(at, step)
+	return plannedStep{step, only, p.takePending()}
 }
 
 // locate returns a path of the scenario as seen from the working directory.
@@ -114,123 +163,34 @@ func (p *planner) checkHeading() {
 }
 
 func (p *planner) withinLimits() bool {
-	if len(p.Steps) > MaxSteps {
-		p.root.key("steps").failf("%d steps are more than the limit of %d", len(p.Steps), MaxSteps)
+	within := true
+	limit := func(at place, what string, count, most int) {
+		if count > most {
+			at.failf("%d %s are more than the limit of %d", count, what, most)
+			within = false
+		}
 	}
-	if len(p.Variants) > MaxVariants {
-		p.root.key("variants").failf("%d variants are more than the limit of %d", len(p.Variants), MaxVariants)
+	limit(p.root.key("steps"), "steps", len(p.Steps), MaxSteps)
+	limit(p.root.key("variants"), "variants", len(p.Variants), MaxVariants)
+	limit(p.root.key("never"), "nevers", len(p.Never), maxEntries)
+	limit(p.root.key("pods"), "rules", len(p.Pods), maxEntries)
+	limit(p.root.key("nodes"), "groups", len(p.Nodes), maxEntries)
+	limit(p.root.key("tags"), "tags", len(p.Tags), maxEntries)
+	limit(p.root.key("checkers"), "checkers", len(p.Checkers), maxEntries)
+	limit(p.root.key("controllers"), "controllers", len(p.Controllers), maxControllers)
+	for i, variant := range p.Variants {
+		limit(p.root.key("variants").item(i).key("controllers"), "controllers", len(variant.Controllers), maxControllers)
 	}
-	return len(p.Steps) <= MaxSteps && len(p.Variants) <= MaxVariants
+	return within
 }
 
 func (p *planner) checkVariants() {
 	for i, variant := range p.Variants {
 		at := p.root.key("variants").item(i).key("name")
 		checkName(at, variant.Name, variantName)
-		if slices.Contains(p.variants, variant.Name) {
+		if _, taken := p.variants[variant.Name]; taken {
 			at.failf("there is already a variant %q", variant.Name)
 		}
-		p.variants = append(p.variants, variant.Name)
+		p.variants[variant.Name] = i
 	}
-}
-
-// planVariants checks each variant by itself, since `only` changes what a step may refer to. A mistake is
-// reported once, with the names of its variants unless all have it.
-func (p *planner) planVariants() []Run {
-	variants := p.Variants
-	if len(variants) == 0 {
-		variants = []Variant{{}}
-	}
-	var runs []Run
-	var inOrder Errors
-	affected := map[Error][]string{}
-	for i, variant := range variants {
-		var found Errors
-		root := p.root
-		root.errs = &found
-		runs = append(runs, p.planVariant(root, root.key("variants").item(i), variant))
-		for _, problem := range found {
-			if affected[problem] == nil {
-				inOrder = append(inOrder, problem)
-			}
-			affected[problem] = slices.Compact(append(affected[problem], variant.Name))
-		}
-	}
-	for _, problem := range inOrder {
-		names := affected[problem]
-		if len(names) < len(variants) && problem.File == p.File && !strings.HasPrefix(problem.Message, "variants[") {
-			problem.Message += fmt.Sprintf(" (in variant %s)", strings.Join(names, ", "))
-		}
-		p.root.add(problem)
-	}
-	expectsFailure := func(run Run) bool { return run.Reproduces != "" }
-	if p.Instead != nil && p.Reproduces == "" && !slices.ContainsFunc(runs, expectsFailure) {
-		p.root.key("instead").failf("goes only with reproduces")
-	}
-	return runs
-}
-
-func (p *planner) planVariant(root, variantAt place, variant Variant) Run {
-	run := Run{
-		Scenario: p.Name, Variant: variant.Name, Source: p.Source, Tags: p.Tags, File: p.File,
-		Description: strings.TrimSpace(strings.TrimSpace(p.Description) + " " + variant.Description),
-		Kubernetes:  cmp.Or(variant.Kubernetes, p.Kubernetes),
-		Nodes:       nodesWithDefaults(p.Nodes), Pods: p.Pods, Never: p.Never, Checkers: p.Checkers, Seed: p.Seed,
-	}
-	checkKubernetes(root.key("kubernetes"), p.Kubernetes)
-	checkKubernetes(variantAt.key("kubernetes"), variant.Kubernetes)
-	programs := controlPlane()
-	run.Controllers = mergeControllers(
-		p.resolveControllers(root.key("controllers"), p.Controllers, programs),
-		p.resolveControllers(variantAt.key("controllers"), variant.Controllers, programs),
-	)
-	programs.countReplicas(run.Controllers)
-
-	scope := newScope(p, programs)
-	for i, step := range p.Steps {
-		if !p.includes(variant, step) {
-			continue
-		}
-		if step.Apply != nil {
-			step.Apply = new(p.applied[i])
-		}
-		step.Only = nil
-		scope.checkStep(root.key("steps").item(i), step)
-		run.Steps = append(run.Steps, step)
-	}
-	if len(run.Steps) == 0 && len(p.Steps) > 0 {
-		variantAt.failf("`only` leaves this variant no steps")
-	}
-	for i, never := range p.Never {
-		scope.checkNever(root.key("never").item(i), never)
-	}
-	run.Reproduces, run.Instead = scope.knownBug(root, variantAt, variant)
-	return run
-}
-
-func (p *planner) includes(variant Variant, step Step) bool {
-	// A step with a misspelt variant stays in, so that its other mistakes are found and nothing misses it.
-	misspelt := func(name string) bool { return !slices.Contains(p.variants, name) }
-	return len(step.Only) == 0 || slices.Contains(step.Only, variant.Name) || slices.ContainsFunc(step.Only, misspelt)
-}
-
-// knownBug returns where the variant is expected to fail, and the state that must hold then.
-func (s *scope) knownBug(root, variantAt place, variant Variant) (reproduces string, instead *Check) {
-	reproduces, reproducesAt := s.planner.Reproduces, root.key("reproduces")
-	if variant.Reproduces != nil {
-		reproduces, reproducesAt = *variant.Reproduces, variantAt.key("reproduces")
-	}
-	instead, insteadAt := s.planner.Instead, root.key("instead")
-	if variant.Instead != nil {
-		instead, insteadAt = variant.Instead, variantAt.key("instead")
-	}
-	if reproduces == "" {
-		variantAt.forbid("goes only with reproduces", key{"instead", variant.Instead != nil})
-		return "", nil
-	}
-	oneOf(reproducesAt, "step or never", reproduces, s.names...)
-	if instead != nil {
-		s.checkCheck(insteadAt, *instead)
-	}
-	return reproduces, instead
 }

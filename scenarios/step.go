@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"cmp"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lockstep/lockstep/faults"
@@ -96,4 +98,27 @@ func given(keys ...key) []string {
 		}
 	}
 	return names
+}
+
+// Selector says which objects the step acts on or checks. It is the zero value for a step that selects none.
+func (s Step) Selector() Selector {
+	switch patch := cmp.Or(s.Patch, s.Replace); {
+	case patch != nil:
+		return patch.Selector
+	case s.Delete != nil:
+		return s.Delete.Selector
+	case s.Evict != nil:
+		return *s.Evict
+	case s.Exit != nil:
+		return s.Exit.Selector
+	case s.Expect != nil:
+		return s.Expect.Selector
+	case s.Await != nil:
+		return s.Await.Selector
+	case s.Keep != nil:
+		return s.Keep.Selector
+	case s.Get != nil:
+		return s.Get.Selector
+	}
+	return Selector{}
 }

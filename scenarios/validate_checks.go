@@ -1,14 +1,19 @@
 package scenarios
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
 
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/internal/expr"
 	"github.com/lockstep/lockstep/internal/spelling"
 )
@@ -20,53 +25,38 @@ var (
 )
 
 // checkSelector also brings the selector's `as` into scope, so call it after checking the CEL beside it.
-func (s *scope) checkSelector(at place, selector Selector) {
+func (p *planner) checkSelector(at place, selector Selector) {
 	if selector.Object == "" {
 		at.failf("needs an object, such as job/train or pods")
 	}
-	s.checkReference(at.key("object"), selector.Object)
-	s.checkReference(at.key("ownedBy"), selector.OwnedBy)
+	at.filled("namespace", "labels", "ownedBy", "where", "limit", "as")
+	p.checkReference(at.key("object"), selector.Object)
+	p.checkReference(at.key("ownedBy"), selector.OwnedBy)
 	if selector.Namespace != "" && selector.Namespace != AllNamespaces {
 		checkSyntax(at.key("namespace"), selector.Namespace, validation.IsDNS1123Label)
 	}
 	checkLabels(at.key("labels"), selector.Labels)
-	s.planner.checkCEL(at.key("where"), selector.Where, s.variables())
+	p.checkCEL(at.key("where"), selector.Where)
 	at.key("limit").optionalCount(selector.Limit, math.MaxInt32)
-	s.remember(at.key("as"), selector.As)
+	p.remember(at.key("as"), selector.As)
 }
 
-func (s *scope) checkReference(at place, reference string) {
-	if name, isRemembered := strings.CutPrefix(reference, "$"); isRemembered {
-		if !slices.Contains(s.remembered, name) {
-			at.failf("no earlier step says `as: %s`%s", name, spelling.Hint(name, s.remembered))
+func (p *planner) checkCheck(at place, check Check) {
+	typeName, _, _ := strings.Cut(check.Object, "/")
+	p.checkCheckOn(at, check, typeName)
+}
+
+// checkCheckOn holds the match against the schema of a type, unless that is "".
+func (p *planner) checkCheckOn(at place, check Check, typeName string) {
+	p.checkCEL(at.key("cel"), check.CEL)
+	at.filled("condition", "reason", "match", "cel", "count", "request")
+	for _, claim := range []key{{"condition", check.Condition != ""}, {"reason", check.Reason != ""}, {"cel", check.CEL != ""}} {
+		if claimAt := at.key(claim.name); !claim.set && at.document != nil && at.document.Has(claimAt.path) && !slices.Contains(at.blankKeys(false), claimAt.path) {
+			claimAt.failf("is empty; give it a value, or remove it")
 		}
-	} else if reference != "" && !objectReference.MatchString(reference) {
-		at.failf("%q is not like pods, job/train or $remembered", reference)
 	}
-}
-
-func (s *scope) remember(at place, name string) {
-	switch {
-	case name == "" || slices.Contains(s.remembered, name):
-	case !rememberedName.MatchString(name):
-		at.failf("%q is not a plain word such as victim", name)
-	case name == expr.Self || name == expr.OldSelf || s.planner.compile("true", []string{name}) != nil:
-		at.failf("%q already has a meaning in CEL; pick another name", name)
-	case len(s.remembered) == MaxRemembered:
-		at.failf("this makes more than the limit of %d remembered names", MaxRemembered)
-	default:
-		s.remembered = append(s.remembered, name)
-	}
-}
-
-func (s *scope) variables() []string {
-	return append([]string{expr.Self, expr.OldSelf}, s.remembered...)
-}
-
-func (s *scope) checkCheck(at place, check Check) {
-	s.planner.checkCEL(at.key("cel"), check.CEL, s.variables())
-	if check.Match != nil && firstByte(check.Match) != '{' {
-		at.key("match").failf("must be a part of the object, such as {status: {succeeded: 2}}")
+	if check.Match != nil {
+		checkMatch(at.key("match"), check.Match, typeName)
 	}
 	if check.Count != nil {
 		at.key("count").between(*check.Count, 0, math.MaxInt32)
@@ -75,7 +65,7 @@ func (s *scope) checkCheck(at place, check Check) {
 		}
 	}
 	if check.Request != nil {
-		s.checkRequestCheck(at, check)
+		p.checkRequestCheck(at, check)
 		return
 	}
 	if check.Condition != "" {
@@ -83,18 +73,19 @@ func (s *scope) checkCheck(at place, check Check) {
 		if conditionType == "" {
 			at.key("condition").failf("needs a type, as in Ready=False")
 		}
+		checkConditionType(at.key("condition"), conditionType)
 		oneOf(at.key("condition"), "status", status, conditionStatuses...)
 	} else {
 		at.forbid("goes only with condition", key{"reason", check.Reason != ""})
 	}
-	s.checkSelector(at, check.Selector)
+	p.checkSelector(at, check.Selector)
 }
 
-func (s *scope) checkRequestCheck(at place, check Check) {
+func (p *planner) checkRequestCheck(at place, check Check) {
 	at.forbid("is for objects, and cannot stand beside request", check.objectKeys()...)
 	at = at.key("request")
 	at.report(check.Request.Validate())
-	s.programs.checkCaller(at.key("from"), check.Request.From)
+	p.checkRequest(at, check.Request.RequestMatcher)
 	if check.Request.Code != 0 {
 		at.key("code").between(check.Request.Code, 100, 599)
 	}
@@ -109,36 +100,118 @@ func (c Check) objectKeys() []key {
 	}
 }
 
-func (s *scope) checkNever(at place, never Never) {
+func (p *planner) checkNever(at place, never Never) {
 	if at.key("name").required(never.Name) {
-		s.declare(at.key("name"), never.Name)
+		p.declare(at.key("name"), never.Name)
 	}
 	at.forbid("a never ends the run, so it has nothing to remember for", key{"as", never.As != ""})
-	s.checkCheck(at, never.Check)
+	p.checkCheck(at, never.Check)
 }
 
-func (p *planner) checkCEL(at place, source string, variables []string) {
+func (p *planner) checkReference(at place, reference string) {
+	if name, isRemembered := strings.CutPrefix(reference, "$"); isRemembered {
+		p.later(func(s *scope) {
+			if !s.remembered[name] {
+				at.failf("no earlier step says `as: %s`%s", name, hint(s, at, name, s.remembered))
+			}
+		})
+	} else if reference != "" && !objectReference.MatchString(reference) {
+		at.failf("%q is not like pods, job/train or $remembered", reference)
+	}
+}
+
+// gatherRemembered lets every expression be compiled once, with all the variables that any variant has.
+func (p *planner) gatherRemembered() {
+	for _, step := range p.Steps {
+		name := step.Selector().As
+		if len(p.remembered) < MaxRemembered && rememberedName.MatchString(name) && !slices.Contains(p.remembered, name) && isFreeInCEL(name) {
+			p.remembered = append(p.remembered, name)
+		}
+	}
+	p.compile = expr.Compiler(append([]string{expr.Self, expr.OldSelf}, p.remembered...)...)
+}
+
+func isFreeInCEL(name string) bool {
+	_, err := expr.Compile("true", name)
+	return err == nil && name != expr.Self && name != expr.OldSelf
+}
+
+func (p *planner) remember(at place, name string) {
+	switch {
+	case name == "":
+	case slices.Contains(p.remembered, name):
+		p.later(func(s *scope) { s.remembered[name] = true })
+	case !rememberedName.MatchString(name):
+		at.failf("%q is not a plain word such as victim", name)
+	case len(p.remembered) == MaxRemembered:
+		at.failf("this makes more than the limit of %d remembered names", MaxRemembered)
+	default:
+		at.failf("%q already has a meaning in CEL; pick another name", name)
+	}
+}
+
+func (p *planner) checkCEL(at place, source string) {
 	if source == "" {
 		return
 	}
-	err := p.compile(source, variables)
+	compiled := compileAt(at, source, p.compile, append([]string{expr.Self, expr.OldSelf}, p.remembered...))
+	for _, name := range p.remembered {
+		if compiled != nil && compiled.Uses(name) {
+			p.later(func(s *scope) {
+				if !s.remembered[name] {
+					at.failf("bad CEL: unknown name %q; no earlier step says `as: %s`", name, name)
+				}
+			})
+		}
+	}
+}
+
+// compileAt returns nil for an expression that is empty or wrong.
+func compileAt(at place, source string, compile func(string) (*expr.Expression, error), variables []string) *expr.Expression {
+	if source == "" || at.full() {
+		return nil
+	}
+	compiled, err := compile(source)
 	if unknown, ok := errors.AsType[*expr.UnknownNameError](err); ok {
 		hint := spelling.Hint(unknown.Name, variables)
 		if slices.Contains([]string{"metadata", "spec", "status"}, unknown.Name) {
-			hint = spelling.Hint(expr.Self+"."+unknown.Name, []string{expr.Self + "." + unknown.Name})
+			hint = fmt.Sprintf("; did you mean %q?", expr.Self+"."+unknown.Name)
 		}
 		at.failf("bad CEL: %v%s", err, hint)
 	} else if err != nil {
 		at.failf("bad CEL: %v", err)
 	}
+	return compiled
 }
 
-func (p *planner) compile(source string, variables []string) error {
-	id := strings.Join(variables, ",") + ":" + source
-	err, known := p.compiled[id]
-	if !known {
-		_, err = expr.Compile(source, variables...)
-		p.compiled[id] = err
+// checkConditionType refuses what reads as an operator, and would be taken for a part of the type.
+func checkConditionType(at place, conditionType string) {
+	if strings.ContainsAny(conditionType, "!<>~,|&:") || strings.HasPrefix(strings.ToLower(conditionType), "not ") {
+		at.failf("%q is not a condition's type; write one type and its status, such as Ready=False, or use cel", conditionType)
 	}
-	return err
+}
+
+func checkMatch(at place, match json.RawMessage, typeName string) {
+	var subset map[string]any
+	if utiljson.Unmarshal(match, &subset) != nil {
+		at.failf("must be a part of the object, such as {status: {succeeded: 2}}")
+		return
+	}
+	for _, path := range at.blankKeys(true) {
+		place{path, at.file, at.document, at.errs}.failf("is empty; give it a value, or write null if it must be absent")
+		return
+	}
+	if !claimsAnything(subset) {
+		at.failf("names no value, so every object would match")
+	}
+	if kind, known := builtin.Named(typeName); known {
+		if found := kind.Schemas().Match(subset); found != nil {
+			at.key(found.Path).failf("%s", found.Problem)
+		}
+	}
+}
+
+func claimsAnything(value any) bool {
+	fields, isMap := value.(map[string]any)
+	return !isMap || slices.ContainsFunc(slices.Collect(maps.Values(fields)), claimsAnything)
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/lockstep/lockstep/internal/expr"
 )
 
-func checkNodes(list place, groups []NodeGroup) {
+// checkNodes returns their names, or nil if there are too many.
+func checkNodes(list place, groups []NodeGroup) map[string]bool {
 	taken := map[string]bool{}
 	for i, group := range groups {
 		at := list.item(i)
@@ -27,7 +28,7 @@ func checkNodes(list place, groups []NodeGroup) {
 		}
 		if count > MaxNodes-len(taken) {
 			at.key("count").failf("this makes more than the limit of %d nodes", MaxNodes)
-			return
+			return nil
 		}
 		names := group.Names()
 		if j := slices.IndexFunc(names, func(name string) bool { return taken[name] }); j >= 0 {
@@ -42,6 +43,7 @@ func checkNodes(list place, groups []NodeGroup) {
 			checkSyntax(at.key("name"), last, validation.IsDNS1123Subdomain, validation.IsValidLabelValue)
 		}
 	}
+	return taken
 }
 
 func checkNodeGroup(at place, group NodeGroup) {
@@ -87,9 +89,12 @@ func checkSyntax(at place, text string, rules ...func(string) []string) {
 	}
 }
 
-func (p *planner) checkPodRule(at place, rule PodRule) {
+var compileOnPod = expr.Compiler(expr.Self)
+
+func checkPodRule(at place, rule PodRule) {
+	at.filled("labels", "where", "container", "times", "run", "exit")
 	checkLabels(at.key("labels"), rule.Labels)
-	p.checkCEL(at.key("where"), rule.Where, []string{expr.Self})
+	compileAt(at.key("where"), rule.Where, compileOnPod, []string{expr.Self})
 	at.key("times").optionalCount(rule.Times, math.MaxInt32)
 	if rule.Per != "" {
 		oneOf(at.key("per"), "value", rule.Per, PerOverall, PerPod, PerIndex)

@@ -83,6 +83,39 @@ var _ = Describe("Validation", func() {
 		Entry(nil, "await: {object: pods, within: 5s, budget: {p95: 6s}}", "could never be exceeded"),
 		Entry(nil, "await: {fault: outage, object: pods}", "cannot stand beside fault"),
 		Entry(nil, "keep: {object: pods}", "more than 0s"),
+
+		Entry(nil, "expect: {object: job/a, match: {status: {faild: 0}}}", `match.status.faild: unknown field "faild"; did you mean "failed"?`),
+		Entry(nil, "expect: {object: jobs.batch, match: {status: {conditions: [{typ: Failed}]}}}", `conditions[0].typ: unknown field`),
+		Entry(nil, "expect: {object: pods, match: {status: {conditions: {type: Ready}}}}", "must be a list"),
+		Entry(nil, "expect: {object: pods, match: {status: 'phase:Failed'}}", "must be a map"),
+		Entry(nil, "expect: {object: pods, match: {}}", "names no value"),
+		Entry(nil, "expect: {object: widgets, match: {status: {}}}", "names no value"),
+		Entry(nil, "expect: {object: widgets, match: {status: {ready: }}}", "write null"),
+		Entry(nil, "expect: {object: pods, condition: }", "is empty"),
+		Entry(nil, "expect: {object: pods, condition: ''}", "is empty"),
+		Entry(nil, "expect: {object: pods, cel: null}", "is empty"),
+		Entry(nil, "expect: {object: pods, match: }", "is empty"),
+		Entry(nil, "expect: {object: pods, count: }", "is empty"),
+		Entry(nil, "delete: {object: pods, ownedBy: }", "is empty"),
+		Entry(nil, "await: {object: pods, within: }", "is empty"),
+		Entry(nil, "{delete: {object: pods}, rejected: }", "is empty"),
+		Entry(nil, "expect: {request: {from: , verb: get}}", "is empty"),
+		Entry(nil, "expect: {object: pods, cel: ! has(self.status)}", "reads ! as a tag"),
+		Entry(nil, "expect: {object: pods, where: &a ! has(self.status)}", "reads ! as a tag"),
+		Entry(nil, "expect: {object: pods, condition: ! Ready}", "reads ! as a tag"),
+		Entry(nil, "expect: {object: pods, condition: Ready!=True}", "is not a condition's type"),
+		Entry(nil, "expect: {object: pods, condition: '!Ready'}", "is not a condition's type"),
+		Entry(nil, "expect: {object: pods, condition: not Ready}", "is not a condition's type"),
+		Entry(nil, "patch: {object: pods, condition: Ready!=True}", "is not a condition's type"),
+		Entry(nil, "expect: {request: {from: job-controler}}", `unknown caller "job-controler"; did you mean "job-controller"?`),
+		Entry(nil, "inject: {name: b, request: {from: nobody}, do: refuse}", `unknown caller "nobody"`),
+		Entry(nil, "inject: {name: b, request: {resource: pod/status}, do: refuse}", `did you mean "pods/status"?`),
+		Entry(nil, "inject: {name: b, watch: {resource: job.batch}, do: close}", `did you mean "jobs.batch"?`),
+		Entry(nil, `expect: {request: {where: 'resource == "jobs" && subresource == "status"'}}`, "can never be true"),
+		Entry(nil, `expect: {request: {where: 'subresource != "" && (resource in ["jobs", "pods"] || name == "a")'}}`, "can never be true"),
+		Entry(nil, `expect: {request: {resource: jobs/status, where: '"jobs" == resource'}}`, "can never be true"),
+		Entry(nil, `expect: {request: {resource: jobs, where: 'subresource == "status"'}}`, "jobs/* selects"),
+		Entry(nil, `expect: {request: {where: 'verb == "pacth"'}}`, `did you mean "patch"?`),
 	)
 
 	DescribeTable("reports any other mistake once, at its line",
@@ -126,6 +159,35 @@ steps:
 - heal: outage
 - heal: other`})
 		Expect(mistakesIn(".")).To(HaveExactElements(HaveSuffix(`"outage" (in variant b)`), HaveSuffix(`"other"`)))
+	})
+
+	DescribeTable("accepts", func(step string) { Expect(runsOf("steps:\n- " + step)).To(HaveLen(1)) },
+		Entry(nil, "expect: {object: pods, match: {metadata: {labels: {any: thing}}, status: {startTime: null}, spec: {containers: [{resources: {}}]}}}"),
+		Entry(nil, "expect: {object: workloads, match: {status: {admission: {clusterQueue: a}}}}"),
+		Entry(nil, "get: {object: deployment/a, subresource: scale, match: {status: {selector: a}}}"),
+		Entry(nil, `expect: {object: pods, cel: "! has(self.status) || 'a! b' == ''"}`),
+		Entry(nil, `expect: {request: {from: generic-garbage-collector, where: 'resource == "jobs/status" && subresource == "status"'}}`),
+		Entry(nil, `expect: {request: {resource: jobs/*, where: 'resource == "jobs" || subresource == "status"'}}`),
+	)
+
+	DescribeTable("loses nothing of a file in silence", func(body, problem string) {
+		enter(files{"s.yaml": heading + oneStep + body})
+		Expect(mistakesIn(".")).To(ContainElement(MatchRegexp(problem)))
+	},
+		Entry(nil, "---\nnever: [{name: a, object: pods}]", "^s.yaml:6: .*remove the ---"),
+		Entry(nil, "---\n- sleep: 1s", "^s.yaml:6: .*remove the ---"),
+		Entry(nil, "never: [{name: a, object: widgets, match: {status: {ready:2}}}]", `^s.yaml:5: put a space after the colon of "ready"`),
+		Entry(nil, "never:\n- name: a\n  object: pods\n  cel: !\n", "^s.yaml:8: .*reads ! as a tag"),
+		Entry(nil, "...\n%YAML 1.2\n---\n"+configMap, "^s.yaml:6: remove the %YAML directive"),
+		Entry(nil, "never: ["+strings.Repeat("{name: a, object: pods},", 10_001)+"]", "10001 nevers are more than the limit"),
+		Entry(nil, strings.Repeat("---\n"+heading+oneStep, 1000), "limit of 1000 scenarios|too many mistakes"),
+	)
+
+	It("reads tabs on blank lines and before comments, and keeps those of a block scalar", func() {
+		run := runsOf("steps:\n\t\n  - sleep: 1s\n \t# why\n  - apply:\n      apiVersion: v1\n      kind: ConfigMap\n      metadata: {name: a}\n" +
+			"      data:\n        make: |\n          all:\n          \t\n\t\n          \t# kept\n\t\n  - sleep: 2s\n")[0]
+		Expect(run.Steps).To(HaveLen(3))
+		Expect(string((*run.Steps[1].Apply)[0].Object)).To(ContainSubstring(`"all:\n\t\n\n\t# kept\n"`))
 	})
 
 	It("adds up simulated time", func() {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/google/cel-go/cel"
+	celast "github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/interpreter"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -33,6 +34,7 @@ type Expression struct {
 	source  string
 	program cel.Program
 	uses    map[string]bool
+	tree    *celast.AST
 }
 
 // ErrTooCostly is wrapped by the error of an evaluation that was cut short.
@@ -51,14 +53,28 @@ var kubernetesEnv = sync.OnceValue(func() *cel.Env {
 
 // Compile checks an expression that may use the named variables, and no others. Its error is one line.
 func Compile(source string, variables ...string) (*Expression, error) {
-	declarations := make([]cel.EnvOption, len(variables))
-	for i, name := range variables {
-		declarations[i] = cel.Variable(name, cel.DynType)
+	return Compiler(variables...)(source)
+}
+
+// Compiler is [Compile] for many expressions. Declaring the variables is most of the work, and is done once.
+func Compiler(variables ...string) func(source string) (*Expression, error) {
+	declare := sync.OnceValues(func() (*cel.Env, error) {
+		declarations := make([]cel.EnvOption, len(variables))
+		for i, name := range variables {
+			declarations[i] = cel.Variable(name, cel.DynType)
+		}
+		return kubernetesEnv().Extend(declarations...)
+	})
+	return func(source string) (*Expression, error) {
+		env, err := declare()
+		if err != nil {
+			return nil, err
+		}
+		return compile(env, source)
 	}
-	env, err := kubernetesEnv().Extend(declarations...)
-	if err != nil {
-		return nil, err
-	}
+}
+
+func compile(env *cel.Env, source string) (*Expression, error) {
 	ast, issues := env.Compile(source)
 	if issues.Err() != nil {
 		return nil, compileError(issues.Errors()[0])
@@ -74,7 +90,7 @@ func Compile(source string, variables ...string) (*Expression, error) {
 	for _, reference := range ast.NativeRep().ReferenceMap() {
 		uses[reference.Name] = true
 	}
-	return &Expression{source: source, program: program, uses: uses}, nil
+	return &Expression{source: source, program: program, uses: uses, tree: ast.NativeRep()}, nil
 }
 
 var undeclared = regexp.MustCompile(`^undeclared reference to '([^']+)'`)

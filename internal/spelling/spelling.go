@@ -3,8 +3,10 @@ package spelling
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -20,11 +22,17 @@ func Within(edits int, word string, valid []string) (best string) {
 		return ""
 	}
 	typed := []rune(strings.ToLower(word))
+	var other []rune
+	rows := make([]int, 3*(longestWord+1))
 	for _, candidate := range valid {
 		if len(candidate) > longestWord {
 			continue
 		}
-		if d := distance(typed, []rune(strings.ToLower(candidate))); d <= edits {
+		other = other[:0]
+		for _, r := range candidate {
+			other = append(other, unicode.ToLower(r))
+		}
+		if d := distance(typed, other, edits, rows); d <= edits {
 			best, edits = candidate, d-1
 		}
 	}
@@ -53,9 +61,14 @@ func Unknown(what, word string, valid []string) string {
 	return message + "; the choices are " + strings.Join(valid, ", ")
 }
 
-// distance counts the insertions, deletions, substitutions and swaps of neighbours that turn a into b.
-func distance(a, b []rune) int {
-	beforeLast, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+// distance counts the insertions, deletions, substitutions and swaps of neighbours that turn a into b. It
+// gives up beyond the limit. Rows is room for its work.
+func distance(a, b []rune, limit int, rows []int) int {
+	if max(len(a)-len(b), len(b)-len(a)) > limit {
+		return limit + 1
+	}
+	width := len(b) + 1
+	beforeLast, last, row := rows[:width], rows[width:2*width], rows[2*width:3*width]
 	for j := range last {
 		last[j] = j
 	}
@@ -71,7 +84,23 @@ func distance(a, b []rune) int {
 				row[j] = min(row[j], beforeLast[j-2]+1)
 			}
 		}
+		if slices.Min(row) > limit {
+			return limit + 1
+		}
 		beforeLast, last, row = last, row, beforeLast
 	}
 	return last[len(b)]
 }
+
+// Slip returns the name that word is a slip for, or "". It is for words that may rightly name what does not exist,
+// so it spares those that are short, or differ as siblings do: web-2 from web-1, and shard-b from shard-a.
+func Slip(word string, existing []string) string {
+	const shortest = 4
+	if len(word) < shortest || slices.Contains(existing, word) {
+		return ""
+	}
+	family := func(name string) string { return ordinal.ReplaceAllString(name, "") }
+	return Within(1, word, slices.DeleteFunc(slices.Clone(existing), func(name string) bool { return family(name) == family(word) && !strings.EqualFold(name, word) }))
+}
+
+var ordinal = regexp.MustCompile(`-?[0-9]+|-[a-z]$`)

@@ -33,3 +33,14 @@ func TestNearestMendsOneSlip(t *testing.T) {
 		t.Errorf("offered %q for an unrelated word", nearest)
 	}
 }
+
+func TestSlipSparesSiblings(t *testing.T) {
+	existing := []string{"train", "web-0", "web-1", "shard-a", "job"}
+	for word, meant := range map[string]string{
+		"trian": "train", "Train": "train", "wbe-1": "web-1", "train": "", "web-2": "", "web-10": "", "shard-b": "", "train2": "", "jab": "", "other": "",
+	} {
+		if found := spelling.Slip(word, existing); found != meant {
+			t.Errorf("%s is taken for %q, not %q", word, found, meant)
+		}
+	}
+}

@@ -47,7 +47,7 @@ func (d *decoder) mismatch(n *node, path, want string) {
 }
 
 func (d *decoder) decode(n *node, target reflect.Value, path string) {
-	if n.isNull() || len(d.errs) > maxErrors {
+	if n.isNull() && !n.afterBang || len(d.errs) > maxErrors {
 		return
 	}
 	if target.Kind() == reflect.Pointer {
@@ -55,7 +55,7 @@ func (d *decoder) decode(n *node, target reflect.Value, path string) {
 		target = target.Elem()
 	}
 	if target.Kind() == reflect.Struct && n.isMap {
-		if fields := Fields(target.Type()); len(fields) > 0 {
+		if fields := fieldsOf(target.Type()); len(fields) > 0 {
 			d.decodeStruct(n, target, fields, path)
 			return
 		}
@@ -68,6 +68,9 @@ func (d *decoder) decode(n *node, target reflect.Value, path string) {
 			d.mismatch(n, path, "a quantity such as 4, 500m or 16Gi")
 		}
 	case json.Unmarshaler:
+		if n.scalar != nil {
+			d.refuseTag(n, path)
+		}
 		if err := special.UnmarshalJSON(d.json(n, path)); err != nil {
 			d.fail(n.line, path, "%v", err)
 		}
@@ -116,16 +119,23 @@ func (d *decoder) decodeByKind(n *node, target reflect.Value, path string) {
 	default:
 		if want := setScalar(n, target); want != "" {
 			d.mismatch(n, path, want)
-		} else if kind == reflect.String && isLocalTag(n.scalar.Tag) {
-			d.fail(n.line, path, "YAML reads %s as a tag; put the whole value in quotes", n.scalar.Tag)
+		} else if kind == reflect.String {
+			d.refuseTag(n, path)
 		}
 	}
 }
 
-// isLocalTag finds CEL such as !has(self.status), which would otherwise lose its first word in silence.
-func isLocalTag(tag string) bool {
-	return strings.HasPrefix(tag, "!") && !strings.HasPrefix(tag, "!!")
+// refuseTag finds text such as !has(self.status), which would otherwise lose its first word in silence.
+func (d *decoder) refuseTag(n *node, path string) {
+	switch tag := n.scalar.Tag; {
+	case n.afterBang:
+		d.fail(n.line, path, "YAML reads ! as a tag; put the whole value in quotes")
+	case strings.HasPrefix(tag, "!") && !slices.Contains(standardTags, tag):
+		d.fail(n.line, path, "YAML reads %s as a tag; put the whole value in quotes", tag)
+	}
 }
+
+var standardTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!binary", "!!timestamp", "!!merge"}
 
 // setScalar returns what the value should have been, if it does not fit.
 func setScalar(n *node, target reflect.Value) (want string) {
@@ -215,7 +225,7 @@ func takesKey(t reflect.Type, key string) bool {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	return t.Kind() == reflect.Struct && slices.ContainsFunc(Fields(t), func(f Field) bool { return f.Key == key })
+	return t.Kind() == reflect.Struct && slices.ContainsFunc(fieldsOf(t), func(f Field) bool { return f.Key == key })
 }
 
 func join(path, key string) string {

@@ -131,3 +131,27 @@ func (d *Document) IsList(path string) bool {
 	n, _, found := d.find(path)
 	return found && n.isList()
 }
+
+// BlankKeys returns the paths of the keys that have nothing after their colon: those of the map at path or, if
+// deep, all below it.
+func BlankKeys(d *Document, path string, deep bool) (paths []string) {
+	var visit func(n *node, path string)
+	visit = func(n *node, path string) {
+		for _, e := range n.entries {
+			if e.value.isBlank() {
+				paths = append(paths, join(path, e.key.Value))
+			} else if deep && e.value.scalar == nil {
+				visit(e.value, join(path, e.key.Value))
+			}
+		}
+		for i, item := range n.items {
+			if deep {
+				visit(item, fmt.Sprintf("%s[%d]", path, i))
+			}
+		}
+	}
+	if n, _, found := d.find(path); found {
+		visit(n, path)
+	}
+	return paths
+}

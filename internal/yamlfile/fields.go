@@ -2,7 +2,9 @@ package yamlfile
 
 import (
 	"reflect"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // Field is a field of a struct that a file may set.
@@ -14,7 +16,14 @@ type Field struct {
 }
 
 // Fields lists what a file may set in a struct, with the fields of embedded structs in their place.
-func Fields(structType reflect.Type) []Field {
+func Fields(structType reflect.Type) []Field { return slices.Clone(fieldsOf(structType)) }
+
+var knownFields sync.Map
+
+func fieldsOf(structType reflect.Type) []Field {
+	if known, found := knownFields.Load(structType); found {
+		return known.([]Field)
+	}
 	var fields []Field
 	for _, field := range reflect.VisibleFields(structType) {
 		key, options, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -22,5 +31,6 @@ func Fields(structType reflect.Type) []Field {
 			fields = append(fields, Field{StructField: field, Key: key, Optional: strings.Contains(options, "omit")})
 		}
 	}
+	knownFields.Store(structType, fields)
 	return fields
 }

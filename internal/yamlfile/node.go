@@ -3,6 +3,7 @@ package yamlfile
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -14,6 +15,10 @@ type node struct {
 	isMap   bool
 	entries []entry
 	items   []*node
+	// index has the place of each entry, in a map that is too large to search.
+	index map[string]int
+	// afterBang says that a lone ! stood before the scalar, which the parser drops.
+	afterBang bool
 }
 
 type entry struct {
@@ -26,12 +31,19 @@ func (n *node) isList() bool { return n.scalar == nil && !n.isMap }
 func (n *node) isNull() bool { return n.scalar != nil && n.scalar.ShortTag() == "!!null" }
 
 func (n *node) entry(key string) *entry {
-	i := slices.IndexFunc(n.entries, func(e entry) bool { return e.key.Value == key })
-	if i < 0 {
+	i, found := n.index[key]
+	if n.index == nil {
+		i = slices.IndexFunc(n.entries, func(e entry) bool { return e.key.Value == key })
+		found = i >= 0
+	}
+	if !found {
 		return nil
 	}
 	return &n.entries[i]
 }
+
+// isBlank says that nothing at all was written, not even null.
+func (n *node) isBlank() bool { return n.isNull() && n.scalar.Value == "" }
 
 // describe names the value in a message.
 func (n *node) describe() string {
@@ -50,6 +62,7 @@ func (n *node) describe() string {
 // expander turns parsed YAML into nodes, within the limits on one file.
 type expander struct {
 	file         string
+	bangs        map[position]bool
 	values, size int
 	// aliasLine is that of the outermost alias being expanded, which is the one to blame for a limit.
 	aliasLine int
@@ -58,7 +71,9 @@ type expander struct {
 }
 
 func (x *expander) fail(line int, format string, args ...any) {
-	x.errs = append(x.errs, Error{File: x.file, Line: line, Message: fmt.Sprintf(format, args...)})
+	if len(x.errs) < maxErrors {
+		x.errs = append(x.errs, Error{File: x.file, Line: line, Message: fmt.Sprintf(format, args...)})
+	}
 }
 
 func (x *expander) withinLimits(parsed *yaml.Node, depth int) bool {
@@ -101,12 +116,18 @@ func (x *expander) expand(parsed *yaml.Node, depth int) *node {
 	case yaml.MappingNode:
 		expanded.isMap = true
 		expanded.entries = x.expandMap(parsed, depth)
+		if len(expanded.entries) > 16 {
+			expanded.index = make(map[string]int, len(expanded.entries))
+			for i, e := range expanded.entries {
+				expanded.index[e.key.Value] = i
+			}
+		}
 	case yaml.SequenceNode:
 		for _, item := range parsed.Content {
 			expanded.items = append(expanded.items, x.expand(item, depth+1))
 		}
 	default:
-		expanded.scalar = parsed
+		expanded.scalar, expanded.afterBang = parsed, x.bangs[position{parsed.Line, parsed.Column}]
 	}
 	return expanded
 }
@@ -123,6 +144,10 @@ func (x *expander) expandMap(parsed *yaml.Node, depth int) []entry {
 			x.fail(key.line, "a key must be plain text, not %s; if this is a template, render it first", key.describe())
 		case key.scalar.ShortTag() == "!!merge":
 			merged = append(merged, x.mergedEntries(value)...)
+		case parsed.Style == yaml.FlowStyle && key.scalar.Style == 0 && value.isBlank() && strings.Contains(key.scalar.Value, ":"):
+			// The rest of it may be a Secret's value.
+			name, _, _ := strings.Cut(key.scalar.Value, ":")
+			x.fail(key.line, "put a space after the colon of %.60q; without one, YAML reads the value as a part of the key", name)
 		case lines[key.scalar.Value] > 0:
 			x.fail(key.line, "duplicate key %q; the first is on line %d", key.scalar.Value, lines[key.scalar.Value])
 		default:

@@ -75,9 +75,10 @@ func Parse(file string, data []byte) ([]*Document, Errors) {
 	if isJSON(data) {
 		data = jsonAsYAML(data)
 	}
+	data = withoutStrayTabs(data)
 
 	var documents []*Document
-	expander := &expander{file: file}
+	expander := &expander{file: file, bangs: bangsIn(data)}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var parsed yaml.Node
@@ -135,9 +136,10 @@ func firstUnreadable(data []byte) (line int, r rune) {
 }
 
 var (
-	parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	unquotedNot   = regexp.MustCompile(`\w: +![^!]`)
+	parserMessage    = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
+	unknownAnchor    = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	versionDirective = regexp.MustCompile(`(?m)^%YAML[ \t]+(?:1\.[^1]|[^1])`)
+	unquotedNot      = regexp.MustCompile(`\w: +![^!]`)
 	// Text copied from a web page has these in its indentation, or after a key.
 	noBreakSpace = regexp.MustCompile(`(?m)^ *(- )?([\w./-]+:|-)?\x{A0}`)
 	// These come from the parser rather than the scanner, which numbers its lines from 0.
@@ -157,6 +159,10 @@ func syntaxError(file string, data []byte, err error) Error {
 	}
 	if parserStage.MatchString(message) {
 		line++
+	}
+	if at := versionDirective.FindIndex(data); at != nil && strings.Contains(message, "incompatible YAML") {
+		line = bytes.Count(data[:at[0]], []byte("\n")) + 1
+		return Error{File: file, Line: line, Message: "remove the %YAML directive: files are read as YAML 1.1, as kubectl reads them"}
 	}
 	lines := bytes.Split(data, []byte("\n"))
 	line = min(max(line, 1), len(lines))

@@ -172,29 +172,10 @@ func checkOf(step *scenarios.Step) *scenarios.Check {
 	return step.Expect
 }
 
-// selectorOf returns the zero value for a step that selects no objects.
-func selectorOf(step *scenarios.Step) scenarios.Selector {
-	switch check := checkOf(step); {
-	case check != nil:
-		return check.Selector
-	case step.Patch != nil:
-		return step.Patch.Selector
-	case step.Replace != nil:
-		return step.Replace.Selector
-	case step.Delete != nil:
-		return step.Delete.Selector
-	case step.Evict != nil:
-		return *step.Evict
-	case step.Exit != nil:
-		return step.Exit.Selector
-	}
-	return scenarios.Selector{}
-}
-
 func rememberedNames(run scenarios.Run) []string {
 	var names []string
 	for i := range run.Steps {
-		if name := selectorOf(&run.Steps[i]).As; name != "" && !slices.Contains(names, name) {
+		if name := run.Steps[i].Selector().As; name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

@@ -49,7 +49,7 @@ func describeStep(step *scenarios.Step) string {
 	case step.Sleep != nil:
 		return showDuration(step.Sleep.Duration)
 	}
-	return checks.DescribeSelector(selectorOf(step))
+	return checks.DescribeSelector(step.Selector())
 }
 
 func describeManifests(manifests scenarios.Apply, copies int) string {

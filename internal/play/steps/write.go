@@ -98,7 +98,7 @@ func (p *player) write(ctx context.Context, at place, step *scenarios.Step) erro
 }
 
 func (p *player) writeSelected(ctx context.Context, at place, step *scenarios.Step, w *writes) error {
-	scope, targets, err := p.selectTargets(ctx, at, selectorOf(step))
+	scope, targets, err := p.selectTargets(ctx, at, step.Selector())
 	if err != nil {
 		return err
 	}
