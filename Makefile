@@ -1,7 +1,7 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build demo test race lint corpus manual rediscovery mutations determinism soak bench
+.PHONY: build demo test race lint corpus manual rediscovery mutations damage fuzz determinism soak bench
 
 build:
 	$(GO) build -o bin/lockstep ./cmd/lockstep
@@ -37,6 +37,17 @@ rediscovery:
 # Breaks the Job controller in one line at a time, and expects the Job scenarios to notice.
 mutations:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=mutations
+
+# Damages checks of the library, one word at a time, and expects no damaged file to pass without a word.
+damage:
+	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=damage
+
+# Each fuzz target in turn.
+FUZZ_FOR ?= 10m
+fuzz:
+	set -e; grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=: read -r file target; do \
+		$(GO) test $$(dirname $$file) -run '^$$' -fuzz "^$${target#func }$$" -fuzztime $(FUZZ_FOR); \
+	done
 
 # One seed, 50 times, in changing surroundings.
 determinism:

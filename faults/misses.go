@@ -14,6 +14,8 @@ type Unfired struct {
 	Reason string
 	// Nearest lists the calls that came closest, nearest first, each with how it differs.
 	Nearest []string
+	// Spared says that something matched, and the fault's probability let it through.
+	Spared bool
 }
 
 // String gives the reason, and then one miss a line.
@@ -64,7 +66,7 @@ func (in *injection) explain() Unfired {
 	if in.Webhook != "" || in.Conversion != "" {
 		noun += " call"
 	}
-	unfired := Unfired{Name: in.Name}
+	unfired := Unfired{Name: in.Name, Spared: in.spared}
 	switch {
 	case in.taken > 0:
 		unfired.Reason = "it took a " + noun + " that the server has not answered yet"

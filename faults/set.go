@@ -38,7 +38,10 @@ type injection struct {
 
 	skipped, taken, fired int
 	firstFired            chan struct{}
-	misses                misses
+	firstFiredAt          time.Time
+	// spared says that its probability has let a match through.
+	spared bool
+	misses misses
 
 	// heal is set before healed is closed, and does not change afterwards.
 	heal   *Heal
@@ -121,6 +124,16 @@ func (s *Set) Fired(name string) int {
 	return 0
 }
 
+// FirstFired returns when the latest fault of that name first fired, or the zero time.
+func (s *Set) FirstFired(name string) time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if in, err := s.find(name); err == nil {
+		return in.firstFiredAt
+	}
+	return time.Time{}
+}
+
 // WaitFired returns once the fault has fired, which it may have done already. If ctx ends first, the
 // error is ctx's, and [Set.Explain] says what the fault missed.
 func (s *Set) WaitFired(ctx context.Context, name string) error {
@@ -179,6 +192,7 @@ func (s *Set) find(name string) (*injection, error) {
 func (s *Set) fire(in *injection, call int) {
 	s.record(in, trace.FaultFired, call)
 	if in.fired++; in.fired == 1 {
+		in.firstFiredAt = s.clock.Now()
 		close(in.firstFired)
 	}
 }

@@ -86,6 +86,7 @@ func (s *Set) takes(in *injection, call fmt.Stringer) bool {
 		return false
 	}
 	if in.Probability != nil && s.draws.next(in.Name, call.String()) >= *in.Probability {
+		in.spared = true
 		in.noteMatch(call, "spared by probability")
 		return false
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -28,10 +30,10 @@ type content struct {
 
 // object is one object's life in a trace.
 type object struct {
-	label, namespace, group string
-	created                 *float64
-	owners                  []*object
-	conditions              []*Condition
+	label, namespace, group, apiGroup string
+	created                           *float64
+	owners                            []*object
+	conditions                        []*Condition
 	// own and dependents remember changes that may be the cause of a later transition.
 	own, dependents lastChanges
 }
@@ -125,6 +127,7 @@ func (t *conditionTracker) see(at float64, version *trace.Object) {
 
 func (t *conditionTracker) meet(at float64, version *trace.Object, c *content) *object {
 	o := &object{label: version.Label(), namespace: version.Namespace, group: version.Label()}
+	o.apiGroup = schema.FromAPIVersionAndKind(version.APIVersion, version.Kind).Group
 	if !t.isPast(c.Metadata.CreationTimestamp, at) {
 		o.created = &at
 	}
@@ -194,7 +197,7 @@ func (t *conditionTracker) condition(o *object, conditionType string) *Condition
 			return condition
 		}
 	}
-	condition := &Condition{Object: o.label, Namespace: o.namespace, Group: o.group, Type: conditionType}
+	condition := &Condition{Object: o.label, Namespace: o.namespace, APIGroup: o.apiGroup, Group: o.group, Type: conditionType}
 	o.conditions, t.all = append(o.conditions, condition), append(t.all, condition)
 	return condition
 }

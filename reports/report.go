@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/reports/trace"
 )
 
 // Version is the format version of report.json.
@@ -64,7 +65,7 @@ func (r Report) WriteJSON(out io.Writer, dir string) error {
 func forSaving(runs []Run, dir string) []Run {
 	saved := make([]Run, len(runs))
 	for i, run := range runs {
-		run.Log = text.Redact(run.Log)
+		run.Log, run.Unjudged = text.Redact(run.Log), append([]trace.Unjudged{}, run.Unjudged...)
 		if run.Dir != "" {
 			run.Dir = relative(dir, run.Dir)
 		}

@@ -26,14 +26,20 @@ type Run struct {
 	Clock    string        `json:"clock"`
 	Verdict  trace.Verdict `json:"verdict"`
 
-	// FailedAt and the fields down to Warnings are those of [trace.Outcome].
-	FailedAt string   `json:"failedAt"`
-	Line     int      `json:"line,omitempty"`
-	Message  string   `json:"message,omitempty"`
-	Expected string   `json:"expected,omitempty"`
-	Found    string   `json:"found,omitempty"`
-	BadInput bool     `json:"badInput,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
+	// FailedAt and the fields down to Kinds are those of [trace.Outcome].
+	FailedAt string           `json:"failedAt"`
+	Line     int              `json:"line,omitempty"`
+	Message  string           `json:"message,omitempty"`
+	Expected string           `json:"expected,omitempty"`
+	Found    string           `json:"found,omitempty"`
+	BadInput bool             `json:"badInput,omitempty"`
+	Warnings []string         `json:"warnings,omitempty"`
+	Unjudged []trace.Unjudged `json:"unjudged"`
+	Rulings  []trace.Ruling   `json:"rulings,omitempty"`
+	Kinds    []trace.Kind     `json:"kinds,omitempty"`
+
+	// Strict says that anything unjudged fails the run.
+	Strict bool `json:"strict,omitempty"`
 
 	TraceHash        string  `json:"traceHash"`
 	SimulatedSeconds float64 `json:"simulatedSeconds"`
@@ -51,7 +57,6 @@ type Run struct {
 	// Budgets are the scenario's. [Report.CheckBudgets] holds them against all seeds together.
 	Budgets []Budget `json:"budgets,omitempty"`
 
-	Kinds        []trace.Kind  `json:"kinds,omitempty"`
 	Steps        []Step        `json:"steps"`
 	Faults       []Fault       `json:"faults"`
 	Awaits       []Await       `json:"awaits"`
@@ -108,6 +113,8 @@ type Condition struct {
 	// Object is a kind and a name, such as "job/train".
 	Object    string `json:"object"`
 	Namespace string `json:"namespace,omitempty"`
+	// APIGroup is that of the object's kind.
+	APIGroup string `json:"apiGroup,omitempty"`
 	// Group is the same for every seed, while generated names are not: "pod of job/train".
 	Group string `json:"group"`
 	Type  string `json:"type"`
@@ -200,6 +207,9 @@ func (r Run) ReplayCommand() string {
 	if r.Clock != VirtualClock && r.Clock != "" {
 		words = append(words, "--clock", r.Clock)
 	}
+	if r.Strict {
+		words = append(words, "--strict")
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.Sources)) {
 		words = append(words, "--source", name+"="+r.Sources[name])
 	}
@@ -226,4 +236,16 @@ func (r Run) Details() []Detail {
 		{"log", text.Redact(r.Log)}, {"replay", r.ReplayCommand()},
 	}
 	return slices.DeleteFunc(details, func(d Detail) bool { return strings.TrimSpace(d.Text) == "" })
+}
+
+// Doubts are what was not judged, and then the warnings, for every renderer to show whatever the verdict.
+func (r Run) Doubts() []Detail {
+	var doubts []Detail
+	for _, unjudged := range r.Unjudged {
+		doubts = append(doubts, Detail{"unjudged", unjudged.String()})
+	}
+	for _, warning := range r.Warnings {
+		doubts = append(doubts, Detail{"warning", warning})
+	}
+	return doubts
 }

@@ -13,7 +13,7 @@ func Summarize(events []trace.Event) Run {
 	// Empty lists rather than nil, so that readers of the JSON never meet null.
 	run := Run{
 		Verdict: trace.Error, Message: trace.ErrCutShort.Error() + ": it has no outcome",
-		TraceHash: trace.Hash(events), Steps: []Step{}, Faults: []Fault{}, Awaits: []Await{},
+		TraceHash: trace.Hash(events), Steps: []Step{}, Faults: []Fault{}, Awaits: []Await{}, Unjudged: []trace.Unjudged{},
 	}
 	for _, event := range events {
 		run.SimulatedSeconds = max(run.SimulatedSeconds, event.At.Seconds())
@@ -21,6 +21,7 @@ func Summarize(events []trace.Event) Run {
 		case event.Header != nil:
 			h := event.Header
 			run.Scenario, run.Variant, run.Seed, run.Clock, run.Builds = h.Scenario, h.Variant, h.Seed, h.Clock, h.Builds
+			run.Strict = h.Strict
 		case event.Step != nil:
 			run.addStep(event.At.Seconds(), event.Step)
 		case event.Fault != nil:
@@ -29,7 +30,7 @@ func Summarize(events []trace.Event) Run {
 			o := event.Outcome
 			run.Verdict, run.FailedAt, run.Line, run.BadInput = o.Verdict, o.FailedAt, o.Line, o.BadInput
 			run.Message, run.Expected, run.Found, run.Warnings = o.Message, o.Expected, o.Found, o.Warnings
-			run.Kinds = o.Kinds
+			run.Kinds, run.Rulings, run.Unjudged = o.Kinds, o.Rulings, append(run.Unjudged, o.Unjudged...)
 		}
 	}
 	if last := len(run.Steps) - 1; last >= 0 && run.Steps[last].State == trace.StepStarted {

@@ -123,7 +123,11 @@ func Tally(runs []Run) string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
 		}
 	}
-	return cmp.Or(strings.Join(parts, ", "), "no runs")
+	tally := cmp.Or(strings.Join(parts, ", "), "no runs")
+	if doubtful := len(slices.DeleteFunc(slices.Clone(runs), func(r Run) bool { return !r.OK() || len(r.Unjudged) == 0 })); doubtful > 0 {
+		tally += fmt.Sprintf(" (%d with something not judged)", doubtful)
+	}
+	return tally
 }
 
 // ConditionRow stands for like conditions of several objects, by the one that settled last.

@@ -32,7 +32,7 @@ func (s *Session) addBaselines(ctx context.Context, report *reports.Report, chos
 		return nil
 	}
 	fmt.Fprintln(options.Progress, "Running again without the faults")
-	if options.OnResult = nil; options.Out != "" {
+	if options.OnResult, options.Strict = nil, false; options.Out != "" {
 		options.Out = filepath.Join(options.Out, reports.BaselineFolder)
 	}
 	var err error
@@ -58,7 +58,7 @@ func withoutFaults(scenario scenarios.Scenario) scenarios.Scenario {
 		}
 	}
 	// A known bug is not expected to show without its trigger.
-	scenario.Reproduces, scenario.Instead, scenario.Never = "", nil, nil
+	scenario.Reproduces, scenario.Instead, scenario.Never, scenario.Checkers = "", nil, nil, nil
 	scenario.Variants = slices.Clone(scenario.Variants)
 	for i := range scenario.Variants {
 		scenario.Variants[i].Reproduces, scenario.Variants[i].Instead = nil, nil

@@ -9,6 +9,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/internal/builtin"
+	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
@@ -17,15 +19,27 @@ import (
 var _ = Describe("the library", Label("library"), Ordered, ContinueOnFailure, func() {
 	var forked []Result
 	BeforeAll(func(ctx context.Context) {
-		forked = run(ctx, library(GinkgoT()), Options{Seed: 1, Out: GinkgoT().TempDir()})
+		forked = run(ctx, library(GinkgoT()), Options{Seed: 1, Strict: true, Out: GinkgoT().TempDir()})
 	})
 
-	It("passes, or reproduces its known bugs", func() {
+	It("passes or reproduces its known bugs, with everything judged", func() {
 		Expect(unexpected(forked)).To(BeEmpty())
 	})
 
 	It("has a Job for sharded searches that the API server takes", func(ctx context.Context) {
 		Expect(unexpected(run(ctx, load(GinkgoT(), "chaos/testdata/indexed-job.yaml"), Options{Seed: 1}))).To(BeEmpty())
+	})
+
+	It("has no caller that lint does not know", func() {
+		for _, result := range forked {
+			events, err := result.ReadTrace()
+			Expect(err).NotTo(HaveOccurred())
+			for _, event := range events {
+				if r := event.Request; r != nil && r.Controller != "" && r.Controller != reconcilers.ControllerManager {
+					Expect(r.Controller).To(BeElementOf(builtin.Callers))
+				}
+			}
+		}
 	})
 
 	It("keeps its budgets", func() {

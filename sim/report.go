@@ -13,6 +13,8 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/judge"
+	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/internal/variants"
@@ -20,6 +22,7 @@ import (
 	"github.com/lockstep/lockstep/reports/html"
 	"github.com/lockstep/lockstep/reports/junit"
 	"github.com/lockstep/lockstep/reports/markdown"
+	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -109,4 +112,30 @@ func Save(report reports.Report, dir string) error {
 		write(reports.MarkdownFile, markdown.Write),
 		write(reports.HTMLFile, html.Write),
 	)
+}
+
+// LoadReport is [reports.Load], and judges each run again from its trace, if that is there and whole.
+func LoadReport(paths ...string) (reports.Report, error) {
+	report, err := reports.Load(paths...)
+	if err != nil {
+		return report, badinput.Mark(err)
+	}
+	for i := range report.Runs {
+		run := &report.Runs[i]
+		events, err := run.ReadTrace()
+		if err != nil || events[len(events)-1].Outcome == nil || trace.Hash(events) != run.TraceHash {
+			continue
+		}
+		o, err := judge.Judge(events, logs.Panics(os.DirFS(filepath.Join(run.Dir, reports.LogsFolder))))
+		if err != nil {
+			return report, badinput.Errorf("%s: %w", run.Dir, err)
+		}
+		if o.Verdict != run.Verdict {
+			report.Warnings = append(report.Warnings, fmt.Sprintf("%s was saved as %s, and is judged %s", run.Title(), run.Verdict, o.Verdict))
+		}
+		run.Verdict, run.FailedAt, run.Line, run.BadInput = o.Verdict, o.FailedAt, o.Line, o.BadInput
+		run.Message, run.Expected, run.Found = o.Message, o.Expected, o.Found
+		run.Warnings, run.Unjudged, run.Rulings = o.Warnings, o.Unjudged, o.Rulings
+	}
+	return report, nil
 }

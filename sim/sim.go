@@ -51,6 +51,8 @@ type Options struct {
 	Jobs int
 	// Variant, unless empty, leaves out all others.
 	Variant string
+	// Strict fails a run in which anything was not judged.
+	Strict bool
 	// Cold boots a cluster for each run. The traces are the same.
 	Cold bool
 	// Sources builds controllers, by name, from checkouts. Without a Variant, it leaves out the variants that

@@ -60,15 +60,21 @@ func load(t fataler, paths ...string) []scenarios.Scenario {
 
 // library returns the scenarios and variants that belong to the suite.
 func library(t fataler) []scenarios.Scenario {
+	all := load(t, "../scenarios/job", "../scenarios/kubernetes", "../scenarios/kueue", "../scenarios/kruise")
+	if wholeCorpus {
+		return all
+	}
+	return onDefaults(all)
+}
+
+// onDefaults keeps the variants that need no other version of a program. The scenarios are valid.
+func onDefaults(all []scenarios.Scenario) []scenarios.Scenario {
 	var chosen []scenarios.Scenario
-	for _, scenario := range load(t, "../scenarios/job", "../scenarios/kubernetes", "../scenarios/kueue", "../scenarios/kruise") {
-		runs, err := scenario.Runs()
-		if err != nil {
-			t.Fatal(err)
-		}
+	for _, scenario := range all {
+		runs, _ := scenario.Runs()
 		var variants []string
 		for _, run := range runs {
-			if wholeCorpus || needsOnlyDefaults(run) {
+			if needsOnlyDefaults(run) {
 				variants = append(variants, run.Variant)
 			}
 		}
@@ -85,7 +91,7 @@ func needsOnlyDefaults(run scenarios.Run) bool {
 		return version == "" || version == controller.Source.Version
 	}
 	for _, use := range run.Controllers {
-		if use.Use == "kruise" && !withKruise || !isDefault(use.Use, use.Version) {
+		if use.Use == "kruise" && !withKruise && !wholeCorpus || !isDefault(use.Use, use.Version) {
 			return false
 		}
 	}

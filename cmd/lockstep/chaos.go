@@ -111,10 +111,14 @@ func concludeSearch(printer terminal.Printer, summary *chaos.Summary, out string
 	switch {
 	case len(summary.Groups) > 0:
 		return exitWith(exitFailed)
-	case summary.Verdicts[chaos.Broken] > 0 || summary.Differed > 0:
+	case summary.BadInput:
+		return badinput.Errorf("a scenario has a mistake; see the notes")
+	case summary.Verdicts[chaos.Broken] > 0 || summary.BrokenVariants > 0 || summary.Differed > 0:
 		return errors.New("some runs broke or did not repeat; see the notes")
 	case summary.Searched == 0:
 		return badinput.Errorf("no variant could be searched; see the notes")
+	case summary.Failing > 0:
+		return exitWith(exitFailed)
 	}
 	return nil
 }

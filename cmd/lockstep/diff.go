@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/terminal"
+	"github.com/lockstep/lockstep/sim"
 )
 
 func diffCommand() *cobra.Command {
@@ -78,10 +79,10 @@ func diff(printer terminal.Printer, sideA, sideB string, tolerance reports.Toler
 func loadSide(side string) (reports.Report, error) {
 	at := strings.LastIndex(side, "@")
 	if _, err := os.Stat(side); err == nil || at < 0 {
-		return reports.Load(side)
+		return sim.LoadReport(side)
 	}
 	path, variant := side[:at], side[at+1:]
-	report, err := reports.Load(path)
+	report, err := sim.LoadReport(path)
 	if err != nil {
 		return report, err
 	}

@@ -18,7 +18,8 @@ func reportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Rebuild reports from saved runs, or merge several",
-		Long: `Print saved runs again, and write report.html, report.json, junit.xml and summary.md.
+		Long: `Judge saved runs again from their traces, print them, and write
+report.html, report.json, junit.xml and summary.md.
 
 Each DIR is the --out of a run, a folder with several of those, or the folder of a single run.
 Where report.json is missing or cut short, the runs are read from their traces.
@@ -30,9 +31,9 @@ The exit code is 0 once the reports are written, whatever the verdicts in them.`
 			if out == "" && len(paths) > 1 {
 				return badinput.Errorf("merging needs --out, the folder for the merged reports")
 			}
-			report, err := reports.Load(paths...)
+			report, err := unlessInterrupted(command, sim.LoadReport, paths...)
 			if err != nil {
-				return badinput.Mark(err)
+				return err
 			}
 			if out == "" {
 				out = folderOf(paths[0])

@@ -28,11 +28,11 @@ const (
 
 type runFlags struct {
 	selection
-	seed                    uint64
-	seeds, jobs             int
-	cold, baseline, verbose bool
-	out                     string
-	budgets                 []string
+	seed                            uint64
+	seeds, jobs                     int
+	cold, baseline, strict, verbose bool
+	out                             string
+	budgets                         []string
 }
 
 func runCommand() *cobra.Command {
@@ -65,6 +65,7 @@ report.html, report.json, junit.xml and summary.md, and each run's trace and log
 	flags.IntVar(&f.jobs, "jobs", 0, "`N` runs at once (default: to suit the machine)")
 	flags.BoolVar(&f.cold, "cold", false, "boot a cluster for each run, instead of forking a snapshot")
 	flags.StringVar(&f.out, "out", defaultOut, "the `DIR` for reports, traces and logs")
+	flags.BoolVar(&f.strict, "strict", false, "fail a run in which a check, checker, fault or pod rule was not judged")
 	flags.BoolVar(&f.baseline, "baseline", false, "also run without the faults, and show what they cost")
 	flags.StringArrayVar(&f.budgets, "budget", nil, "fail if an await is slower over the seeds, as `AWAIT:p95=10s`; may be repeated")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print the steps and conditions of every run, however many")
@@ -92,7 +93,7 @@ func (f *runFlags) run(command *cobra.Command, paths []string) error {
 		more.Budgets = append(more.Budgets, budget)
 	}
 	options.Seed, options.Seeds, options.Jobs, options.Cold, options.Out = f.seed, f.seeds, f.jobs, f.cold, f.out
-	options.OwnSeeds = !command.Flags().Changed("seed")
+	options.OwnSeeds, options.Strict = !command.Flags().Changed("seed"), f.strict
 
 	chosen, err := variants.Choose(loaded, options.Variant, options.Sources, nil)
 	if err != nil {

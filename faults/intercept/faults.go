@@ -15,10 +15,11 @@ func (p *Proxy) Inject(fault faults.Fault) error {
 	if fault.Do == faults.Crash {
 		return fmt.Errorf("fault %q: a reconciler in the test's own process cannot be killed; use %s, or a scenario", fault.Name, faults.LoseResponse)
 	}
+	earlier, unfired := p.faults.Explain(fault.Name)
 	if err := p.faults.Inject(fault); err != nil {
 		return err
 	}
-	p.record.injected(fault)
+	p.record.injected(fault, func(*faults.Set) (faults.Unfired, bool) { return earlier, unfired })
 	return nil
 }
 
@@ -54,8 +55,12 @@ func (p *Proxy) Reset() {
 func (p *Proxy) Result() reports.Run {
 	outcome := trace.Outcome{Verdict: trace.Passed}
 	for _, fault := range slices.Backward(p.record.faultsSoFar()) {
-		if why, unfired := p.faults.Explain(fault.Name); unfired && fault.Probability == nil {
-			outcome = trace.Outcome{Verdict: trace.Failed, FailedAt: fault.Name, Message: why.String()}
+		switch why, unfired := fault.explain(p.faults); {
+		case !unfired || why.Spared:
+		case fault.Probability != nil:
+			outcome.Unjudged = append(outcome.Unjudged, trace.Unjudged{Name: fault.Name, Reason: why.Reason})
+		default:
+			outcome.Verdict, outcome.FailedAt, outcome.Message = trace.Failed, fault.Name, why.String()
 		}
 	}
 	return reports.Summarize(p.record.endedWith(outcome))

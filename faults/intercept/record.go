@@ -16,8 +16,14 @@ type record struct {
 	mu     sync.Mutex
 	origin time.Time
 	events []trace.Event
-	faults []faults.Fault
+	faults []injection
 	steps  int
+}
+
+// injection is a fault, and how to learn whether it has fired.
+type injection struct {
+	faults.Fault
+	explain func(*faults.Set) (why faults.Unfired, unfired bool)
 }
 
 func newRecord(clock trace.Clock) *record {
@@ -69,14 +75,21 @@ func (r *record) addStep(action, summary string) {
 	}
 }
 
-func (r *record) injected(fault faults.Fault) {
+// injected takes what had become of the last fault of that name, about which the set now says no more.
+func (r *record) injected(fault faults.Fault, earlier func(*faults.Set) (faults.Unfired, bool)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.faults = append(r.faults, fault)
+	for i, other := range slices.Backward(r.faults) {
+		if other.Name == fault.Name {
+			r.faults[i].explain = earlier
+			break
+		}
+	}
+	r.faults = append(r.faults, injection{fault, func(set *faults.Set) (faults.Unfired, bool) { return set.Explain(fault.Name) }})
 	r.addStep("inject", fault.Name+": "+string(fault.Do))
 }
 
-func (r *record) faultsSoFar() []faults.Fault {
+func (r *record) faultsSoFar() []injection {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.faults)

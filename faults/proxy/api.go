@@ -16,7 +16,7 @@ import (
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
-// APIOptions configures [NewAPI]. All but Answered and RivalToken are required.
+// APIOptions configures [NewAPI]. All but Answered, Writing and RivalToken are required.
 type APIOptions struct {
 	Faults   *faults.Set
 	Recorder trace.Recorder
@@ -33,6 +33,9 @@ type APIOptions struct {
 	// Answered is told of each request as it is recorded, with the body that the trace leaves out. The
 	// code is 0 if the caller got no answer. It must not block.
 	Answered func(request *faults.Request, code int)
+	// Writing is told of each write as it is passed to the server. What it returns is called in place of
+	// Answered. Held says that a fault will keep the answer from the caller for a while. Neither may block.
+	Writing func(request *faults.Request, held bool) (answered func(request *faults.Request, code int))
 	// RivalToken is the bearer token of the rival in a conflict. The default is the caller's own.
 	RivalToken string
 }
@@ -48,13 +51,14 @@ type api struct{ APIOptions }
 // apiCall is one request on its way through the proxy.
 type apiCall struct {
 	*api
-	id      int
-	arrived time.Time
-	in      *http.Request
-	body    []byte
-	request *faults.Request
-	hit     *faults.Hit
-	answer  answer
+	id       int
+	arrived  time.Time
+	in       *http.Request
+	body     []byte
+	request  *faults.Request
+	hit      *faults.Hit
+	answer   answer
+	answered func(*faults.Request, int)
 }
 
 func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -97,7 +101,7 @@ func bearerToken(r *http.Request) string {
 func (a *api) newCall(r *http.Request, from string, body []byte) *apiCall {
 	return &apiCall{
 		api: a, id: a.Faults.NextCall(), arrived: a.Faults.Clock().Now(),
-		in: r, body: body, request: parseRequest(r, from, body),
+		in: r, body: body, request: parseRequest(r, from, body), answered: a.Answered,
 	}
 }
 
@@ -121,6 +125,9 @@ func (c *apiCall) carry(ctx context.Context) error {
 }
 
 func (c *apiCall) send() (err error) {
+	if c.Writing != nil && c.in.Method != http.MethodGet {
+		c.answered = c.Writing(c.request, c.hit.Effect() == faults.HoldResponse)
+	}
 	target := *c.in.URL
 	target.Scheme, target.Host = c.Upstream.Scheme, c.Upstream.Host
 	c.answer, err = forward(c.Transport, c.in, &target, c.body, c.request.Verb == "watch")
@@ -178,10 +185,10 @@ func (c *apiCall) record(cause error) *trace.Request {
 		recorded.Error = failureText(r, c.answer.code, object)
 	}
 	c.Recorder.Record(trace.Event{Request: recorded})
-	if c.Answered != nil {
+	if c.answered != nil {
 		named := *r
 		named.Name = recorded.Name
-		c.Answered(&named, recorded.Code)
+		c.answered(&named, recorded.Code)
 	}
 	return recorded
 }

@@ -25,6 +25,8 @@ var Callers = strings.Fields(`
 type Word struct {
 	Key  string `json:"key"`
 	Text string `json:"text"`
+	// AnyCase says that it is looked for whatever its case.
+	AnyCase bool `json:"anyCase,omitempty"`
 }
 
 // WordKeys are the keys of a [Word].

@@ -31,6 +31,12 @@ type Host interface {
 	Send(link.Message) error
 }
 
+// Requests is told of the traffic, as in [proxy.APIOptions]. It must not block.
+type Requests interface {
+	Add(request *faults.Request, code int)
+	Writing(request *faults.Request, held bool) (answered func(request *faults.Request, code int))
+}
+
 // Options are what a Cluster works with.
 type Options struct {
 	Host    Host
@@ -41,8 +47,7 @@ type Options struct {
 	Faults    *faults.Set
 	// Recorder gets the traffic, and each change in the life of a replica.
 	Recorder trace.Recorder
-	// Answered is told of each request as its caller gets the answer. It must not block.
-	Answered func(request *faults.Request, code int)
+	Requests Requests
 	// Fail is told of what ends the cluster, such as a [*ProcessError]. It must not block.
 	Fail func(error)
 }

@@ -95,7 +95,7 @@ func (c *Cluster) Pause(ctx context.Context, name string, duration time.Duration
 			return fmt.Errorf("%s is not running", name)
 		}
 		for _, r := range replicas {
-			c.record(r, trace.ProcessPaused)
+			c.options.Recorder.Record(trace.Event{Process: &trace.Process{Name: r.name, State: trace.ProcessPaused, For: duration}})
 			if err := r.program.launcher.pause(link.Pause{Process: r.name, For: duration}); err != nil {
 				return err
 			}
@@ -127,6 +127,18 @@ func (c *Cluster) Crash(ctx context.Context, name string) error {
 		return err
 	}
 	return c.wait(ctx, func() bool { return r.process != victim })
+}
+
+// Recovering reports whether a replica is on its way back without any step.
+func (c *Cluster) Recovering() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, r := range c.replicas {
+		if p := r.process; r.cancelRestart != nil || p != nil && (p.restartAfter > 0 || !p.ready && !p.signalled) {
+			return true
+		}
+	}
+	return false
 }
 
 // reconfigure applies a change's version and config to the replicas' next starts.

@@ -24,7 +24,14 @@ func (c *Cluster) serveProxies(ctx context.Context) {
 		Identify: c.Caller, RivalToken: c.DirectConfig().BearerToken,
 		Answered: func(request *faults.Request, code int) {
 			c.Saw(request, code)
-			c.options.Answered(request, code)
+			c.options.Requests.Add(request, code)
+		},
+		Writing: func(request *faults.Request, held bool) func(*faults.Request, int) {
+			answered := c.options.Requests.Writing(request, held)
+			return func(request *faults.Request, code int) {
+				c.Saw(request, code)
+				answered(request, code)
+			}
 		},
 		Crash: func(replica string) {
 			if err := c.Crash(ctx, replica); err != nil {

@@ -18,12 +18,13 @@ const (
 )
 
 type summary struct {
-	Tally    string       `json:"tally"`
-	OK       bool         `json:"ok"`
-	Note     string       `json:"note,omitempty"`
-	Warnings []string     `json:"warnings,omitempty"`
-	Series   []seriesView `json:"series"`
-	Runs     []runView    `json:"runs"`
+	Tally    string           `json:"tally"`
+	OK       bool             `json:"ok"`
+	Note     string           `json:"note,omitempty"`
+	Warnings []string         `json:"warnings,omitempty"`
+	Doubts   []reports.Detail `json:"doubts,omitempty"`
+	Series   []seriesView     `json:"series"`
+	Runs     []runView        `json:"runs"`
 }
 
 type seriesView struct {
@@ -75,7 +76,7 @@ type explanationView struct {
 }
 
 func summarize(report reports.Report) summary {
-	s := summary{Tally: reports.Tally(report.Runs), OK: report.OK(), Warnings: report.Warnings, Series: []seriesView{}, Runs: []runView{}}
+	s := summary{Tally: reports.Tally(report.Runs), OK: report.OK(), Warnings: report.Warnings, Doubts: tables.Doubts(report.Runs), Series: []seriesView{}, Runs: []runView{}}
 	if report.Simulated() {
 		s.Note = text.NoCPUTime
 	}
@@ -117,10 +118,7 @@ func viewOfRun(run reports.Run) runView {
 	view := runView{
 		Title: run.Title(), Scenario: run.Scenario, Seed: strconv.FormatUint(run.Seed, 10), Verdict: run.Verdict,
 		FailedAt: run.FailedAt, TraceHash: run.TraceHash, SimulatedSeconds: run.SimulatedSeconds,
-		WallSeconds: run.WallSeconds, Details: run.Details(),
-	}
-	for _, warning := range run.Warnings {
-		view.Details = append(view.Details, reports.Detail{Label: "warning", Text: warning})
+		WallSeconds: run.WallSeconds, Details: append(run.Details(), run.Doubts()...),
 	}
 	for _, explanation := range run.Explanations {
 		view.Explanations = append(view.Explanations, explanationView{explanation, explanation.Question()})

@@ -138,8 +138,8 @@ func account(run reports.Run) string {
 	for _, explanation := range run.Explanations {
 		lines = append(append(lines, explanation.Question()), explanation.Findings...)
 	}
-	for _, warning := range run.Warnings {
-		lines = append(lines, "warning: "+warning)
+	for _, doubt := range run.Doubts() {
+		lines = append(lines, doubt.Label+": "+doubt.Text)
 	}
 	if run.Clock == reports.VirtualClock {
 		lines = append(lines, text.NoCPUTime)

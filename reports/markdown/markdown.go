@@ -16,6 +16,7 @@ import (
 // A job's summary is limited to 1 MiB, so nothing here grows with the number of seeds or objects.
 const (
 	mostRows      = 10
+	mostDoubts    = 100
 	longestDetail = 4000
 )
 
@@ -36,6 +37,13 @@ func Write(out io.Writer, report reports.Report) error {
 	p.table(overview)
 	for _, warning := range report.Warnings {
 		p.block("**Warning:** ", warning)
+	}
+	doubts := tables.Doubts(report.Runs)
+	for _, doubt := range doubts[:min(len(doubts), mostDoubts)] {
+		p.block("**"+doubt.Label+":** ", doubt.Text)
+	}
+	if more := len(doubts) - mostDoubts; more > 0 {
+		p.block("", fmt.Sprintf("report.json has %d more.", more))
 	}
 	for _, budget := range report.CheckBudgets() {
 		p.block("**Budget:** ", budget.String())
@@ -68,7 +76,7 @@ func (p *page) ending(runs []reports.Run) {
 	first := runs[0]
 	p.block("### ", fmt.Sprintf("%s: %s, with %s", first.Name(), first.Verdict, reports.DescribeSeeds(runs)))
 	var lines []string
-	for _, detail := range first.Details() {
+	for _, detail := range append(first.Details(), first.Doubts()...) {
 		body := strings.TrimRight(text.Clip(text.Plain(detail.Text), longestDetail), "\n")
 		lines = append(lines, fmt.Sprintf("%-10s%s", detail.Label, strings.ReplaceAll(body, "\n", "\n          ")))
 	}

@@ -12,7 +12,7 @@ import (
 const mostTimingRows = 10
 
 // Failures follows runs that were printed a line each. It tells each unexpected ending in full, once for all
-// the seeds that share it, and each warning once.
+// the seeds that share it, and each doubt once.
 func (p Printer) Failures(runs []reports.Run) {
 	for _, group := range reports.Endings(runs) {
 		first := group[0]
@@ -27,14 +27,8 @@ func (p Printer) Failures(runs []reports.Run) {
 		}
 		p.explanations(first)
 	}
-	warned := map[string]bool{}
-	for _, run := range runs {
-		for _, warning := range run.Warnings {
-			if warning = run.Name() + ": " + warning; run.OK() && !warned[warning] {
-				warned[warning] = true
-				p.Warn(warning)
-			}
-		}
+	for _, doubt := range tables.Doubts(runs) {
+		p.line(p.paint(yellow, doubt.Label), "  ", text.Line(doubt.Text))
 	}
 }
 

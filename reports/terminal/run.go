@@ -96,7 +96,7 @@ func (p Printer) details(run reports.Run) {
 	if !run.OK() && run.Dir != "" {
 		p.labelled("files", run.Dir)
 	}
-	for _, warning := range run.Warnings {
-		p.labelled("warning", warning)
+	for _, doubt := range run.Doubts() {
+		p.labelled(doubt.Label, doubt.Text)
 	}
 }

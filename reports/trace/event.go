@@ -46,6 +46,8 @@ type Header struct {
 	Seed     uint64  `json:"seed"`
 	Clock    string  `json:"clock"`
 	Builds   []Build `json:"builds"`
+	// Strict says that the run fails if anything in it is not judged.
+	Strict bool `json:"strict,omitempty"`
 	// BootHash covers all traffic before the run began. The trace's hash starts from it.
 	BootHash string `json:"bootHash"`
 }
@@ -191,49 +193,6 @@ const (
 type Process struct {
 	Name  string       `json:"name"`
 	State ProcessState `json:"state"`
-}
-
-// Verdict is the result of a run.
-type Verdict string
-
-// The verdicts.
-const (
-	// Passed: every check held.
-	Passed Verdict = "passed"
-	// Reproduced: the run failed exactly where the scenario's "reproduces" says.
-	Reproduced Verdict = "reproduced"
-	// Failed: a check failed, a controller panicked, or a fault never fired.
-	Failed Verdict = "failed"
-	// Fixed: the run was expected to fail and did not.
-	Fixed Verdict = "fixed"
-	// Error: the harness could not run the scenario.
-	Error Verdict = "error"
-)
-
-// Outcome is the last event.
-type Outcome struct {
-	Verdict Verdict `json:"verdict"`
-	// FailedAt names the step, never, fault or process. A step without a name is "step 3".
-	FailedAt string `json:"failedAt,omitempty"`
-	// Line is where FailedAt stands in the scenario file, if it does.
-	Line     int    `json:"line,omitempty"`
-	Message  string `json:"message,omitempty"`
-	Expected string `json:"expected,omitempty"`
-	Found    string `json:"found,omitempty"`
-	// BadInput is set with the verdict Error when the fault lies in the scenario, as with an unknown kind.
-	BadInput bool `json:"badInput,omitempty"`
-	// Warnings are doubts that do not change the verdict.
-	Warnings []string `json:"warnings,omitempty"`
-	// Kinds are those of the objects that changed, and those that the scenario names.
-	Kinds []Kind `json:"kinds,omitempty"`
-}
-
-// Kind is a kind of object, as the API server describes it.
-type Kind struct {
-	Group      string   `json:"group,omitempty"`
-	Kind       string   `json:"kind"`
-	Resource   string   `json:"resource"`
-	ShortNames []string `json:"shortNames,omitempty"`
-	// Older says that it had objects before the first step, which the trace shows only if they change.
-	Older bool `json:"older,omitempty"`
+	// For is the length of a pause.
+	For time.Duration `json:"for,omitempty"`
 }

@@ -51,6 +51,8 @@ func load(text string) []scenarios.Scenario {
 type fakeCluster struct {
 	// failsAt returns the step, never or checker at which the scenario fails, or "".
 	failsAt func(scenarios.Scenario) string
+	// amend, unless nil, has the last word on an outcome.
+	amend func(scenarios.Scenario, *trace.Outcome)
 	// drifts makes every trace differ.
 	drifts bool
 
@@ -111,6 +113,9 @@ func (c *fakeCluster) play(request Request) []trace.Event {
 		mark(trace.StepPassed, at+2*time.Second)
 	}
 	outcome.Kinds = []trace.Kind{{Kind: "Pod", Resource: "pods"}, {Group: "batch", Kind: "Job", Resource: "jobs"}}
+	if c.amend != nil {
+		c.amend(request.Scenario, outcome)
+	}
 	return append(events, trace.Event{Outcome: outcome})
 }
 

@@ -78,7 +78,7 @@ func nameFrom(words, suffix string) string {
 
 // report shrinks a failure and writes its file, unless a known finding explains it.
 func (t *trial) report(ctx context.Context, failed reports.Run) error {
-	place, targetsOf := t.placeOf(failed.FailedAt), t.subject.survey.targetsOf
+	place, targetsOf := cmp.Or(brokenProcess(failed), t.placeOf(failed.FailedAt)), t.subject.survey.targetsOf
 	inserted := func(step scenarios.Step) bool { return slices.Contains(t.inserted, step.Name) }
 	if t.record.Finding = t.explaining(place, targetsOf(faultSteps(t.Scenario, inserted))); t.record.Finding != nil {
 		return nil
@@ -89,7 +89,7 @@ func (t *trial) report(ctx context.Context, failed reports.Run) error {
 		return err
 	}
 	left := faultSteps(small.best, inserted)
-	if len(left) == 0 && claimOf(t.Scenario, failed.FailedAt) != nil {
+	if len(left) == 0 && claimOf(t.Scenario, failed.FailedAt) != nil && brokenProcess(failed) == "" {
 		t.record.Verdict = Inconclusive
 		t.record.Notes = append(t.record.Notes, failed.FailedAt+" fails with this seed without any fault")
 		return nil

@@ -34,6 +34,8 @@ const (
 	Survived Verdict = "survived"
 	// Inconclusive is a plan that threw the scenario off, through no fault of a controller's.
 	Inconclusive Verdict = "inconclusive"
+	// Unjudged is a plan after which nothing failed, but a check, a checker or a process had no answer.
+	Unjudged Verdict = "unjudged"
 	// Failed is a plan that shows a finding.
 	Failed Verdict = "failed"
 	// Broken is a run that Lockstep could not play.
@@ -48,6 +50,9 @@ type Record struct {
 	Seed    uint64  `json:"seed"`
 	Plan    string  `json:"plan,omitempty"`
 	Verdict Verdict `json:"verdict"`
+	// Fails says that a variant was skipped because its clean run fails, and BadInput that it is broken by a mistake.
+	Fails    bool `json:"fails,omitempty"`
+	BadInput bool `json:"badInput,omitempty"`
 	// Hash is the trace's, and RepeatHash that of a second run, if there was one.
 	Hash       string `json:"hash"`
 	RepeatHash string `json:"repeatHash,omitempty"`

@@ -72,15 +72,17 @@ func (t *trial) judge(ctx context.Context, run reports.Run) (verdict Verdict, no
 	index := stepIndex(t.Scenario, at)
 	check := claimOf(t.Scenario, at)
 	switch {
-	case run.Verdict == trace.Passed:
-		return Survived, "", nil
 	case run.Verdict == trace.Error && !run.BadInput:
 		return Broken, run.Message, nil
-	case isUnfired(run):
-		if slices.ContainsFunc(run.Faults, func(f reports.Fault) bool { return f.Fired > 0 && slices.Contains(t.faults, f.Name) }) {
-			return Survived, at + " never fired, so no checker was asked", nil
-		}
+	case brokenProcess(run) != "":
+		return Failed, "", nil
+	case isUnfired(run) && !slices.ContainsFunc(run.Faults, func(f reports.Fault) bool { return f.Fired > 0 && slices.Contains(t.faults, f.Name) }):
 		return Inconclusive, at + " never fired", nil
+	case run.Verdict == trace.Passed || isUnfired(run):
+		if doubt := t.subject.newDoubt(run); doubt != "" {
+			return Unjudged, doubt, nil
+		}
+		return Survived, "", nil
 	case index >= 0 && check == nil, run.BadInput:
 		return Inconclusive, fmt.Sprintf("the scenario could not go on at %s: %s", at, run.Message), nil
 	case check == nil: // a checker, or a process that crashed
@@ -88,13 +90,28 @@ func (t *trial) judge(ctx context.Context, run reports.Run) (verdict Verdict, no
 	case t.plan.mayDuplicate() && (isCounted(*check) && t.subject.kindOf(*check) == "pod" && !strings.Contains(check.Object, "/") || t.subject.hasRationedPods()):
 		return Inconclusive, at + " counts on no create being repeated", nil
 	}
-	if holds, err := t.holdsUndisturbed(ctx, run); err != nil || !holds {
-		return Inconclusive, at + " depends on timing: it does not last without faults either", err
+	switch control, err := t.playControl(ctx, run); {
+	case err != nil || control.Verdict == trace.Error && !control.BadInput:
+		return Broken, "its control run broke: " + control.Message, err
+	case control.Verdict == trace.Error:
+		return Inconclusive, "its control run could not go on: " + control.Message, nil
+	case control.Verdict != trace.Passed && !isUnfired(control):
+		return Inconclusive, at + " depends on timing: it does not last without faults either", nil
 	}
 	return Failed, "", nil
 }
 
-// isUnfired says whether every step passed, and a fault is blamed.
+// brokenProcess returns a replica that panicked, keeps exiting or never came back, or "".
+func brokenProcess(run reports.Run) string {
+	for _, ruling := range run.Rulings {
+		if ruling.Of == trace.OfProcess && ruling.Standing == trace.Broken {
+			return ruling.Name
+		}
+	}
+	return ""
+}
+
+// isUnfired says whether all else held, and a fault is blamed.
 func isUnfired(run reports.Run) bool {
 	return slices.ContainsFunc(run.Faults, func(f reports.Fault) bool { return f.Name == run.FailedAt && f.Fired == 0 }) &&
 		!slices.ContainsFunc(run.Steps, func(s reports.Step) bool { return s.State != trace.StepPassed })
@@ -118,9 +135,9 @@ func claimOf(s scenarios.Scenario, name string) *scenarios.Check {
 	return nil
 }
 
-// holdsUndisturbed plays the control: the same steps at the same pace without the faults, and then a wait.
+// playControl plays the same steps at the same pace without the faults, and then a wait.
 // A state that passes by itself may be missed after a fault, so only one that lasts is owed.
-func (t *trial) holdsUndisturbed(ctx context.Context, failed reports.Run) (bool, error) {
+func (t *trial) playControl(ctx context.Context, failed reports.Run) (reports.Run, error) {
 	control := t.Scenario
 	control.Steps, control.Checkers = nil, nil
 	for i, played := range failed.Steps {
@@ -140,17 +157,16 @@ func (t *trial) holdsUndisturbed(ctx context.Context, failed reports.Run) (bool,
 	control.Steps = append(control.Steps, wait)
 	key, err := controlKey(control, t.record.Seed)
 	if err != nil {
-		return false, err
+		return reports.Run{}, err
 	}
-	if holds, known := t.controls.Load(key); known {
-		return holds == true, nil
+	if run, known := t.controls.Load(key); known {
+		return run.(reports.Run), nil
 	}
 	run, err := t.play(ctx, control, "")
-	holds := run.Verdict == trace.Passed || isUnfired(run)
-	if err == nil {
-		t.controls.Store(key, holds)
+	if err == nil && run.Verdict != trace.Error {
+		t.controls.Store(key, reports.Run{Verdict: run.Verdict, FailedAt: run.FailedAt, Steps: run.Steps, Faults: run.Faults})
 	}
-	return holds, err
+	return run, err
 }
 
 func controlKey(control scenarios.Scenario, seed uint64) (string, error) {

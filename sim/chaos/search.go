@@ -55,7 +55,7 @@ type search struct {
 	Options
 	run   Runner
 	began time.Time
-	// controls has, for each control that was played, whether it passed.
+	// controls has how each control ended that was played to a verdict.
 	controls sync.Map
 	// writing is held while a finding is written, so that two workers do not write the same.
 	writing sync.Mutex

@@ -113,6 +113,29 @@ var _ = Describe("a search", func() {
 		}}),
 	)
 
+	It("counts a plan as survived only if it was judged", func() {
+		cluster := &fakeCluster{amend: func(s scenarios.Scenario, outcome *trace.Outcome) {
+			if slices.ContainsFunc(s.Steps, clause("restarts")) {
+				outcome.Rulings = []trace.Ruling{{Of: trace.OfChecker, Name: "no-orphan", Standing: trace.NotJudged, Reason: "it is restless"}}
+			}
+		}}
+		summary := searchOn(cluster, usual())
+		Expect(summary.Verdicts).To(And(HaveKeyWithValue(Unjudged, BeNumerically(">", 0)), HaveKeyWithValue(Survived, 50-summary.Verdicts[Unjudged])))
+		Expect(summary.Text("")).To(And(MatchRegexp(`[1-9]\d* not judged`), ContainSubstring("no-orphan was not judged: it is restless")))
+	})
+
+	It("takes no broken control run for an answer", func() {
+		cluster := failsWith("two-pods", clause("update of jobs/status gets 500"))
+		cluster.amend = func(s scenarios.Scenario, outcome *trace.Outcome) {
+			if s.Steps[len(s.Steps)-1].Keep != nil {
+				*outcome = trace.Outcome{Verdict: trace.Error, Message: "the disk is full"}
+			}
+		}
+		summary := searchOn(cluster, usual())
+		Expect(summary.Verdicts).To(And(HaveKey(Broken), Not(HaveKey(Inconclusive)), Not(HaveKey(Failed))))
+		Expect(summary.Warnings).To(ContainElement(HaveSuffix("its control run broke: the disk is full")))
+	})
+
 	It("eases timings, and expects nothing at once", func() {
 		variants, err := Standalones(load(training), "")
 		Expect(err).NotTo(HaveOccurred())
@@ -148,7 +171,7 @@ var _ = Describe("a search", func() {
 
 	It("skips a scenario that fails as it is", func() {
 		summary := searchOn(&fakeCluster{failsAt: func(scenarios.Scenario) string { return "done" }}, usual())
-		Expect(summary).To(And(HaveField("Plans", 0), HaveField("Warnings", ConsistOf(ContainSubstring("does not pass as it is")))))
+		Expect(summary).To(And(HaveField("Plans", 0), HaveField("Failing", 1), HaveField("Warnings", ConsistOf(ContainSubstring("does not pass as it is")))))
 	})
 
 	It("shares the runs among the variants, and does not even run a known bug", func(ctx context.Context) {

@@ -99,7 +99,10 @@ func (s *shrinker) shrink(ctx context.Context) error {
 func (s *shrinker) dropUnplayed() {
 	short := s.best
 	short.Steps = short.Steps[:min(len(short.Steps), max(len(s.failure.Steps), 1))]
-	short.Checkers = slices.DeleteFunc(slices.Clone(short.Checkers), func(name string) bool { return name != s.failure.FailedAt })
+	// A process may fail while the run settles for a checker.
+	if brokenProcess(s.failure) == "" {
+		short.Checkers = slices.DeleteFunc(slices.Clone(short.Checkers), func(name string) bool { return name != s.failure.FailedAt })
+	}
 	// A never may be about an object that only a later step remembers.
 	if _, err := short.Runs(); err == nil {
 		s.best = short

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,8 +21,10 @@ type subject struct {
 	survey    survey
 	signature string
 	kinds     []trace.Kind
-	finals    []scenarios.Check
-	plans     []plan
+	// unjudged has the names of what even the clean run does not judge.
+	unjudged []string
+	finals   []scenarios.Check
+	plans    []plan
 }
 
 // learn runs the variant without faults, and lets it settle. The subject is nil if it does not pass.
@@ -40,9 +41,13 @@ func (s *search) learn(ctx context.Context, variant Standalone) (*subject, Recor
 		return nil, record, err
 	}
 	record.Hash, record.Simulations = run.TraceHash, 1+len(notes)
-	if run.Verdict != trace.Passed {
+	// A checker that the scenario does not name may object to it without failing it.
+	passes := run.Verdict == trace.Passed || slices.Contains(scenarios.CheckerNames(), run.FailedAt)
+	if !passes || slices.ContainsFunc(run.Rulings, func(r trace.Ruling) bool {
+		return r.Standing == trace.Broken && (r.Of != trace.OfChecker || slices.Contains(variant.Checkers, r.Name))
+	}) {
 		record.Verdict, record.Notes = Skipped, []string{fmt.Sprintf("it does not pass as it is: %s: %s", run.FailedAt, run.Message)}
-		if run.Verdict == trace.Error {
+		if record.Fails, record.BadInput = run.Verdict != trace.Error, run.BadInput; !record.Fails {
 			record.Verdict = Broken
 		}
 		return nil, record, nil
@@ -51,12 +56,24 @@ func (s *search) learn(ctx context.Context, variant Standalone) (*subject, Recor
 	if err != nil {
 		return nil, record, err
 	}
+	named := variant.Checkers
 	variant.Checkers = scenarios.CheckerNames()
-	for _, v := range checkers.Judge(variant.Checkers, events, os.DirFS(filepath.Join(run.Dir, reports.LogsFolder))) {
-		variant.Checkers = slices.DeleteFunc(variant.Checkers, func(name string) bool { return name == v.Checker })
-		notes = append(notes, fmt.Sprintf("%s is off, because it objects to the clean run: %s", v.Checker, v.Found))
+	var unjudged []string
+	for _, ruling := range run.Rulings {
+		switch {
+		case ruling.Standing == trace.Held:
+		case ruling.Of == trace.OfChecker && !slices.Contains(named, ruling.Name):
+			variant.Checkers = slices.DeleteFunc(variant.Checkers, func(name string) bool { return name == ruling.Name })
+			notes = append(notes, fmt.Sprintf("%s is off, because it is %s in the clean run: %s", ruling.Name, ruling.Standing, ruling.Reason))
+		default:
+			notes = append(notes, ruling.Name+" is not judged: "+ruling.Reason)
+			// No plan survives without the answer of a checker that the scenario names.
+			if ruling.Of != trace.OfChecker {
+				unjudged = append(unjudged, ruling.Name)
+			}
+		}
 	}
-	sub := &subject{Standalone: variant, survey: surveyOf(events, len(variant.Steps)), signature: signatureOf(run), kinds: run.Kinds}
+	sub := &subject{Standalone: variant, survey: surveyOf(events, len(variant.Steps)), signature: signatureOf(run), kinds: run.Kinds, unjudged: unjudged}
 	sub.finals = finalConditions(events, run.Kinds, sub.survey.starts[len(variant.Steps)]+checkers.Calm)
 	sub.plans = sub.survey.systematic(rngFor(s.Seed, variant.Title))
 	record.Signature, record.Notes = sub.signature, notes
@@ -71,7 +88,7 @@ func (s *search) learn(ctx context.Context, variant Standalone) (*subject, Recor
 func (s *search) runClean(ctx context.Context, variant *Standalone, dir string) (run reports.Run, notes []string, err error) {
 	for {
 		clean := variant.Scenario
-		clean.Checkers = nil
+		clean.Checkers = scenarios.CheckerNames()
 		clean.Steps = append(slices.Clone(clean.Steps), scenarios.Step{Sleep: duration(s.Patience)})
 		run, err = s.run(ctx, Request{Scenario: clean, Seed: s.Seed, Out: dir})
 		if err != nil || len(run.Steps) < len(clean.Steps) || neverNamed(clean, run.FailedAt) == nil {
@@ -96,4 +113,16 @@ func (s *subject) kindOf(check scenarios.Check) string {
 	name, _, _ := strings.Cut(check.Object, "/")
 	kind, _ := kindname.Find(s.kinds, name)
 	return strings.ToLower(cmp.Or(kind.Kind, name))
+}
+
+// newDoubt returns what a disturbed run left unjudged and the clean run did not, or "". A fault may rightly
+// keep a pod rule or another fault from its turn, and the plan's own waits are no claims of the scenario's.
+func (s *subject) newDoubt(run reports.Run) string {
+	for _, ruling := range run.Rulings {
+		isClaim := ruling.Of != trace.OfFault && ruling.Of != trace.OfPodRule && (ruling.Of != trace.OfStep || stepIndex(s.Scenario, ruling.Name) >= 0)
+		if ruling.Standing == trace.NotJudged && isClaim && !slices.Contains(s.unjudged, ruling.Name) {
+			return ruling.Name + " was not judged: " + ruling.Reason
+		}
+	}
+	return ""
 }

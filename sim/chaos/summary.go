@@ -13,13 +13,18 @@ type Summary struct {
 	Verdicts map[Verdict]int
 	// Searched and Unsearched count variants.
 	Searched, Unsearched int
-	Simulations          int
+	// Failing and BrokenVariants count the unsearched whose clean run failed, or could not be played. BadInput
+	// says that a mistake in a scenario is behind one of the latter.
+	Failing, BrokenVariants int
+	BadInput                bool
+	Simulations             int
 	// Repeated plans were run twice, and Differed of them gave two traces.
 	Repeated, Differed int
 	Groups             []Group
 	Warnings           []string
 
 	signatures map[string]bool
+	doubted    []string
 }
 
 // Group is a finding, and how many plans showed it.
@@ -42,6 +47,17 @@ func (s *Summary) add(record Record) {
 		s.Searched++
 	default:
 		s.Unsearched++
+		s.BadInput = s.BadInput || record.BadInput
+		if record.Verdict == Broken {
+			s.BrokenVariants++
+		} else if record.Fails {
+			s.Failing++
+		}
+	}
+	// One plan of each variant shows why they were not judged.
+	firstUnjudged := record.Verdict == Unjudged && !slices.Contains(s.doubted, record.Subject)
+	if firstUnjudged {
+		s.doubted = append(s.doubted, record.Subject)
 	}
 	differed := record.RepeatHash != "" && record.RepeatHash != record.Hash
 	if record.RepeatHash != "" {
@@ -50,7 +66,7 @@ func (s *Summary) add(record Record) {
 	if differed {
 		s.Differed++
 	}
-	if differed || record.Trial == cleanTrial || record.Verdict == Broken || record.Verdict == Failed {
+	if differed || firstUnjudged || record.Trial == cleanTrial || record.Verdict == Broken || record.Verdict == Failed {
 		for _, note := range record.Notes {
 			s.Warnings = append(s.Warnings, fmt.Sprintf("%s (%s): %s", record.Subject, record.Trial, note))
 		}
@@ -68,9 +84,9 @@ func (s *Summary) add(record Record) {
 // Text is the summary for people. Out is the search's folder.
 func (s *Summary) Text(out string) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Variants:     %d searched, %d not\n", s.Searched, s.Unsearched)
-	fmt.Fprintf(&text, "Plans:        %d (%d survived, %d inconclusive, %d failed, %d broken)\n",
-		s.Plans, s.Verdicts[Survived], s.Verdicts[Inconclusive], s.Verdicts[Failed], s.Verdicts[Broken])
+	fmt.Fprintf(&text, "Variants:     %d searched, %d not (%d fail as they are, %d broken)\n", s.Searched, s.Unsearched, s.Failing, s.BrokenVariants)
+	fmt.Fprintf(&text, "Plans:        %d (%d survived, %d not judged, %d inconclusive, %d failed, %d broken)\n",
+		s.Plans, s.Verdicts[Survived], s.Verdicts[Unjudged], s.Verdicts[Inconclusive], s.Verdicts[Failed], s.Verdicts[Broken])
 	fmt.Fprintf(&text, "Runs:         %d, with clean runs, controls, repeats and shrinking\n", s.Simulations)
 	fmt.Fprintf(&text, "Sequences:    %d different ones of conditions\n", len(s.signatures))
 	if s.Repeated > 0 {

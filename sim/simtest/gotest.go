@@ -26,6 +26,11 @@ func completed(options sim.Options) (_ sim.Options, err error) {
 	}
 	options.Out = cmp.Or(os.Getenv("LOCKSTEP_OUT"), options.Out)
 	options.Clock = cmp.Or(sim.Clock(os.Getenv("LOCKSTEP_CLOCK")), options.Clock)
+	if text := os.Getenv("LOCKSTEP_STRICT"); text != "" {
+		if options.Strict, err = strconv.ParseBool(text); err != nil {
+			return sim.Options{}, fmt.Errorf("LOCKSTEP_STRICT must be true or false, not %q", text)
+		}
+	}
 	if text := os.Getenv("LOCKSTEP_SEED"); text != "" {
 		options.OwnSeeds = false
 		if options.Seed, err = strconv.ParseUint(text, 10, 64); err != nil {

@@ -71,3 +71,20 @@ func TestMatchersRefuseWhatTheyCannotJudge(t *testing.T) {
 	broken := sim.Result{Verdict: trace.Error, Message: "no boot"}
 	g.Expect(Reach("pod", "Ready").Match(broken)).Error().To(gomega.MatchError(gomega.ContainSubstring("no boot")))
 }
+
+func TestReachMindsDeletionsAndGroups(t *testing.T) {
+	ready := func(object, group string, deleted bool) reports.Condition {
+		return reports.Condition{Object: object, APIGroup: group, Type: "Ready", Transition: reports.Transition{Status: "True"}, Deleted: deleted}
+	}
+	result := sim.Result{
+		Verdict: trace.Passed, Conditions: []reports.Condition{ready("pod/web", "", true), ready("pod/db", "", false), ready("mouse/a", "zoo.example.com", false)},
+		Kinds: []trace.Kind{{Kind: "Pod", Resource: "pods", ShortNames: []string{"po"}}, {Group: "zoo.example.com", Kind: "Mouse", Resource: "mice"}},
+	}
+	for object, wanted := range map[string]bool{
+		"pod/web": false, "pod/db": true, "po": true, "mice.zoo.example.com/a": true, "mouse.zoo.example.com": true, "mice.other.example.com": false,
+	} {
+		if matches, err := Reach(object, "Ready").Match(result); matches != wanted || err != nil {
+			t.Errorf("%s: %v, %v", object, matches, err)
+		}
+	}
+}

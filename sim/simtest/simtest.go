@@ -6,6 +6,7 @@
 //	LOCKSTEP_SEED    the first seed
 //	LOCKSTEP_SEEDS   how many seeds each subtest or spec runs
 //	LOCKSTEP_CLOCK   virtual or real
+//	LOCKSTEP_STRICT  true to fail a run in which anything was not judged
 //	LOCKSTEP_OUT     a folder for each run's trace and logs
 package simtest
 
@@ -18,6 +19,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/terminal"
@@ -108,6 +110,9 @@ func (r *Runner) Play(t T, scenario scenarios.Scenario) sim.Result {
 			t.Log("replay: " + replayCommand(t, result))
 		}
 	})
+	for _, unjudged := range result.Unjudged {
+		t.Log(text.Line("unjudged: " + unjudged.String()))
+	}
 	return result
 }
 
@@ -134,8 +139,8 @@ func (r *Runner) check(ctx context.Context, t T, c testCase) {
 		}
 		printer := terminal.New(&passes)
 		printer.RunLine(result)
-		for _, warning := range result.Warnings {
-			printer.Warn(warning)
+		for _, doubt := range result.Doubts() {
+			printer.Text("  " + doubt.Label + ": " + doubt.Text)
 		}
 	}
 	if passes.Len() > 0 {

@@ -28,16 +28,22 @@ type moment struct {
 }
 
 // Reach matches a result at whose end an object has a condition, such as "PodsReady" or "Active=False".
-// The object is a kind, as in "workload", or a kind and a name, as in "job/train". Of a kind, every object
-// that has ever had the condition counts. Time runs from the first step to the last change of the status.
+// The object is a kind, as in "workload" or "jobs.batch", or a kind and a name, as in "job/train". Of a kind, every
+// object that is left and has ever had the condition counts.
+// Time runs from the first step to the last change of the status.
 //
 //	Expect(result).To(simtest.Reach("workload", "PodsReady").Within(5 * time.Second).OfTheHeal())
 func Reach(object, condition string) Timing {
 	conditionType, wanted := scenarios.Check{Condition: condition}.ConditionParts()
 	return Timing{claim: "reach " + condition + " on " + object, moments: func(result sim.Result) ([]moment, string) {
 		var moments []moment
+		missing := "that condition changed on no such object"
 		for _, c := range result.Conditions {
-			if c.Type != conditionType || !selects(result, object, c.Object) {
+			if c.Type != conditionType || !selects(result, object, c) {
+				continue
+			}
+			if c.Deleted {
+				missing = c.Object + " was deleted"
 				continue
 			}
 			if c.Status != string(wanted) {
@@ -46,18 +52,20 @@ func Reach(object, condition string) Timing {
 			moments = append(moments, moment{what: c.Object, at: statusSince(c)})
 		}
 		if len(moments) == 0 {
-			return nil, "that condition changed on no such object"
+			return nil, missing
 		}
 		return moments, ""
 	}}
 }
 
 // selects takes any name that the run's API server has for the kind.
-func selects(result sim.Result, selector, object string) bool {
+func selects(result sim.Result, selector string, c reports.Condition) bool {
 	wantedKind, wantedName, named := strings.Cut(selector, "/")
-	kind, name, _ := strings.Cut(object, "/")
-	wanted, _ := kindname.Find(append(slices.Clip(result.Kinds), kindname.Guess(kind)), wantedKind)
-	return strings.EqualFold(wanted.Kind, kind) && (!named || strings.EqualFold(name, wantedName))
+	kind, name, _ := strings.Cut(c.Object, "/")
+	own := kindname.Guess(kind)
+	own.Group = c.APIGroup
+	wanted, _ := kindname.Find(append(slices.Clip(result.Kinds), own), wantedKind)
+	return strings.EqualFold(wanted.Kind, kind) && wanted.Group == c.APIGroup && (!named || strings.EqualFold(name, wantedName))
 }
 
 // statusSince looks past changes of the reason alone.

@@ -1,12 +1,12 @@
 // Package checkers judges a run that has ended, by rules that hold whatever its scenario says. It reads
-// only the trace and the logs, so it needs no cluster.
+// only the trace, so it needs no cluster.
 package checkers
 
 import (
-	"io/fs"
 	"slices"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -36,23 +36,36 @@ func JudgesEndState(name string) bool {
 	return slices.ContainsFunc(all, func(c checker) bool { return c.name == name && c.atRest })
 }
 
-// Judge returns the first violation that each named checker finds. Logs has a file for each process, and
-// may be nil.
-func Judge(names []string, events []trace.Event, logs fs.FS) []Violation {
+// Answer is what a checker says. With neither Found nor Doubt, its rule held.
+type Answer struct {
+	Violation
+	// Doubt says why it cannot tell.
+	Doubt string
+}
+
+// Ask returns an answer of each named checker, with the first violation that it finds.
+func Ask(names []string, events []trace.Event, panics []logs.Panic) []Answer {
 	if len(names) == 0 {
 		return nil
 	}
-	h := newHistory(events, logs)
-	var violations []Violation
+	h := newHistory(events, panics)
+	unrest := CourseOf(events).Unrest(h.end)
+	var answers []Answer
 	for _, c := range all {
-		if !slices.Contains(names, c.name) || c.atRest && !h.isCalm() {
+		answer := Answer{Violation: Violation{Checker: c.name, Rule: c.rule}}
+		switch h.doubt = ""; {
+		case !slices.Contains(names, c.name):
 			continue
+		case c.atRest && unrest != "":
+			answer.Doubt = "the run did not settle: " + unrest
+		default:
+			if answer.Found = c.check(h); answer.Found == "" {
+				answer.Doubt = h.doubt
+			}
 		}
-		if found := c.check(h); found != "" {
-			violations = append(violations, Violation{c.name, c.rule, found})
-		}
+		answers = append(answers, answer)
 	}
-	return violations
+	return answers
 }
 
 // Outcome is that of a run which passed its steps and broke the rule.

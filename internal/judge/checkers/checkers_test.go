@@ -3,6 +3,7 @@ package checkers
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -10,6 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -51,8 +53,10 @@ func repeated(times int) []trace.Event {
 }
 
 const (
-	complete = `{"spec": {"completions": 1}, "status": {"conditions": [{"type": "Complete", "status": "True"}], "succeeded": %d}}`
-	deleted  = `"deletionTimestamp": "2030-01-01T00:00:00Z", "finalizers": ["in-use"]`
+	// A question mark stands for a checker without an answer.
+	unsettled = "kueue-usage? no-orphan? no-stuck-finalizer? no-hot-loop?"
+	complete  = `{"spec": {"completions": 1}, "status": {"conditions": [{"type": "Complete", "status": "True"}], "succeeded": %d}}`
+	deleted   = `"deletionTimestamp": "2030-01-01T00:00:00Z", "finalizers": ["in-use"]`
 )
 
 var (
@@ -66,22 +70,25 @@ var _ = DescribeTable("a minute's run",
 	func(objector string, events ...trace.Event) {
 		first := trace.Event{Origin: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 		events = slices.Concat([]trace.Event{first}, events, []trace.Event{at(60, trace.Event{Outcome: &trace.Outcome{}})})
-		violations := Judge(scenarios.CheckerNames(), events, nil)
-		if objector == "" {
-			Expect(violations).To(BeEmpty())
-		} else {
-			Expect(violations).To(ConsistOf(HaveField("Checker", objector)))
+		var objections []string
+		for _, answer := range Ask(scenarios.CheckerNames(), events, nil) {
+			if answer.Found != "" {
+				objections = append(objections, answer.Checker)
+			} else if answer.Doubt != "" {
+				objections = append(objections, answer.Checker+"?")
+			}
 		}
+		Expect(strings.Join(objections, " ")).To(Equal(objector))
 	},
 	Entry("with a Job that completes", "", aPod, aJob(fmt.Sprintf(complete, 1))),
 	Entry("with a Job that completes too early", "job-accounting", aPod, aJob(fmt.Sprintf(complete, 0))),
 	Entry("with a pod that is counted twice", "job-accounting", aPod, aJob(fmt.Sprintf(complete, 2))),
 	Entry("with a Job that runs again", "job-accounting", aPod, aJob(fmt.Sprintf(complete, 1)), aJob(`{}`)),
 	Entry("with an orphan", "no-orphan", aPod, aJob("")),
-	Entry("with an owner that has only just gone", "", aPod, at(50, aJob(""))),
+	Entry("with an owner that has only just gone", "no-orphan?", aPod, at(50, aJob(""))),
 	Entry("with an owner that is older than the trace", "", aPod),
-	Entry("with an orphan behind a frozen watch", "", frozen, aPod, aJob("")),
-	Entry("with an orphan just after a heal", "", frozen, aPod, aJob(""), at(50, thawed)),
+	Entry("with an orphan behind a frozen watch", unsettled, frozen, aPod, aJob("")),
+	Entry("with an orphan just after a heal", unsettled, frozen, aPod, aJob(""), at(50, thawed)),
 	Entry("with an orphan long after a heal", "no-orphan", frozen, aPod, aJob(""), at(10, thawed)),
 	Entry("with an empty queue that cannot go", "no-stuck-finalizer", aQueue(deleted, 2, 0)),
 	Entry("with a deleted queue that is in use", "", aQueue(deleted, 2, 2), admitted("a", "False")),
@@ -92,18 +99,57 @@ var _ = DescribeTable("a minute's run",
 	Entry("with quota passed on", "", aQueue("", 2, 2), admitted("a", "False"), admitted("a", "True"), admitted("b", "False")),
 	Entry("with a quota that is lowered", "", aQueue("", 2, 0), admitted("a", "False"), aQueue("", 1, 2)),
 	Entry("with usage that nothing holds", "kueue-usage", aQueue("", 2, 2), admitted("a", "True")),
-	Entry("with usage that has only just ended", "", aQueue("", 2, 2), at(55, admitted("a", "True"))),
+	Entry("with usage that has only just ended", "kueue-usage?", aQueue("", 2, 2), at(55, admitted("a", "True"))),
 )
 
-var _ = It("tells a hot loop from a back-off", func() {
-	Expect(Judge([]string{"no-hot-loop"}, repeated(12), nil)).To(BeEmpty())
-	Expect(Judge([]string{"no-hot-loop"}, repeated(100), nil)).To(ConsistOf(HaveField("Found", ContainSubstring("kueue: update jobs"))))
+var _ = It("tells a hot loop from a back-off, and from a long Job", func() {
+	ask := func(events []trace.Event) Answer { return Ask([]string{"no-hot-loop"}, events, nil)[0] }
+	creates := func(from string) (events []trace.Event) {
+		for i := range 100 {
+			events = append(events, at(50, trace.Event{Request: &trace.Request{From: from, Verb: "create", Resource: "pods", Name: fmt.Sprint("copy-", i), Code: 201}}))
+		}
+		return events
+	}
+	Expect(ask(repeated(12))).To(And(HaveField("Found", ""), HaveField("Doubt", "")))
+	Expect(ask(repeated(100)).Found).To(ContainSubstring("kueue: update jobs"))
+	Expect(ask(creates("kueue/0")).Found).To(ContainSubstring("kueue: create pods"))
+	Expect(ask(creates("kube-controller-manager/0"))).To(And(HaveField("Found", ""), HaveField("Doubt", HaveSuffix("still at work"))))
 })
 
 var _ = It("finds a panic that was recovered from", func() {
-	logs := fstest.MapFS{"kueue-0.log": {Data: []byte("starting\nERROR Observed a panic: nil map\nstack\n")}}
-	Expect(Judge([]string{"no-panic"}, nil, logs)).To(ConsistOf(HaveField("Found", "kueue/0 logged: ERROR Observed a panic: nil map")))
+	folder := fstest.MapFS{"kueue-0.log": {Data: []byte("starting\nERROR Observed a panic: nil map at 0xc000\nstack\n")}}
+	Expect(Ask([]string{"no-panic"}, nil, logs.Panics(folder))).To(ConsistOf(HaveField("Found", "kueue/0 logged: Observed a panic: nil map at 0x…")))
 })
+
+func life(seconds time.Duration, states ...trace.ProcessState) (events []trace.Event) {
+	for _, state := range states {
+		events = append(events, at(seconds, trace.Event{Process: &trace.Process{Name: "widget/0", State: state}}))
+	}
+	return events
+}
+
+var (
+	exitAndReturn = life(1, trace.ProcessExited, trace.ProcessStarted, trace.ProcessReady)
+	refusedCall   = []trace.Event{at(1, trace.Event{Request: &trace.Request{From: "widget/0", Code: 502}})}
+)
+
+var _ = DescribeTable("a process after five minutes",
+	func(standing trace.Standing, events []trace.Event) {
+		troubles := CourseOf(events).Troubles(5 * time.Minute)
+		if standing == "" {
+			Expect(troubles).To(BeEmpty())
+		} else {
+			Expect(troubles).To(ConsistOf(HaveField("Standing", standing)))
+		}
+	},
+	Entry("that exited twice", trace.Held, slices.Repeat(exitAndReturn, 2)),
+	Entry("that keeps exiting", trace.Broken, slices.Repeat(exitAndReturn, 3)),
+	Entry("that exits whenever its calls fail", trace.Standing(""), slices.Repeat(slices.Concat(refusedCall, exitAndReturn), 3)),
+	Entry("that goes on exiting once they work", trace.Broken, slices.Concat(refusedCall, slices.Repeat(exitAndReturn, 4))),
+	Entry("that a step keeps down", trace.Standing(""), life(1, trace.ProcessKilled)),
+	Entry("that never gets ready again", trace.Broken, life(1, trace.ProcessKilled, trace.ProcessStarted)),
+	Entry("that has only just been started", trace.NotJudged, life(290, trace.ProcessKilled, trace.ProcessStarted)),
+)
 
 var _ = It("has the checkers that a scenario may name", func() {
 	var names []string

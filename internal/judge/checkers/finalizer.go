@@ -16,9 +16,13 @@ func findStuckFinalizer(h *history) string {
 	alive := h.alive()
 	for _, v := range alive {
 		deletion := v.meta.DeletionTimestamp
+		if deletion == nil || len(v.meta.Finalizers) == 0 || isInUse(v, alive) {
+			continue
+		}
 		// The timestamp is the end of the grace period.
-		overdue := deletion != nil && h.origin.Add(h.end).Sub(deletion.Time) >= Calm
-		if overdue && len(v.meta.Finalizers) > 0 && h.isOld(v) && !isInUse(v, alive) {
+		due := *v
+		due.at = max(v.at, deletion.Sub(h.origin))
+		if h.areOld(&due) {
 			return fmt.Sprintf("%s is deleted, and still has %s", v.Label(), strings.Join(v.meta.Finalizers, ", "))
 		}
 	}

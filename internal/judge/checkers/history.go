@@ -2,28 +2,27 @@ package checkers
 
 import (
 	"encoding/json"
-	"io/fs"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/lockstep/lockstep/internal/action"
+	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
 // history is a trace, indexed for the checkers.
 type history struct {
 	events []trace.Event
-	logs   fs.FS
+	panics []logs.Panic
 	// versions are in the order in which they were stored, and latest has the last of each UID.
 	versions []*version
 	latest   map[string]*version
-	// disturbed is when a fault, a process or a step last did anything.
-	disturbed, end time.Duration
-	// unsettled says that a fault still acts, or a process is down, at the end.
-	unsettled bool
+	end      time.Duration
+	// doubt is set by a checker that met a wrong state which is too new to judge.
+	doubt string
 	// origin is the cluster's time at the first step.
 	origin time.Time
 }
@@ -34,42 +33,19 @@ type version struct {
 	meta metav1.ObjectMeta
 }
 
-func newHistory(events []trace.Event, logs fs.FS) *history {
-	h := &history{events: events, logs: logs, latest: map[string]*version{}}
-	lasting := map[string]bool{}
+func newHistory(events []trace.Event, panics []logs.Panic) *history {
+	h := &history{events: events, panics: panics, latest: map[string]*version{}}
 	for _, event := range events {
 		h.end = max(h.end, event.At)
 		if !event.Origin.IsZero() {
 			h.origin = event.Origin
 		}
-		switch {
-		case event.Object != nil:
+		if event.Object != nil {
 			h.add(event)
-		case event.Fault != nil:
-			h.disturbed = event.At
-			if fault := event.Fault; fault.State == trace.FaultHealed {
-				delete(lasting, "fault "+fault.Name)
-			} else if fault.State == trace.FaultFired && slices.Contains(holdingEffects, fault.Effect) {
-				lasting["fault "+fault.Name] = true
-			}
-		case event.Process != nil:
-			h.disturbed = event.At
-			switch event.Process.State {
-			case trace.ProcessKilled, trace.ProcessExited:
-				lasting[event.Process.Name] = true
-			case trace.ProcessReady:
-				delete(lasting, event.Process.Name)
-			}
-		case event.Step != nil && action.Acts(event.Step.Action):
-			h.disturbed = event.At
 		}
 	}
-	h.unsettled = len(lasting) > 0
 	return h
 }
-
-// holdingEffects go on acting, without a trace, until they are healed.
-var holdingEffects = []string{"freeze", "hold-request", "hold-response", "timeout"}
 
 func (h *history) add(event trace.Event) {
 	if event.Object.Kind == "Event" || event.Object.Kind == "Lease" {
@@ -83,10 +59,17 @@ func (h *history) add(event trace.Event) {
 	h.latest[v.UID] = v
 }
 
-func (h *history) isCalm() bool { return !h.unsettled && h.end-h.disturbed >= Calm }
-
-// isOld says whether controllers have had time to react to the version.
-func (h *history) isOld(v *version) bool { return h.end-v.at >= Calm }
+// areOld says whether controllers have had time to react to the versions that show a wrong state. If they have
+// not, the checker has no answer.
+func (h *history) areOld(versions ...*version) bool {
+	for _, v := range versions {
+		if h.end-v.at < Calm {
+			h.doubt = fmt.Sprintf("%s looks wrong, but changed within the last %s", v.Label(), Calm)
+			return false
+		}
+	}
+	return true
+}
 
 // alive returns the last version of each object that exists at the end.
 func (h *history) alive() []*version {

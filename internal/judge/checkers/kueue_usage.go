@@ -10,19 +10,17 @@ var kueueUsage = checker{
 }
 
 func findWrongUsage(h *history) string {
-	if slices.ContainsFunc(h.versions, func(v *version) bool { return v.is(kueueGroup, "Workload") && !h.isOld(v) }) {
-		return ""
-	}
+	workloads := slices.DeleteFunc(slices.Clone(h.versions), func(v *version) bool { return !v.is(kueueGroup, "Workload") })
 	alive := h.alive()
 	for _, v := range alive {
-		if !v.is(kueueGroup, "ClusterQueue") || !h.isOld(v) {
+		if !v.is(kueueGroup, "ClusterQueue") {
 			continue
 		}
 		queue, _ := decode[clusterQueue](v)
 		held, exact := reservedIn(v.Name, alive)
 		for _, f := range queue.Status.FlavorsReservation {
 			for _, r := range f.Resources {
-				if key := amountKey(r.Name, f.Name); exact && held[key] != r.Total.MilliValue() {
+				if key := amountKey(r.Name, f.Name); exact && held[key] != r.Total.MilliValue() && h.areOld(append(workloads, v)...) {
 					return fmt.Sprintf("%s reports %s %s, and its Workloads hold %s", v.Label(), r.Total.String(), key, showAmount(held[key]))
 				}
 			}

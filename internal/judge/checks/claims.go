@@ -22,7 +22,7 @@ type claims struct {
 
 type condition struct{ kind, status, reason, message string }
 
-func (w *World) newClaims(place string, check scenarios.Check) (c claims, err error) {
+func (w *World) newClaims(check scenarios.Check) (c claims, err error) {
 	c.condition.reason = check.Reason
 	if check.Condition != "" {
 		kind, status := check.ConditionParts()
@@ -33,7 +33,7 @@ func (w *World) newClaims(place string, check scenarios.Check) (c claims, err er
 			return c, badinput.Errorf("match: %v", err)
 		}
 	}
-	c.cel, err = w.compile(place, "cel", check.CEL)
+	c.cel, err = w.compile("cel", check.CEL)
 	return c, err
 }
 

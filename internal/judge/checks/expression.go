@@ -3,6 +3,7 @@ package checks
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/expr"
@@ -13,26 +14,25 @@ import (
 // because a misspelt field would otherwise satisfy a never for ever.
 type expression struct {
 	world *World
-	// place names the step or the never.
-	place    string
+	// onSecret says that self is a Secret.
+	onSecret bool
 	compiled *expr.Expression
 
 	everEvaluated bool
 	lastError     error
+	tooCostly     bool
 }
 
 // compile returns nil for an empty source.
-func (w *World) compile(place, key, source string) (*expression, error) {
+func (w *World) compile(key, source string) (*expression, error) {
 	if source == "" {
 		return nil, nil
 	}
-	compiled, err := expr.Compile(source, append([]string{expr.Self, expr.OldSelf}, w.names...)...)
+	compiled, err := w.compiler(source)
 	if err != nil {
 		return nil, badinput.Errorf("%s: %v", key, err)
 	}
-	e := &expression{world: w, place: place, compiled: compiled}
-	w.expressions = append(w.expressions, e)
-	return e, nil
+	return &expression{world: w, compiled: compiled}, nil
 }
 
 func (e *expression) uses(name string) bool {
@@ -41,6 +41,7 @@ func (e *expression) uses(name string) bool {
 
 func (e *expression) eval(v *observe.Version) (bool, error) {
 	vars, readsSecret := expr.Vars{}, false
+	e.onSecret = e.onSecret || isSecret(v.Object)
 	set := func(name string, object *observe.Object) {
 		if object != nil && e.uses(name) {
 			vars[name] = object.Content()
@@ -58,7 +59,7 @@ func (e *expression) eval(v *observe.Version) (bool, error) {
 		e.everEvaluated = true
 		return holds, nil
 	case errors.Is(err, expr.ErrTooCostly):
-		e.world.note(fmt.Sprintf("%s: %s was too costly to evaluate, and counted as false", e.place, e))
+		e.tooCostly = true
 	case readsSecret:
 		err = errors.New("the reason is left out, as it may quote a Secret")
 	}
@@ -77,15 +78,32 @@ func (e *expression) whyNot(v *observe.Version) string {
 	return ""
 }
 
+// doubt says why its being false may mean nothing, or returns "".
 func (e *expression) doubt() string {
-	if e.everEvaluated || e.lastError == nil {
-		return ""
+	switch {
+	case e == nil:
+	case e.tooCostly:
+		return e.String() + " was too costly to evaluate, and counted as false"
+	case !e.everEvaluated && e.lastError != nil:
+		return fmt.Sprintf("%s could never be evaluated (%s)", e, Shorten(e.lastError.Error(), maxValueLength))
 	}
-	return fmt.Sprintf("%s: %s could never be evaluated (%s)", e.place, e, Shorten(e.lastError.Error(), maxValueLength))
+	return ""
+}
+
+// readings returns what it reads of the object itself, without the variable.
+func (e *expression) readings() []expr.Reading {
+	if e == nil {
+		return nil
+	}
+	readings := slices.DeleteFunc(expr.Readings(e.compiled), func(r expr.Reading) bool { return r.Path[0] != expr.Self && r.Path[0] != expr.OldSelf })
+	for i := range readings {
+		readings[i].Path = readings[i].Path[1:]
+	}
+	return readings
 }
 
 func (e *expression) String() string {
-	return "`" + Shorten(e.compiled.String(), maxValueLength) + "`"
+	return "`" + Shorten(e.world.shownCEL(e.compiled.String(), e.onSecret), maxValueLength) + "`"
 }
 
 func isSecret(object *observe.Object) bool {

@@ -137,7 +137,11 @@ func (k *Kinds) declare(crd apiextensionsv1.CustomResourceDefinitionSpec) {
 	}
 	for _, version := range crd.Versions {
 		if version.Served {
-			k.add(schema.GroupVersion{Group: crd.Group, Version: version.Name}, resource)
+			served := schema.GroupVersion{Group: crd.Group, Version: version.Name}
+			k.add(served, resource)
+			if version.Subresources != nil && version.Subresources.Status != nil {
+				k.add(served, metav1.APIResource{Name: resource.Name + "/status", Kind: resource.Kind, Namespaced: resource.Namespaced})
+			}
 		}
 	}
 }

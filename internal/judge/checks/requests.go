@@ -4,40 +4,109 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
+// Call is a request, and what is known of its answer.
+type Call struct {
+	*faults.Request
+	Code int
+	// Early says that the answer is still to come. The call then comes again with it, as a Repeat.
+	Early, Repeat bool
+}
+
 // requestCount counts the requests that a selector picks. It keeps none of them.
 type requestCount struct {
+	spec   *scenarios.RequestSelector
 	filter *faults.RequestFilter
-	code   int
+	// wide leaves out the patterns and the where, plain only the where, and inverse turns that round.
+	wide, plain, inverse *faults.RequestFilter
 
 	selected int
 	latest   string
 	// otherCodes counts those that differ only in their answer.
 	otherCodes map[int]int
+	// seen has the namespaces, names and field managers of what wide selects, while nothing is selected.
+	seen [3]sets.Set[string]
+	// whereFailed and bodyRead say that the where has had no value, and that it has had one which took the body.
+	whereFailed, bodyRead bool
 }
 
-func newRequestCount(spec *scenarios.RequestSelector) (*requestCount, error) {
-	filter, err := spec.Compile()
-	if err != nil {
+func newRequestCount(spec *scenarios.RequestSelector) (r *requestCount, err error) {
+	r = &requestCount{spec: spec, otherCodes: map[int]int{}, seen: [3]sets.Set[string]{{}, {}, {}}}
+	if r.filter, err = spec.Compile(); err != nil {
 		return nil, badinput.Errorf("request.%v", err)
 	}
-	return &requestCount{filter: filter, code: spec.Code, otherCodes: map[int]int{}}, nil
+	// These are valid if the whole is.
+	r.wide, _ = faults.RequestMatcher{From: spec.From, Verb: spec.Verb, Resource: spec.Resource}.Compile()
+	if other := spec.RequestMatcher; other.Where != "" {
+		other.Where = "!(" + other.Where + "\n)"
+		r.inverse, _ = other.Compile()
+		other.Where = ""
+		r.plain, _ = other.Compile()
+	}
+	return r, nil
 }
 
-func (r *requestCount) add(request *faults.Request, code int) {
+func (r *requestCount) add(call Call) {
+	// Without a code to go by, a call counts when it is first heard of.
+	if r.spec.Code == 0 && call.Repeat || r.spec.Code != 0 && call.Early {
+		return
+	}
 	switch {
-	case !r.filter.Matches(request):
-	case r.code != 0 && code != r.code:
-		r.otherCodes[code]++
+	case !r.filter.Matches(call.Request):
+		r.learnFrom(call.Request)
+	case r.spec.Code != 0 && call.Code != r.spec.Code:
+		r.otherCodes[call.Code]++
 	default:
 		r.selected++
-		r.latest = Shorten(request.String(), maxValueLength) + ", " + answered(code)
+		r.latest = Shorten(call.String(), maxValueLength) + ", " + answered(call.Code)
 	}
+}
+
+func (r *requestCount) hasMatched() bool { return r.selected > 0 || len(r.otherCodes) > 0 }
+
+func (r *requestCount) learnFrom(missed *faults.Request) {
+	const mostSeen = 1000
+	if r.hasMatched() || !r.wide.Matches(missed) {
+		return
+	}
+	for i, value := range []string{missed.Namespace, missed.Name, missed.FieldManager} {
+		if len(r.seen[i]) < mostSeen {
+			r.seen[i].Insert(value)
+		}
+	}
+	if r.inverse == nil || r.bodyRead || !r.plain.Matches(missed) {
+		return
+	}
+	// An expression that is false without the body has not shown that it can read one.
+	bodiless := *missed
+	bodiless.Body = nil
+	isFalse := r.inverse.Matches(missed)
+	r.whereFailed, r.bodyRead = r.whereFailed || !isFalse, isFalse && !r.inverse.Matches(&bodiless)
+}
+
+// doubt says why having selected nothing may mean nothing, or returns "".
+func (r *requestCount) doubt() string {
+	if r.hasMatched() {
+		return ""
+	}
+	if r.whereFailed && !r.bodyRead {
+		return fmt.Sprintf("`%s` could never be evaluated (is a field missing?)", Shorten(shownWhere(r.spec.RequestMatcher), maxValueLength))
+	}
+	for i, pattern := range []string{r.spec.Namespace, r.spec.Name, r.spec.FieldManager} {
+		if meant := spelling.Slip(pattern, sets.List(r.seen[i])); meant != "" && !strings.ContainsAny(pattern, "*?[") {
+			return fmt.Sprintf("no request had the %s %q; did you mean %q?", []string{"namespace", "name", "field manager"}[i], pattern, meant)
+		}
+	}
+	return ""
 }
 
 func (r *requestCount) found() string {

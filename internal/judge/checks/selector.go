@@ -38,7 +38,7 @@ type selector struct {
 	where         *expression
 }
 
-func (w *World) newSelector(ctx context.Context, place string, spec scenarios.Selector) (s *selector, err error) {
+func (w *World) newSelector(ctx context.Context, spec scenarios.Selector) (s *selector, err error) {
 	s = &selector{Selector: spec, world: w}
 	if s.object, err = w.parseReference(ctx, spec.Object); err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (w *World) newSelector(ctx context.Context, place string, spec scenarios.Se
 			return nil, fmt.Errorf("ownedBy: %w", err)
 		}
 	}
-	s.where, err = w.compile(place, "where", spec.Where)
+	s.where, err = w.compile("where", spec.Where)
 	return s, err
 }
 

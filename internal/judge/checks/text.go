@@ -68,7 +68,7 @@ func DescribeRequests(r *scenarios.RequestSelector) string {
 	p.add("named ", r.Name)
 	p.add("in ", r.Namespace)
 	p.add("as field manager ", r.FieldManager)
-	p.add("where ", Shorten(r.Where, maxValueLength))
+	p.add("where ", Shorten(shownWhere(r.RequestMatcher), maxValueLength))
 	if r.Code != 0 {
 		p.add("answered with ", fmt.Sprint(r.Code))
 	}

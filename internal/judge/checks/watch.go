@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/scenarios"
@@ -25,10 +26,13 @@ type Watch struct {
 	// answer replaces the world's objects once isAnswered is set.
 	answer     []*observe.Version
 	isAnswered bool
+	// otherKind says that the answer may be of another kind, as that of a scale subresource is.
+	otherKind bool
 
 	// members are the selected objects before the limit, and meeting counts those that meet the claims.
-	members map[observe.Key]member
-	meeting int
+	members      map[observe.Key]member
+	meeting      int
+	everSelected bool
 
 	holds, violated bool
 	since           time.Time
@@ -42,12 +46,12 @@ type member struct {
 // Watch starts to follow a check. The place names it in warnings. A check on requests counts them from now.
 func (w *World) Watch(ctx context.Context, place string, check scenarios.Check) (watch *Watch, err error) {
 	watch = &Watch{world: w, place: place, check: check}
-	if watch.claims, err = w.newClaims(place, check); err != nil {
+	if watch.claims, err = w.newClaims(check); err != nil {
 		return nil, err
 	}
 	switch {
 	case check.Request == nil:
-		watch.selector, err = w.newSelector(ctx, place, check.Selector)
+		watch.selector, err = w.newSelector(ctx, check.Selector)
 	case watch.claims.isEmpty():
 		watch.requests, err = newRequestCount(check.Request)
 	default:
@@ -67,9 +71,9 @@ func (w *Watch) Close() {
 }
 
 // Judge closes the watch, and judges what the API server has answered instead of the world's objects.
-func (w *Watch) Judge(answer []*observe.Version) {
+func (w *Watch) Judge(answer []*observe.Version, subresource string) {
 	w.Close()
-	w.answer, w.isAnswered = answer, true
+	w.answer, w.isAnswered, w.otherKind = answer, true, subresource != "" && subresource != "status"
 	w.rescan()
 }
 
@@ -81,6 +85,11 @@ func (w *Watch) Since() time.Time { return w.since }
 
 // Violated reports whether the check fails as a never.
 func (w *Watch) Violated() bool { return w.violated }
+
+// Counts reports whether a check on requests is about this one, whatever its answer.
+func (w *Watch) Counts(request *faults.Request) bool {
+	return w.requests != nil && w.requests.filter.Matches(request)
+}
 
 // Scope returns where a check on objects looks, and false while it needs an object that is not remembered.
 func (w *Watch) Scope() (Scope, bool) {
@@ -170,7 +179,7 @@ func (w *Watch) evaluate(v *observe.Version) {
 			w.place, asked.Kind, v.Kind.Version, asked.Version))
 	}
 	m := member{Version: v, meets: w.claims.metBy(v)}
-	w.members[key] = m
+	w.members[key], w.everSelected = m, true
 	if m.meets {
 		w.meeting++
 	}

@@ -155,7 +155,7 @@ var _ = ginkgo.Describe("a check", func() {
 		Expect(watch.Violated()).To(BeFalse())
 		h.put("Pod/a", "{status: {ready: 2}}")
 		Expect(watch.Violated()).To(BeTrue())
-		Expect(h.Warnings()).To(BeEmpty())
+		Expect(watch.claims.cel.doubt()).To(BeEmpty())
 	})
 
 	ginkgo.It("keeps a deleted owner's dependents, and does not give them to its namesake", func() {

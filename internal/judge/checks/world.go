@@ -7,13 +7,17 @@ package checks
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/builtin"
+	"github.com/lockstep/lockstep/internal/expr"
 	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -27,17 +31,20 @@ type World struct {
 	// lineage has every object that ever existed, so that ownership outlasts the owner.
 	lineage map[types.UID]*relative
 	// latest is the last object to have had each name.
-	latest map[observe.Key]types.UID
+	latest     map[observe.Key]types.UID
+	lastChange map[observe.Key]time.Time
+	// labels has every value that each key has had on a kind, and crds the last version of each CRD.
+	labels     map[schema.GroupKind]map[string]sets.Set[string]
+	crds       map[string]*observe.Object
+	crdSchemas map[*observe.Object]builtin.Schemas
 	// changed has the kinds with a version since the start, and older those that had objects then.
 	changed, older map[schema.GroupKind]bool
 
-	// names are all that the run will remember objects as, and bindings those that it has so far.
-	names    []string
+	// compiler knows every name that the run will remember an object as, and bindings has those so far.
+	compiler func(string) (*expr.Expression, error)
 	bindings map[string]Target
 	watches  []*Watch
-	// expressions and notes are the makings of Warnings.
-	expressions []*expression
-	notes       []string
+	notes    []string
 }
 
 // Target is a selected object, with what it takes to address it.
@@ -56,12 +63,16 @@ type relative struct {
 // NewWorld returns a world that holds the given objects, and in which others may be remembered under names.
 func NewWorld(kinds *Kinds, existing []*observe.Version, names []string) *World {
 	w := &World{
-		kinds:    kinds,
-		lineage:  map[types.UID]*relative{},
-		latest:   map[observe.Key]types.UID{},
-		changed:  map[schema.GroupKind]bool{},
-		names:    names,
-		bindings: map[string]Target{},
+		kinds:      kinds,
+		lineage:    map[types.UID]*relative{},
+		latest:     map[observe.Key]types.UID{},
+		changed:    map[schema.GroupKind]bool{},
+		compiler:   expr.Compiler(append([]string{expr.Self, expr.OldSelf}, names...)...),
+		labels:     map[schema.GroupKind]map[string]sets.Set[string]{},
+		lastChange: map[observe.Key]time.Time{},
+		crds:       map[string]*observe.Object{},
+		crdSchemas: map[*observe.Object]builtin.Schemas{},
+		bindings:   map[string]Target{},
 	}
 	for _, v := range existing {
 		w.Apply(v)
@@ -75,12 +86,29 @@ func (w *World) Get(key observe.Key) *observe.Version {
 	return w.state.Get(key)
 }
 
+// ChangedSince reports whether an object that a request may have written has had a version since a time.
+func (w *World) ChangedSince(request *faults.Request, since time.Time) bool {
+	for version, resource := range allResources(w.kinds.groups) {
+		if version.Group != request.Group || resource.Name != request.Resource {
+			continue
+		}
+		for key, at := range w.lastChange {
+			// The name of a create may be a prefix, and a collection has none.
+			if key.Kind == version.WithKind(resource.Kind).GroupKind() && key.Namespace == request.Namespace && strings.HasPrefix(key.Name, request.Name) && !at.Before(since) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Apply moves the world, and every open watch, on by one version.
 func (w *World) Apply(v *observe.Version) {
 	w.now, w.changed[v.Kind.GroupKind()] = v.At, true
 	w.state.Apply(v)
+	w.learn(v)
 	isNew := w.latest[v.Key()] != v.UID
-	w.latest[v.Key()] = v.UID
+	w.latest[v.Key()], w.lastChange[v.Key()] = v.UID, v.At
 	var heirs []*observe.Version
 	if w.relate(v) || isNew {
 		heirs = w.descendants(v.UID)
@@ -90,12 +118,12 @@ func (w *World) Apply(v *observe.Version) {
 	}
 }
 
-// ApplyRequest counts a request that was answered with a code.
-func (w *World) ApplyRequest(request *faults.Request, code int, at time.Time) {
+// ApplyRequest counts a request.
+func (w *World) ApplyRequest(call Call, at time.Time) {
 	w.now = at
 	for _, watch := range w.watches {
 		if watch.requests != nil {
-			watch.requests.add(request, code)
+			watch.requests.add(call)
 			watch.judge()
 		}
 	}
@@ -126,15 +154,24 @@ func (w *World) Kinds() (kinds []trace.Kind) {
 	return kinds
 }
 
-// Warnings lists the reasons to doubt the checks made so far.
-func (w *World) Warnings() []string {
-	warnings := slices.Clone(w.notes)
-	for _, e := range w.expressions {
-		if doubt := e.doubt(); doubt != "" {
-			warnings = append(warnings, doubt)
-		}
+// Notes lists what the reader of the checks made so far should know.
+func (w *World) Notes() []string { return w.notes }
+
+// learn keeps what tells a misspelt check from one that is right.
+func (w *World) learn(v *observe.Version) {
+	kind := v.Kind.GroupKind()
+	if kind == observe.CRDKind {
+		w.crds[v.Name] = v.Object
 	}
-	return warnings
+	if w.labels[kind] == nil {
+		w.labels[kind] = map[string]sets.Set[string]{}
+	}
+	for key, value := range v.Labels {
+		if w.labels[kind][key] == nil {
+			w.labels[kind][key] = sets.New[string]()
+		}
+		w.labels[kind][key].Insert(value)
+	}
 }
 
 func (w *World) note(text string) {

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lockstep/lockstep/internal/text"
 )
 
 // Crash finds how the Go runtime begins its last words.
@@ -14,15 +16,21 @@ var Crash = regexp.MustCompile(`(?m)^(panic: |fatal error: |SIG[A-Z]+: )`)
 
 // Panic is one that a process recovered from.
 type Panic struct {
-	Process, Stack string
+	Process string `json:"process"`
+	// Line is short, and holds nothing that differs between two runs with one seed.
+	Line string `json:"line"`
 	// InHandler says that net/http caught it. Otherwise apimachinery or controller-runtime did.
-	InHandler bool
+	InHandler bool   `json:"inHandler,omitempty"`
+	Stack     string `json:"-"`
 }
 
 // File is the name of a process's log.
 func File(process string) string { return strings.ReplaceAll(process, "/", "-") + ".log" }
 
-var replicaNumber = regexp.MustCompile(`-(\d+)$`)
+var (
+	replicaNumber = regexp.MustCompile(`-(\d+)$`)
+	address       = regexp.MustCompile(`0x[0-9a-f]+`)
+)
 
 // Panics returns the first of each sort in each log of a folder, which may be nil.
 func Panics(folder fs.FS) (found []Panic) {
@@ -35,7 +43,9 @@ func Panics(folder fs.FS) (found []Panic) {
 		process := replicaNumber.ReplaceAllString(strings.TrimSuffix(file, ".log"), "/$1")
 		for i, mark := range []string{"Observed a panic", "panic serving"} {
 			if at := bytes.Index(log, []byte(mark)); at >= 0 {
-				found = append(found, Panic{process, stackAt(string(log), at), i == 1})
+				line, _, _ := bytes.Cut(log[at:min(at+200, len(log))], []byte("\n"))
+				plain := address.ReplaceAllString(text.Redact(strings.ToValidUTF8(string(line), "")), "0x…")
+				found = append(found, Panic{Process: process, Line: plain, InHandler: i == 1, Stack: stackAt(string(log), at)})
 			}
 		}
 	}

@@ -119,11 +119,11 @@ func (k *Kubelets) SetRules(rules []scenarios.PodRule) error {
 	return nil
 }
 
-// Warnings describes each rule whose where was tried on pods and could not be evaluated on any of them.
-func (k *Kubelets) Warnings() []string {
+// RuleUses says what has become of each rule so far.
+func (k *Kubelets) RuleUses() []RuleUse {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.rules.warnings()
+	return k.rules.uses()
 }
 
 // SetNodeDown cuts a node's kubelet off from the API server, or connects it again. Its containers carry on meanwhile.

@@ -29,6 +29,8 @@ type rule struct {
 	// evaluated is whether where has ever had a value, and failure is why it last had none.
 	evaluated bool
 	failure   error
+	// covered is whether it has decided what a container does.
+	covered bool
 }
 
 // scope is what a rule's times are counted for. The zero scope is the whole run.
@@ -55,14 +57,22 @@ func compileRules(rules []scenarios.PodRule) (ruleSet, error) {
 	return set, nil
 }
 
-func (s ruleSet) warnings() []string {
-	var warnings []string
-	for _, r := range s {
-		if r.failure != nil && !r.evaluated {
-			warnings = append(warnings, fmt.Sprintf("%s: where could never be evaluated: %v", r.place, r.failure))
+// RuleUse says what became of a pod rule.
+type RuleUse struct {
+	Name    string
+	Covered bool
+	// Failure is set if its where was tried on pods, and could be evaluated on none.
+	Failure error
+}
+
+func (s ruleSet) uses() []RuleUse {
+	uses := make([]RuleUse, len(s))
+	for i, r := range s {
+		if uses[i] = (RuleUse{Name: r.place, Covered: r.covered}); !r.evaluated {
+			uses[i].Failure = r.failure
 		}
 	}
-	return warnings
+	return uses
 }
 
 // choose spends one use of the first rule that covers the container. Without one, the container follows its command.
@@ -70,6 +80,7 @@ func (s ruleSet) choose(pod *corev1.Pod, spec *corev1.Container, role role) beha
 	b := behaviour{start: defaultStart, ready: probeDelay(pod, spec), run: forever, preStop: preStop(pod, spec), termExit: exitTerminated}
 	for _, r := range s {
 		if r.matches(pod, spec, role) && r.spend(pod) {
+			r.covered = true
 			return r.apply(b)
 		}
 	}

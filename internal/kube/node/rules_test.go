@@ -32,7 +32,7 @@ var _ = Describe("pod rules", func() {
 		func(text string, codes ...int) {
 			rules := rulesOf(text)
 			Expect(exits(rules)).To(Equal(codes))
-			Expect(rules.warnings()).To(BeEmpty())
+			Expect(rules.uses()).To(And(HaveEach(HaveField("Failure", BeNil())), ContainElement(HaveField("Covered", true))))
 		},
 		Entry("in order, until spent", "{times: 2, exit: 1}, {times: 1, exit: 2}", 1, 1, 2, 0, 0, 0),
 		Entry("for each pod", "{times: 1, per: pod, exit: 1}", 1, 0, 1, 1, 1, 1),
@@ -47,7 +47,8 @@ var _ = Describe("pod rules", func() {
 	It("warn of CEL that could never be evaluated", func() {
 		rules := rulesOf("{where: self.metdata.name == 'a', line: 7}")
 		exits(rules)
-		Expect(rules.warnings()).To(ConsistOf(SatisfyAll(HavePrefix("pod rule 1 (line 7)"), ContainSubstring("metdata"))))
+		Expect(rules.uses()).To(ConsistOf(And(
+			HaveField("Name", "pod rule 1 (line 7)"), HaveField("Covered", false), HaveField("Failure", MatchError(ContainSubstring("metdata"))))))
 	})
 
 	It("are refused with bad CEL", func() {

@@ -6,6 +6,7 @@
 package director
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/kube"
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/play/steps"
@@ -22,15 +24,14 @@ import (
 )
 
 type director struct {
-	host     *link.Conn
-	clock    clock.Clock
-	trace    *trace.Writer
+	host  *link.Conn
+	clock clock.Clock
+	trace *trace.Writer
+	// course is the recorder, and writes to trace.
+	course   *steps.Course
 	faults   *faults.Set
 	requests steps.RequestFeed
 	cluster  *kube.Cluster
-
-	// fail ends the boot or the run. The first cause counts.
-	fail context.CancelCauseFunc
 }
 
 // Run boots the cluster that the host plans, and plays one run on it. It returns only when the host closes
@@ -49,12 +50,13 @@ func Run(ctx context.Context, host *link.Conn, realClock bool) error {
 	working, fail := context.WithCancelCause(linked)
 	defer fail(nil)
 
-	d := &director{host: host, clock: clock.RealClock{}, fail: fail}
+	d := &director{host: host, clock: clock.RealClock{}}
 	d.trace = trace.NewWriter(d.clock)
-	d.faults = faults.NewSet(d.trace, d.clock)
+	d.course = steps.NewCourse(d.trace, d.clock)
+	d.faults = faults.NewSet(d.course, d.clock)
 	d.cluster, err = kube.New(*first.Plan, kube.Options{
 		Host: host, Network: kube.NewNetwork(realClock), RealClock: realClock, Clock: d.clock,
-		Faults: d.faults, Recorder: d.trace, Answered: d.requests.Add, Fail: d.abort,
+		Faults: d.faults, Recorder: d.course, Requests: &d.requests, Fail: fail,
 	})
 	if err != nil {
 		return host.Send(link.Message{Booted: booted(err)})
@@ -117,4 +119,14 @@ func (d *director) listen(plays chan<- link.Play) error {
 			return errors.New("the host sent a message out of turn")
 		}
 	}
+}
+
+// firstCause prefers what ended the work to the error with which the work then broke off.
+func firstCause(working context.Context, err error) error { return cmp.Or(context.Cause(working), err) }
+
+func booted(err error) *link.Booted {
+	if err == nil {
+		return &link.Booted{}
+	}
+	return &link.Booted{Error: err.Error(), Process: judge.StopOf(err).At}
 }

@@ -2,19 +2,14 @@ package director
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/lockstep/lockstep/internal/badinput"
-	"github.com/lockstep/lockstep/internal/kube"
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/reconcilers"
-	"github.com/lockstep/lockstep/reports/trace"
 )
 
 func TestDirector(t *testing.T) {
@@ -41,17 +36,4 @@ var _ = Describe("The director", func() {
 		Expect(ours.Close()).To(Succeed())
 		Expect(<-ended).To(Succeed())
 	})
-
-	DescribeTable("judges a failure outside the steps",
-		func(err error, outcome trace.Outcome) {
-			outcome.Message = err.Error()
-			Expect(outcomeOf(err)).To(Equal(outcome))
-		},
-		Entry("a crash", &kube.ProcessError{Process: "kueue/0", Crashed: true, Err: errors.New("crashed")},
-			trace.Outcome{Verdict: trace.Failed, FailedAt: "kueue/0"}),
-		Entry("another end", &kube.ProcessError{Process: "etcd/0", Err: errors.New("ended")},
-			trace.Outcome{Verdict: trace.Error, FailedAt: "etcd/0"}),
-		Entry("bad input", fmt.Errorf("setting up: %w", badinput.Errorf("no such thing")),
-			trace.Outcome{Verdict: trace.Error, BadInput: true}),
-	)
 })

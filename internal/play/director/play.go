@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/play/steps"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -27,24 +28,21 @@ func (d *director) play(ctx context.Context, play link.Play) error {
 		return errors.Join(err, file.Close())
 	}
 	d.faults.SetSeed(play.Header.Seed)
-	outcome := d.judge(ctx, play.Run)
-	d.trace.Record(trace.Event{Outcome: &outcome})
+	d.trace.Record(trace.Event{Outcome: d.playSteps(ctx, play.Run)})
 	return errors.Join(d.trace.Err(), file.Close())
 }
 
-func (d *director) judge(ctx context.Context, run scenarios.Run) trace.Outcome {
+func (d *director) playSteps(ctx context.Context, run scenarios.Run) *trace.Outcome {
 	// The nodes' first versions belong in the trace, or their next heartbeat would look like a change.
-	stopRecording := d.cluster.Observer.Record(d.trace)
+	stopRecording := d.cluster.Observer.Record(d.course)
 	defer stopRecording()
 	if err := firstCause(ctx, d.setUp(ctx, run)); err != nil {
-		return outcomeOf(err)
+		return judge.Evidence{Stop: judge.StopOf(err)}.Pending()
 	}
-	outcome := steps.Play(ctx, steps.Env{
-		Config: d.cluster.ScenarioConfig(), Observer: d.cluster.Observer, Requests: &d.requests, Recorder: d.trace, Clock: d.clock,
-		Kubelet: d.cluster.Kubelets, Faults: d.faults, Processes: d.cluster,
+	return steps.Play(ctx, steps.Env{
+		Config: d.cluster.ScenarioConfig(), Observer: d.cluster.Observer, Requests: &d.requests, Recorder: d.course, Clock: d.clock,
+		Kubelet: d.cluster.Kubelets, Faults: d.faults, Processes: d.cluster, Course: d.course,
 	}, run)
-	outcome.Warnings = append(outcome.Warnings, d.cluster.Kubelets.Warnings()...)
-	return outcome
 }
 
 // setUp gives the cluster the run's pod rules and nodes.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/judge/checks"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -39,9 +38,7 @@ func (p *player) watchRequests(ctx context.Context) error {
 		if check == nil || check.Request == nil {
 			return nil
 		}
-		p.Requests.follow(func(request *faults.Request, code int) {
-			p.inbox.add(event{at: p.Clock.Now(), request: request, code: code})
-		})
+		p.Requests.follow(p.inbox, p.Clock)
 		_, err := p.watch(ctx, at, check)
 		return err
 	}
@@ -85,7 +82,7 @@ func (p *player) checkNevers() error {
 	for _, n := range p.nevers {
 		if n.watch.Violated() {
 			return locate(place{n.Name, n.Line}, &failure{
-				message: "what must never happen has happened", expected: checks.DescribeNever(n.Check), found: n.watch.Violation(),
+				message: "what must never happen has happened", expected: checks.DescribeNever(p.world.Shown(n.Check)), found: n.watch.Violation(),
 			})
 		}
 	}
@@ -97,7 +94,7 @@ func (p *player) see(e event) error {
 	if e.version != nil {
 		p.world.Apply(e.version)
 	} else {
-		p.world.ApplyRequest(e.request, e.code, e.at)
+		p.world.ApplyRequest(e.call, e.at)
 	}
 	return p.checkNevers()
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/badinput"
@@ -18,13 +17,7 @@ func (p *player) open(ctx context.Context, at place, check *scenarios.Check) (*c
 	if err != nil || check.Request == nil {
 		return watch, err
 	}
-	// "So far" includes the answer to the last write, which comes after that write's version.
-	for _, e := range p.inbox.takeRequests() {
-		if err := p.see(e); err != nil {
-			return nil, err
-		}
-	}
-	return watch, nil
+	return watch, p.seeRequests(watch)
 }
 
 // remember carries out a step's "as". A never may be about the remembered object.
@@ -44,7 +37,7 @@ func (p *player) expect(ctx context.Context, at place, check *scenarios.Check) e
 
 func (p *player) mustHold(check *scenarios.Check, watch *checks.Watch) error {
 	if !watch.Holds() {
-		return &failure{message: "the check is not true", expected: checks.Describe(*check), found: watch.Found()}
+		return &failure{message: "the check is not true", expected: p.describe(*check), found: watch.Found()}
 	}
 	return p.remember(watch)
 }
@@ -68,7 +61,7 @@ func (p *player) keep(ctx context.Context, at place, keep *scenarios.Keep) error
 	if heldAtFirst {
 		message = "the check stopped being true after " + showDuration(max(watch.Since().Sub(start), 0))
 	}
-	return &failure{message: message, expected: checks.Describe(keep.Check) + ", for " + showDuration(keep.For.Duration), found: watch.Found()}
+	return &failure{message: message, expected: p.describe(keep.Check) + ", for " + showDuration(keep.For.Duration), found: watch.Found()}
 }
 
 // await returns how long it took.
@@ -104,7 +97,7 @@ func (p *player) await(ctx context.Context, at place, await *scenarios.Await) (t
 	default:
 		return waited, p.remember(watch)
 	}
-	return 0, &failure{message: problem, expected: checks.Describe(await.Check) + describeWindow(await), found: watch.Found()}
+	return 0, &failure{message: problem, expected: p.describe(await.Check) + describeWindow(await), found: watch.Found()}
 }
 
 func (p *player) awaitFault(ctx context.Context, await *scenarios.Await, origin time.Time) (time.Duration, error) {
@@ -112,22 +105,26 @@ func (p *player) awaitFault(ctx context.Context, await *scenarios.Await, origin 
 		return 0, badinput.Errorf("no earlier step of this run injects a fault named %q", await.Fault)
 	}
 	expected := fmt.Sprintf("fault %s fires%s", await.Fault, describeWindow(await))
-	if _, unfired := p.Faults.Unfired(await.Fault); unfired {
+	if p.Faults.FirstFired(await.Fault).IsZero() {
 		err := p.during(ctx, origin.Add(await.Timeout()), func(ctx context.Context) error { return p.Faults.WaitFired(ctx, await.Fault) })
 		if _, isNever := errors.AsType[*located](err); isNever {
 			return 0, err
 		}
-		if why, unfired := p.Faults.Unfired(await.Fault); unfired {
+		if why, unfired := p.Faults.Explain(await.Fault); unfired {
 			message := "the fault did not fire within " + showDuration(await.Timeout())
 			if err != nil && !errors.Is(err, errTimedOut) {
 				message = err.Error()
 			}
-			return 0, &failure{message: message, expected: expected, found: strings.Join(why, "\n")}
+			return 0, &failure{message: message, expected: expected, found: describeMisses(why)}
 		}
 	}
-	waited := p.Clock.Since(origin)
-	if isEarly(await, waited) {
-		return 0, &failure{message: "the fault fired too early", expected: expected, found: "it had fired after " + showDuration(waited)}
+	waited := max(p.Faults.FirstFired(await.Fault).Sub(origin), 0)
+	found := "it first fired after " + showDuration(waited)
+	switch {
+	case waited > await.Timeout():
+		return 0, &failure{message: "the fault fired too late", expected: expected, found: found}
+	case isEarly(await, waited):
+		return 0, &failure{message: "the fault fired too early", expected: expected, found: found}
 	}
 	return waited, nil
 }

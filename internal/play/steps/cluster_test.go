@@ -23,6 +23,7 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/yaml"
 
+	"github.com/lockstep/lockstep/internal/kube/node"
 	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
@@ -48,6 +49,8 @@ type fakeCluster struct {
 	calls    []string
 	bodies   []string
 	steps    []trace.Step
+	events   []trace.Event
+	began    time.Time
 }
 
 func must[T any](value T, err error) T {
@@ -117,6 +120,8 @@ func (c *fakeCluster) Sync(context.Context) error { return nil }
 func (c *fakeCluster) Record(e trace.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	e.At = c.clock.Since(c.began)
+	c.events = append(c.events, e)
 	if e.Step != nil {
 		c.steps = append(c.steps, *e.Step)
 	}
@@ -249,3 +254,7 @@ func (c *fakeCluster) Restart(ctx context.Context, change scenarios.ProcessChang
 func (c *fakeCluster) Pause(ctx context.Context, process string, duration time.Duration) error {
 	return c.control(ctx, "pause", process, duration)
 }
+
+func (c *fakeCluster) Recovering() bool { return false }
+
+func (c *fakeCluster) RuleUses() []node.RuleUse { return nil }

@@ -29,7 +29,7 @@ const (
 func (p *player) control(ctx context.Context, call func(context.Context) error) error {
 	err := p.during(ctx, p.Clock.Now().Add(controlTimeout), call)
 	if errors.Is(err, errTimedOut) {
-		return &failure{message: fmt.Sprintf("the step did not end within %s: %v", showDuration(controlTimeout), err)}
+		return &failure{message: fmt.Sprintf("the step did not end within %s: %v", showDuration(controlTimeout), err), cause: err}
 	}
 	return asFailure(err)
 }

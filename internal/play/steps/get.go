@@ -45,7 +45,7 @@ func (p *player) get(ctx context.Context, at place, step *scenarios.Step) error 
 			return fmt.Errorf("reading the API server's answer: %w", err)
 		}
 	}
-	watch.Judge(answer)
+	watch.Judge(answer, get.Subresource)
 	return p.mustHold(&get.Check, watch)
 }
 

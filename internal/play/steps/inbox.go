@@ -5,16 +5,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/judge/checks"
 	"github.com/lockstep/lockstep/internal/kube/observe"
 )
 
-// event is a version, or a request with the code of its answer.
+// event is a version, or a request.
 type event struct {
 	at      time.Time
 	version *observe.Version
-	request *faults.Request
-	code    int
+	call    checks.Call
 }
 
 // inbox holds, in order, what has happened and the checks have not seen yet. Adding never blocks.
@@ -59,8 +58,8 @@ func (in *inbox) next(deadline time.Time) (event, bool) {
 func (in *inbox) takeRequests() []event {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	requests := slices.DeleteFunc(slices.Clone(in.events), func(e event) bool { return e.request == nil })
-	in.events = slices.DeleteFunc(in.events, func(e event) bool { return e.request != nil })
+	requests := slices.DeleteFunc(slices.Clone(in.events), func(e event) bool { return e.version != nil })
+	in.events = slices.DeleteFunc(in.events, func(e event) bool { return e.version == nil })
 	return requests
 }
 

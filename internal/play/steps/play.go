@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/judge/checks"
 	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -27,6 +28,8 @@ type player struct {
 	// watches has the checks that are being followed.
 	watches map[*scenarios.Check]*checks.Watch
 	nevers  []never
+	// passed counts the steps that have.
+	passed int
 	// ended has the time at which each named step ended.
 	ended    map[string]time.Time
 	injected []*injection
@@ -48,20 +51,28 @@ func (p *player) placeOf(index int) place {
 	return place{step.Name, step.Line}
 }
 
-// Play runs the steps until the last has passed or something fails. The caller records the outcome.
-func Play(ctx context.Context, env Env, run scenarios.Run) trace.Outcome {
+// Play runs the steps until the last has passed or something fails. The caller records the outcome,
+// which is still to be judged.
+func Play(ctx context.Context, env Env, run scenarios.Run) *trace.Outcome {
 	p := &player{
 		Env: env, run: run, inbox: newInbox(),
 		watches: map[*scenarios.Check]*checks.Watch{}, ended: map[string]time.Time{}, applied: map[observe.Key][]byte{},
 	}
 	if err := p.connect(ctx); err != nil {
-		return outcomeOf(ctx, err)
+		return judge.Evidence{Stop: stopOf(ctx, err)}.Pending()
 	}
 	existing, stop := p.Observer.Follow(p.inbox.addVersion)
-	defer stop()
 	p.world = checks.NewWorld(p.kinds, existing, rememberedNames(run))
-	defer p.Requests.follow(nil)
-	return p.verdict(ctx, p.playAll(ctx))
+	evidence := p.gather(ctx, p.playAll(ctx))
+	stop()
+	p.Requests.follow(nil, nil)
+	if evidence.Stop == nil {
+		p.settle(ctx)
+		evidence.Stop = stopOf(ctx, nil)
+	}
+	outcome := evidence.Pending()
+	outcome.Kinds = p.world.Kinds()
+	return outcome
 }
 
 func (p *player) connect(ctx context.Context) (err error) {
@@ -85,11 +96,16 @@ func (p *player) playAll(ctx context.Context) error {
 		if err := p.play(ctx, index); err != nil {
 			return err
 		}
+		p.passed++
 	}
 	if err := p.catchUp(); err != nil {
 		return err
 	}
-	return context.Cause(ctx)
+	watches := make([]*checks.Watch, len(p.nevers))
+	for i, n := range p.nevers {
+		watches[i] = n.watch
+	}
+	return p.seeRequests(watches...)
 }
 
 func (p *player) play(ctx context.Context, index int) error {
@@ -97,9 +113,10 @@ func (p *player) play(ctx context.Context, index int) error {
 		return err
 	}
 	step, at := &p.run.Steps[index], p.placeOf(index)
+	summary := p.summarize(step)
 	record := func(state trace.StepState, waited *time.Duration) {
 		p.Recorder.Record(trace.Event{Step: &trace.Step{
-			Number: index + 1, Name: step.Name, Action: step.Action(), Summary: summarize(step), State: state, Waited: waited,
+			Number: index + 1, Name: step.Name, Action: step.Action(), Summary: summary, State: state, Waited: waited,
 		}})
 	}
 	record(trace.StepStarted, nil)

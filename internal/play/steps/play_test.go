@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/judge"
+	"github.com/lockstep/lockstep/internal/kube"
 	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
@@ -29,13 +32,17 @@ type stage struct {
 	// at has what the cluster does of its own accord, by second.
 	at      map[int]func()
 	seconds int
+	course  *Course
+	rulings []trace.Ruling
 }
 
 func onStage(t *testing.T, name string, test func(*stage)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			cluster := &fakeCluster{clock: clocktesting.NewFakeClock(time.Now()), objects: map[string]*observe.Version{}}
-			test(&stage{WithT: NewWithT(t), fakeCluster: cluster, faults: faults.NewSet(nil, cluster.clock), at: map[int]func(){}})
+			cluster.began = cluster.clock.Now()
+			course := NewCourse(cluster, cluster.clock)
+			test(&stage{WithT: NewWithT(t), fakeCluster: cluster, course: course, faults: faults.NewSet(course, cluster.clock), at: map[int]func(){}})
 		})
 	})
 }
@@ -46,11 +53,11 @@ func (s *stage) play(text string) trace.Outcome {
 	ctx, abort := context.WithCancelCause(context.Background())
 	defer abort(nil)
 	s.abort = abort
-	done := make(chan trace.Outcome, 1)
+	done := make(chan *trace.Outcome, 1)
 	go func() {
 		done <- Play(ctx, Env{
 			Config: &rest.Config{Host: "http://cluster.invalid", Transport: s.fakeCluster}, Observer: s, Requests: &s.requests,
-			Recorder: s, Clock: s.clock, Kubelet: s, Faults: s.faults, Processes: s,
+			Recorder: s.course, Course: s.course, Clock: s.clock, Kubelet: s, Faults: s.faults, Processes: s,
 		}, run)
 	}()
 	for synctest.Wait(); len(done) == 0; synctest.Wait() {
@@ -63,8 +70,10 @@ func (s *stage) play(text string) trace.Outcome {
 			act()
 		}
 	}
-	outcome := <-done
-	outcome.Kinds = nil
+	events := slices.Concat([]trace.Event{{Header: &trace.Header{}}}, s.events, []trace.Event{{At: time.Duration(s.seconds) * time.Second, Outcome: <-done}})
+	outcome := must(judge.Judge(events, nil))
+	s.rulings = outcome.Rulings
+	outcome.Kinds, outcome.Rulings, outcome.Evidence = nil, nil, nil
 	return outcome
 }
 
@@ -145,7 +154,7 @@ func TestKeepAndNever(t *testing.T) {
 		s.phases("Running")()
 		outcome := s.play(`{steps: [{sleep: 1s}], never: [{name: typo, object: pods, cel: "self.stauts.phase == 'Failed'"}]}`)
 		s.Expect(outcome.Verdict).To(Equal(trace.Passed))
-		s.Expect(outcome.Warnings).To(ConsistOf(MatchRegexp("^typo: .* could never be evaluated .*stauts")))
+		s.Expect(outcome.Unjudged).To(ConsistOf(HaveField("String()", MatchRegexp(`^typo: .*"stauts"; did you mean "status"`))))
 	})
 }
 
@@ -169,10 +178,13 @@ func TestVerdicts(t *testing.T) {
 		{"a fault never fires", "steps: [" + inject + "]", trace.Failed, "outage"},
 		{"a fault need not fire", "steps: [{inject: {name: f, webhook: hook, do: refuse, probability: 0.1}}]", trace.Passed, ""},
 		{"without the fault", "reproduces: bug, steps: [" + inject + ", {heal: outage}, " + bug + "]", trace.Failed, "outage"},
+		{"a namesake hides no fault", "steps: [" + inject + ", {heal: outage}, {inject: {name: outage, webhook: hook, do: refuse, probability: 0.1}}]", trace.Failed, "outage"},
+		{"a live fault's name is taken", "steps: [{inject: {name: f, webhook: a, do: refuse, for: 1m}}, {inject: {name: f, webhook: b, do: refuse}}]", trace.Error, "step 2"},
 		{"not fixed without the fault", "reproduces: bug, steps: [" + inject + ", {name: bug, sleep: 1s}]", trace.Failed, "outage"},
 	} {
 		onStage(t, c.name, func(s *stage) {
 			s.phases("Failed")()
+			defer s.clock.Step(time.Minute) // ends the faults that have a time
 			outcome := s.play("{" + c.run + "}")
 			s.Expect([]any{outcome.Verdict, outcome.FailedAt}).To(HaveExactElements(c.verdict, c.failedAt))
 		})
@@ -183,14 +195,14 @@ func TestVerdicts(t *testing.T) {
 		}))
 	})
 	onStage(t, "the director aborts", func(s *stage) {
-		panicked := trace.Outcome{Verdict: trace.Failed, FailedAt: "kueue/0", Message: "it panicked"}
-		s.at[2] = func() { s.abort(Abort(panicked)) }
+		panicked := trace.Outcome{Verdict: trace.Failed, FailedAt: "kueue/0", Message: "kueue/0 crashed"}
+		s.at[2] = func() { s.abort(&kube.ProcessError{Process: "kueue/0", Crashed: true, Err: errors.New("crashed")}) }
 		s.Expect(s.play("{reproduces: bug, steps: [{name: bug, await: {object: pods}}]}")).To(Equal(panicked))
 	})
 	onStage(t, "any other cause is an error", func(s *stage) {
 		s.at[2] = func() { s.abort(errors.New("the link broke")) }
 		outcome := s.play("steps: [{sleep: 1h}]")
-		s.Expect([]any{outcome.Verdict, outcome.Message}).To(HaveExactElements(trace.Error, "the run was stopped: the link broke"))
+		s.Expect([]any{outcome.Verdict, outcome.Message}).To(HaveExactElements(trace.Error, "the link broke"))
 	})
 }
 
@@ -214,11 +226,59 @@ func TestRequestsAndFaults(t *testing.T) {
 		s.passes(awaitFault)
 		s.Expect(s.lastWaited()).To(Equal(3 * time.Second))
 	})
+	for window, message := range map[string]string{"within: 2s": "the fault fired too late", "notBefore: 4s": "the fault fired too early", "within: 3s": ""} {
+		onStage(t, "a fault is timed at its firing, "+window, func(s *stage) {
+			s.at[3] = func() { _ = s.faults.TakeRequest(1, patch).Apply(context.Background(), faults.Transport{}) }
+			outcome := s.play("steps: [{name: t0, inject: {name: f, request: {}, do: refuse}}, {sleep: 20s}, {await: {fault: f, since: t0, " + window + "}}]")
+			s.Expect(outcome.Message).To(Equal(message))
+		})
+	}
+	create := &faults.Request{From: "kueue/0", Verb: "create", Resource: "pods", Namespace: "default", Name: "a"}
+	onStage(t, "a write whose answer is held counts once, and with its code later", func(s *stage) {
+		var answered func(*faults.Request, int)
+		s.at[1] = func() { answered = s.requests.Writing(create, true); s.phases("Pending")() }
+		s.at[5] = func() { answered(create, 201) }
+		s.passes(`steps:
+- await: {object: pod/a}
+- expect: {request: {verb: create}, count: 1}
+- await: {request: {verb: create, code: 201}, count: 1}
+- expect: {request: {verb: create}, count: 1}`)
+	})
+	onStage(t, "a never hears of the write that the last step saw", func(s *stage) {
+		s.at[1] = func() { s.requests.Writing(create, false); s.phases("Pending")() }
+		s.Expect(s.play("{steps: [{await: {object: pod/a}}], never: [{name: made, request: {verb: create}}]}").FailedAt).To(Equal("made"))
+	})
+	onStage(t, "a write that has changed nothing yet does not count", func(s *stage) {
+		s.at[1] = func() { s.requests.Writing(create, false) }
+		s.passes("steps: [{sleep: 2s}, {expect: {request: {verb: create}, count: 0}}]")
+	})
 	onStage(t, "a fault that does not fire shows its misses", func(s *stage) {
 		s.at[3] = func() { s.faults.TakeRequest(1, &faults.Request{From: "kueue/0", Verb: "update", Resource: "jobs"}) }
 		outcome := s.play(awaitFault)
 		s.Expect(outcome.Message).To(Equal("the fault did not fire within 9s"))
 		s.Expect(outcome.Found).To(ContainSubstring("kueue/0 update jobs"))
+	})
+}
+
+func TestRulings(t *testing.T) {
+	onStage(t, "each part has one, and a failure excuses what follows it", func(s *stage) {
+		s.phases("Failed")()
+		outcome := s.play(`{checkers: [no-orphan, job-accounting], never: [{name: extra, object: pod/b}], steps: [
+			{name: a, expect: {` + failed + `}}, {name: b, expect: {` + running + `}}, {name: c, expect: {object: pods}}]}`)
+		s.Expect(outcome.Unjudged).To(BeEmpty())
+		standings := map[string]trace.Standing{}
+		for _, ruling := range s.rulings {
+			standings[ruling.Name] = ruling.Standing
+		}
+		s.Expect(standings).To(Equal(map[string]trace.Standing{
+			"a": trace.Held, "b": trace.Broken, "c": trace.NotJudged, "extra": trace.Held, "no-orphan": trace.NotJudged, "job-accounting": trace.Held,
+		}))
+	})
+	onStage(t, "a run settles for a checker, and no never looks on", func(s *stage) {
+		s.phases("Running")()
+		s.at[5] = s.phases("Failed")
+		s.passes(`{checkers: [no-orphan], never: [{name: fails, ` + failed + `}], steps: [{kill: a}, {start: a}]}`)
+		s.Expect(s.seconds).To(Equal(20))
 	})
 }
 

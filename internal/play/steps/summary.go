@@ -14,26 +14,27 @@ import (
 const maxSummaryLength = 160
 
 // summarize words a step in one line, to stand after its action.
-func summarize(step *scenarios.Step) string {
-	summary := describeStep(step)
+func (p *player) summarize(step *scenarios.Step) string {
+	summary := p.describeStep(step)
 	if step.Rejected != "" {
 		summary += ", to be rejected"
 	}
 	return checks.Shorten(summary, maxSummaryLength)
 }
 
-func describeStep(step *scenarios.Step) string {
+func (p *player) describeStep(step *scenarios.Step) string {
+	selected := checks.DescribeSelector(p.world.Shown(scenarios.Check{Selector: step.Selector()}).Selector)
 	switch process, check := cmp.Or(step.Kill, step.Start, step.Restart), checkOf(step); {
 	case step.Apply != nil:
 		return describeManifests(*step.Apply, step.Copies)
 	case step.Keep != nil:
-		return checks.Describe(*check) + ", for " + showDuration(step.Keep.For.Duration)
+		return p.describe(*check) + ", for " + showDuration(step.Keep.For.Duration)
 	case check != nil:
-		return checks.Describe(*check)
+		return p.describe(*check)
 	case step.Await != nil:
 		return "fault " + step.Await.Fault
 	case step.Exit != nil:
-		return fmt.Sprintf("%s with code %d", checks.DescribeSelector(step.Exit.Selector), step.Exit.Code)
+		return fmt.Sprintf("%s with code %d", selected, step.Exit.Code)
 	case step.Node != nil:
 		return step.Node.Name + " " + string(step.Node.State)
 	case process != nil && process.Version != "":
@@ -49,8 +50,10 @@ func describeStep(step *scenarios.Step) string {
 	case step.Sleep != nil:
 		return showDuration(step.Sleep.Duration)
 	}
-	return checks.DescribeSelector(step.Selector())
+	return selected
 }
+
+func (p *player) describe(check scenarios.Check) string { return checks.Describe(p.world.Shown(check)) }
 
 func describeManifests(manifests scenarios.Apply, copies int) string {
 	var names []string

@@ -134,7 +134,7 @@ func (p *player) selectTargets(ctx context.Context, at place, selector scenarios
 	targets := watch.Targets()
 	if len(targets) == 0 {
 		return scope, nil, &failure{
-			message: "there is nothing to act on", expected: checks.Describe(scenarios.Check{Selector: selector}), found: watch.Found(),
+			message: "there is nothing to act on", expected: p.describe(scenarios.Check{Selector: selector}), found: watch.Found(),
 		}
 	}
 	return scope, targets, p.remember(watch)

@@ -6,6 +6,7 @@ function summaryView(summary) {
   const scenarios = [...byScenario].sort(([, a], [, b]) => trouble(b) - trouble(a));
   return [
     (summary.warnings ?? []).map((warning) => el("p", { className: "warning" }, "Warning: " + warning)),
+    (summary.doubts ?? []).map((doubt) => el("p", { className: "warning" }, `${doubt.label}: ${doubt.text}`)),
     scenarios.length > 1 && overview(summary, scenarios.flatMap(([, group]) => group)),
     scenarios.map(([name, group]) => el("section", {},
       el("h1", { tabIndex: -1 }, name),

@@ -115,3 +115,17 @@ func AwaitsOfRun(run reports.Run) Table {
 	}
 	return table
 }
+
+// Doubts has those of the runs that ended as expected, once for all seeds and each after its run's name.
+func Doubts(runs []reports.Run) []reports.Detail {
+	var doubts []reports.Detail
+	seen := map[reports.Detail]bool{}
+	for _, run := range runs {
+		for _, doubt := range run.Doubts() {
+			if doubt.Text = run.Name() + ": " + doubt.Text; run.OK() && !seen[doubt] {
+				seen[doubt], doubts = true, append(doubts, doubt)
+			}
+		}
+	}
+	return doubts
+}

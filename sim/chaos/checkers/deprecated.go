@@ -7,6 +7,7 @@ import (
 	"io/fs"
 
 	moved "github.com/lockstep/lockstep/internal/judge/checkers"
+	kubelogs "github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -26,6 +27,11 @@ func JudgesEndState(name string) bool {
 }
 
 // Deprecated: see the package.
-func Judge(names []string, events []trace.Event, logs fs.FS) []Violation {
-	return moved.Judge(names, events, logs)
+func Judge(names []string, events []trace.Event, logs fs.FS) (violations []Violation) {
+	for _, answer := range moved.Ask(names, events, kubelogs.Panics(logs)) {
+		if answer.Found != "" {
+			violations = append(violations, answer.Violation)
+		}
+	}
+	return violations
 }

@@ -1,0 +1,90 @@
+package judge
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"pgregory.net/rapid"
+
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/builtin"
+	"github.com/lockstep/lockstep/internal/kube"
+	"github.com/lockstep/lockstep/internal/kube/logs"
+	"github.com/lockstep/lockstep/reports/trace"
+)
+
+func init() { _ = flag.Set("rapid.seed", "1") }
+
+func traceOf(e Evidence, strict bool, more ...trace.Event) []trace.Event {
+	return slices.Concat([]trace.Event{{Header: &trace.Header{Strict: strict}}}, more, []trace.Event{{Outcome: e.Pending()}})
+}
+
+func TestAVerdictNeverSaysMoreThanItsRulings(t *testing.T) {
+	stops := rapid.SampledFrom([]*Stop{nil, nil, {Cause: Check, At: "bug"}, {Cause: Check, At: "other"}, {Cause: Rejection, At: "bug"}, {Cause: Crash}, {Cause: Input}})
+	claims := rapid.SampledFrom([]Claim{
+		{Of: trace.OfNever, Name: "held"}, {Of: trace.OfNever, Name: "doubted", Doubt: "a slip"}, {Of: trace.OfPodRule, Name: "idle", Unused: "no pod"},
+		{Of: trace.OfFault, Name: "over", Unfired: &Stop{At: "over"}, Over: true}, {Of: trace.OfFault, Name: "live", Unfired: &Stop{At: "live"}},
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		g, strict := NewWithT(t), rapid.Bool().Draw(t, "strict")
+		e := Evidence{Stop: stops.Draw(t, "stop"), Claims: rapid.SliceOfN(claims, 0, 3).Draw(t, "claims"), Reproduces: rapid.SampledFrom([]string{"", "bug"}).Draw(t, "reproduces")}
+		panics := rapid.SliceOfN(rapid.Just(logs.Panic{Process: "widget/0"}), 0, 1).Draw(t, "panics")
+		events := traceOf(e, strict)
+		outcome, err := Judge(events, panics)
+		g.Expect(err).NotTo(HaveOccurred())
+
+		g.Expect(outcome.Rulings).To(HaveLen(len(e.Claims) + len(panics)))
+		if outcome.Verdict == trace.Passed || outcome.Verdict == trace.Reproduced {
+			g.Expect(outcome.Rulings).NotTo(ContainElement(HaveField("Standing", trace.Broken)))
+			g.Expect(strict && len(outcome.Unjudged) > 0).To(BeFalse())
+		}
+		if outcome.Verdict == trace.Passed {
+			g.Expect(e.Stop).To(BeNil())
+			g.Expect(outcome.Unjudged).To(HaveLen(len(slices.DeleteFunc(slices.Clone(outcome.Rulings), func(r trace.Ruling) bool { return r.Standing == trace.Held }))))
+		}
+		// The trace alone, without its logs, gives the same again.
+		events[len(events)-1].Outcome = &outcome
+		g.Expect(Judge(events, nil)).To(Equal(outcome))
+	})
+}
+
+func TestATraceWithoutEvidenceKeepsItsVerdictUnlessAProcessPanicked(t *testing.T) {
+	g := NewWithT(t)
+	saved := trace.Outcome{Verdict: trace.Reproduced, FailedAt: "bug", Message: "it is not so"}
+	events := []trace.Event{{Header: &trace.Header{}}, {Outcome: &saved}}
+	g.Expect(Judge(events, nil)).To(Equal(saved))
+	g.Expect(Judge(events, []logs.Panic{{Process: "widget/0"}})).To(And(HaveField("Verdict", trace.Failed), HaveField("FailedAt", "widget/0")))
+}
+
+func TestNearMisses(t *testing.T) {
+	widget := trace.Event{Object: &trace.Object{Kind: "Widget", Content: []byte(`{"status":{"conditions":[{"type":"PodsReady","reason":"Started"}]}}`)}}
+	words := vocabularyOf([]trace.Event{widget})
+	for _, c := range []struct{ kind, key, word, meant string }{
+		{"Job", "type", "Completed", "Complete"}, {"Job", "type", "Faild", "Failed"}, {"Job", "type", "failed", ""},
+		{"Job", "reason", "BackofLimitExceded", "BackoffLimitExceeded"}, {"Job", "reason", "deadlineExceeded", "DeadlineExceeded"},
+		{"Pod", "phase", "Runing", "Running"}, {"Widget", "type", "PodReady", "PodsReady"}, {"Widget", "type", "Faild", "Failed"},
+		{"Widget", "type", "Completed", ""}, {"Widget", "type", "Evicted", ""}, {"Widget", "type", "NotReady", ""}, {"Widget", "reason", "Stalled", ""},
+	} {
+		doubt := words.nearMiss(c.kind, []builtin.Word{{Key: c.key, Text: c.word, AnyCase: c.key == "type"}})
+		if _, meant, _ := strings.Cut(doubt, "did you mean "); strings.Trim(meant, `"?`) != c.meant {
+			t.Errorf("%+v: %q", c, doubt)
+		}
+	}
+}
+
+func TestOnlyACrashIsTheFaultOfTheSoftware(t *testing.T) {
+	g := NewWithT(t)
+	for err, wanted := range map[error]trace.Outcome{
+		&kube.ProcessError{Process: "kueue/0", Crashed: true, Err: errors.New("crashed")}: {Verdict: trace.Failed, FailedAt: "kueue/0"},
+		&kube.ProcessError{Process: "etcd/0", Err: errors.New("ended")}:                   {Verdict: trace.Error, FailedAt: "etcd/0"},
+		fmt.Errorf("setting up: %w", badinput.Errorf("no such thing")):                    {Verdict: trace.Error, BadInput: true},
+	} {
+		g.Expect(Judge(traceOf(Evidence{Stop: StopOf(err)}, false), nil)).To(And(
+			HaveField("Verdict", wanted.Verdict), HaveField("FailedAt", wanted.FailedAt), HaveField("BadInput", wanted.BadInput), HaveField("Message", err.Error())))
+	}
+}
