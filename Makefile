@@ -46,7 +46,7 @@ damage:
 FUZZ_FOR ?= 10m
 fuzz:
 	set -e; grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=: read -r file target; do \
-		$(GO) test $$(dirname $$file) -run '^$$' -fuzz "^$${target#func }$$" -fuzztime $(FUZZ_FOR); \
+		$(GO) test $$(dirname $$file) -run '^$$' -fuzz "^$${target#func }$$" -fuzztime $(FUZZ_FOR) -fuzzminimizetime 30x; \
 	done
 
 # One seed, 50 times, in changing surroundings.
