@@ -99,6 +99,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # An alias has the comment of what it stands for.
+      - {path: 'deprecated\.go$', linters: [revive], text: '^exported: '}
 
 formatters:
   enable:

@@ -71,7 +71,7 @@ var _ = Describe("the judge", Label("verdicts"), Ordered, ContinueOnFailure, fun
 		Entry("a misspelt name", never("object: job/trian, condition: Failed"), unjudged(`did you mean "train"`)),
 		Entry("a misspelt owner", never("object: pods, ownedBy: job/trian"), unjudged("there never was the owner")),
 		Entry("a misspelt label", never("object: jobs, labels: {team: visoin}"), unjudged(`did you mean "vision"`)),
-		Entry("a misspelt namespace", never("object: jobs, namespace: defualt"), unjudged("there never was a namespace")),
+		Entry("a misspelt namespace", never("object: jobs, namespace: defaut"), unjudged("there never was a namespace")),
 		Entry("a never that selects nothing", never("object: deployments, condition: Available"), unjudged("selected no object")),
 		Entry("a never that forbids an object", never("object: job/other"), clean),
 		Entry("a never that forbids a kind", never("object: deployments"), clean),

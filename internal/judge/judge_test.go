@@ -67,7 +67,7 @@ func TestNearMisses(t *testing.T) {
 	for _, c := range []struct{ kind, key, word, meant string }{
 		{"Job", "type", "Completed", "Complete"}, {"Job", "type", "Faild", "Failed"}, {"Job", "type", "failed", ""},
 		{"Job", "reason", "BackofLimitExceded", "BackoffLimitExceeded"}, {"Job", "reason", "deadlineExceeded", "DeadlineExceeded"},
-		{"Pod", "phase", "Runing", "Running"}, {"Widget", "type", "PodReady", "PodsReady"}, {"Widget", "type", "Faild", "Failed"},
+		{"Pod", "phase", "Runnig", "Running"}, {"Widget", "type", "PodReady", "PodsReady"}, {"Widget", "type", "Faild", "Failed"},
 		{"Widget", "type", "Completed", ""}, {"Widget", "type", "Evicted", ""}, {"Widget", "type", "NotReady", ""}, {"Widget", "reason", "Stalled", ""},
 	} {
 		doubt := words.nearMiss(c.kind, []builtin.Word{{Key: c.key, Text: c.word, AnyCase: c.key == "type"}})
