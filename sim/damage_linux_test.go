@@ -155,7 +155,7 @@ var _ = DescribeTable("a check of the library with one slip is refused, fails, o
 			if s.Value = before[:at[0]] + slip(word).Example(i) + before[at[1]:]; s.Tag != "!!int" {
 				s.Tag = "!!str"
 			}
-			ending := cmp.Or(endingOf(ctx, session, root, site.file, s.check), whyStillTrue(s, word))
+			ending := cmp.Or(endingOf(ctx, session, root, site.file, s), whyStillTrue(s, word))
 			if counts[cmp.Or(ending, "silent")]++; ending == "" {
 				silent = append(silent, fmt.Sprintf("%s:%d: %s became %s", filepath.Base(site.file), s.Line, before, s.Value))
 			}
@@ -168,18 +168,20 @@ var _ = DescribeTable("a check of the library with one slip is refused, fails, o
 )
 
 // endingOf returns "" if the damaged scenario passes without a word.
-func endingOf(ctx context.Context, session *Session, damaged *yaml.Node, original, check string) string {
+func endingOf(ctx context.Context, session *Session, damaged *yaml.Node, original string, s scalar) string {
 	GinkgoHelper()
 	content, err := yaml.Marshal(damaged)
 	Expect(err).NotTo(HaveOccurred())
 	file := original + ".damaged"
 	Expect(os.WriteFile(file, content, 0o600)).To(Succeed())
+	defer os.RemoveAll(file + ".out")
 	all, err := scenarios.Load(file)
 	if err != nil {
 		return "refused by lint"
 	}
+	ending := ""
 	for _, chosen := range onDefaults(all) {
-		results, err := session.Run(ctx, []scenarios.Scenario{chosen}, Options{Seed: 1})
+		results, err := session.Run(ctx, []scenarios.Scenario{chosen}, Options{Seed: 1, Out: file + ".out"})
 		Expect(err).NotTo(HaveOccurred())
 		for _, result := range results {
 			switch {
@@ -194,11 +196,25 @@ func endingOf(ctx context.Context, session *Session, damaged *yaml.Node, origina
 		}
 		// A known bug may end every run before the check.
 		reached := func(r Result) bool {
-			return !slices.ContainsFunc(r.Rulings, func(ruling trace.Ruling) bool { return ruling.Standing != trace.Held && ruling.Name == check })
+			return !slices.ContainsFunc(r.Rulings, func(ruling trace.Ruling) bool { return ruling.Standing != trace.Held && ruling.Name == s.check })
 		}
 		if !slices.ContainsFunc(results, reached) {
 			return "broken or not reached, as before"
 		}
+		if s.Tag == "!!int" && s.path[0] == "match" && !s.byAbsence {
+			if !hadField(results[0], s.path[len(s.path)-1], s.Value) {
+				return ""
+			}
+			ending = "another number, which the trace shows too"
+		}
 	}
-	return ""
+	return ending
+}
+
+func hadField(result Result, key, number string) bool {
+	GinkgoHelper()
+	events, err := result.ReadTrace()
+	Expect(err).NotTo(HaveOccurred())
+	field := regexp.MustCompile(regexp.QuoteMeta(fmt.Sprintf("%q:%s", key, number)) + `[,}]`)
+	return slices.ContainsFunc(events, func(event trace.Event) bool { return event.Object != nil && field.Match(event.Object.Content) })
 }

@@ -41,14 +41,24 @@ func vocabularyOf(events []trace.Event) vocabulary {
 	return v
 }
 
+// words returns what the run or Kubernetes has under a key in the status of a kind or, given "", of any.
+func (v vocabulary) words(kind, key string) []string {
+	return slices.Concat(slices.Sorted(maps.Keys(v[kindKey{kind, key}])), builtin.Words(kind, key))
+}
+
 // nearMiss says which of the words looks like a slip for one that the run or Kubernetes knows, or returns "".
 func (v vocabulary) nearMiss(kind string, words []builtin.Word) string {
 	for _, word := range words {
-		known := slices.Concat(slices.Sorted(maps.Keys(v[kindKey{kind, word.Key}])), builtin.Words(kind, word.Key))
+		known := v.words(kind, word.Key)
 		if builtin.Words(kind, word.Key) == nil {
-			// A custom kind tends to borrow words, and may put them in another tense.
-			borrowed := slices.Concat(slices.Sorted(maps.Keys(v[kindKey{"", word.Key}])), builtin.Words("", word.Key))
-			known = append(known, slices.DeleteFunc(borrowed, func(other string) bool { return word.Text == other+"d" || word.Text == other+"ed" })...)
+			// A custom kind tends to borrow words, and may put them under another key or in another tense.
+			// A word of another key does not excuse a slip for one of its own.
+			for _, key := range slices.Concat([]string{word.Key}, builtin.WordKeys) {
+				if slipFor(word, known) != "" && key != word.Key {
+					break
+				}
+				known = append(known, slices.DeleteFunc(v.words("", key), func(other string) bool { return word.Text == other+"d" || word.Text == other+"ed" })...)
+			}
 		}
 		key := word.Key
 		if word.AnyCase {
@@ -71,5 +81,5 @@ func slipFor(word builtin.Word, known []string) string {
 		return meant
 	}
 	// Two edits also make opposites, such as Unschedulable, but those begin otherwise.
-	return spelling.Within(2, word.Text, slices.DeleteFunc(known, func(other string) bool { return !strings.EqualFold(other[:1], word.Text[:1]) }))
+	return spelling.Within(2, word.Text, slices.DeleteFunc(slices.Clone(known), func(other string) bool { return !strings.EqualFold(other[:1], word.Text[:1]) }))
 }
