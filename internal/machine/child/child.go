@@ -60,8 +60,13 @@ func Start(spec Spec, extra ...int) (Process, error) {
 		return 0, err
 	}
 	defer log.Close()
-	attributes := &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Sys: tiedToParent(), Files: []uintptr{input.Fd(), log.Fd(), log.Fd()}}
-	for _, descriptor := range extra {
+	return StartWith(spec, append([]int{int(input.Fd()), int(log.Fd()), int(log.Fd())}, extra...))
+}
+
+// StartWith is Start with all descriptors given, from 0 on. It leaves spec.Log alone.
+func StartWith(spec Spec, descriptors []int) (Process, error) {
+	attributes := &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Sys: tiedToParent()}
+	for _, descriptor := range descriptors {
 		attributes.Files = append(attributes.Files, uintptr(descriptor))
 	}
 	// A shell or a CI runner may have left descriptors open, which would keep the child from being forked.
@@ -69,6 +74,7 @@ func Start(spec Spec, extra ...int) (Process, error) {
 		attributes.Files = append(attributes.Files, closed)
 	}
 	var pid int
+	var err error
 	started := make(chan struct{})
 	onLastingThread() <- func() {
 		pid, err = syscall.ForkExec(spec.Path, spec.Args, attributes)
@@ -102,17 +108,22 @@ func (p Process) KillGroup() { _ = unix.Kill(-int(p), unix.SIGKILL) }
 
 // Wait returns how the child ended, such as "exit status 2" or "signal: killed".
 func (p Process) Wait() string {
-	var status unix.WaitStatus
+	words, _ := p.WaitStatus()
+	return words
+}
+
+// WaitStatus is Wait with the status of wait(2) as well.
+func (p Process) WaitStatus() (words string, status unix.WaitStatus) {
 	for {
 		_, err := unix.Wait4(int(p), &status, 0, nil)
 		switch {
 		case err == unix.EINTR:
 		case err != nil:
-			return err.Error()
+			return err.Error(), status
 		case status.Signaled():
-			return "signal: " + status.Signal().String()
+			return "signal: " + status.Signal().String(), status
 		default:
-			return fmt.Sprint("exit status ", status.ExitStatus())
+			return fmt.Sprint("exit status ", status.ExitStatus()), status
 		}
 	}
 }

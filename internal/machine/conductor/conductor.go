@@ -3,12 +3,20 @@
 // It owns the clock and the network, and lets one process run at a time. A process that has packets
 // waiting or a timer due gets a turn, the earliest started first, and keeps it until it has nothing left
 // to run. When no process has anything to do, the clock jumps to the next timer.
+//
+// It is also the kernel of all that processes share or that is policy: ports, mounts, pipes, children and
+// stalls. A process asks it in the middle of a turn, so none of that is compiled into the programs.
 package conductor
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"hash/fnv"
 	"math"
 	"net/netip"
@@ -20,7 +28,7 @@ import (
 	"github.com/lockstep/lockstep/internal/machine/hooks/guest"
 )
 
-// Epoch is when every simulation begins.
+// Epoch is when a simulation begins, unless its Options say otherwise.
 var Epoch = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 const never = math.MaxInt64
@@ -36,14 +44,38 @@ type Options struct {
 	// Mailbox is where one process can connect to talk to the conductor's owner.
 	Mailbox netip.AddrPort
 	Limits  Limits
+	// Start replaces the Epoch.
+	Start time.Time
+	// Programs are the hooked executables that processes may start, besides their own.
+	Programs []string
 }
+
+// Code takes a little time, or things that are named after the clock would collide, and a loop that never
+// waits for long would keep all else from happening.
+const (
+	pickCost = time.Microsecond
+	stepCost = 100 * time.Nanosecond
+	// A process that has been busy for a burst must rest, unless packets come for it.
+	burst = time.Millisecond
+	rest  = 5 * time.Millisecond
+)
 
 // Spec is a process to start.
 type Spec struct {
 	child.Spec
-	// Name is also its hostname.
-	Name    string
+	// Name is also its hostname, unless it has a Hostname.
+	Name, Hostname string
+	// Address is that of its host. Processes of one host share its ports and its loopback.
 	Address netip.Addr
+	// AnyAddress lets it listen at, and connect from, addresses that are not its host's.
+	AnyAddress bool
+	// Mounts lie over its folder, which is otherwise its "/". WorkDir is where among them it begins.
+	Mounts  []Mount
+	WorkDir string
+	// FullPath, unless nil, says where a source file is that runtime.Caller would name as -trimpath left it.
+	FullPath func(trimmed string) string
+	// Timeless has its code take no time.
+	Timeless bool
 }
 
 // Event is what the owner must see before the simulation goes on.
@@ -52,6 +84,8 @@ type Event struct {
 	Mail []byte
 	// Exited is the name of a process that has ended, and Status says how.
 	Exited, Status string
+	// Reached is the name of a process that has come to the breakpoint of its Stalls.
+	Reached string
 }
 
 // Conductor is one simulation. It is not safe for concurrent use.
@@ -60,8 +94,16 @@ type Conductor struct {
 	now       int64
 	processes []*process
 	// started counts the processes ever started, so that a restart gets new random streams.
-	started int
+	started uint32
 	mailbox mailbox
+	ports   ports
+	pipes   map[guest.Endpoint]pipe
+	// pipesMade numbers them.
+	pipesMade uint32
+	// ended is the children that their parents have not yet waited for.
+	ended   []endedChild
+	refused []string
+	digest  [sha256.Size]byte
 	events  []Event
 	pace    pace
 	buffer  []byte
@@ -70,43 +112,58 @@ type Conductor struct {
 // New returns a simulation without processes.
 func New(options Options) *Conductor {
 	options.Limits = options.Limits.withDefaults()
-	return &Conductor{options: options, now: Epoch.UnixNano(), mailbox: newMailbox(options.Mailbox)}
+	if options.Start.IsZero() {
+		options.Start = Epoch
+	}
+	return &Conductor{
+		options: options, now: options.Start.UnixNano(), mailbox: newMailbox(options.Mailbox),
+		ports: newPorts(), pipes: map[guest.Endpoint]pipe{},
+	}
 }
 
-// Elapsed is the virtual time since the Epoch.
-func (c *Conductor) Elapsed() time.Duration { return time.Duration(c.now - Epoch.UnixNano()) }
+// Elapsed is the virtual time since the start.
+func (c *Conductor) Elapsed() time.Duration { return time.Duration(c.now - c.options.Start.UnixNano()) }
+
+// Digest covers every turn so far: whose it was, when it ended, and all that it sent.
+func (c *Conductor) Digest() string { return hex.EncodeToString(c.digest[:]) }
 
 // Start adds a process, which runs from its first turn on.
 func (c *Conductor) Start(spec Spec) error {
 	if !spec.Address.Is4() {
 		return fmt.Errorf("%s needs an IPv4 address", spec.Name)
 	}
-	if c.named(spec.Name) != nil || c.at(spec.Address.As4()) != nil {
-		return fmt.Errorf("%s at %s is running already", spec.Name, spec.Address)
+	if c.named(spec.Name) != nil {
+		return fmt.Errorf("%s is running already", spec.Name)
 	}
-	p, err := startProcess(spec)
-	if err != nil {
-		return err
-	}
-	p.pid.Pin(c.options.Core)
-	c.started++
-	p.serial = c.started
-	c.processes = append(c.processes, p)
-	return nil
+	_, err := c.start(spec, child.Start)
+	return err
 }
 
 // Kill ends a process at once. Like Terminate and Pause, it does nothing if there is none of that name.
 func (c *Conductor) Kill(name string) {
 	if p := c.named(name); p != nil {
-		p.pid.Signal(syscall.SIGKILL)
-		c.bury(p)
+		c.kill(p)
 	}
 }
 
 // Terminate delivers SIGTERM in the process's next turn.
 func (c *Conductor) Terminate(name string) {
 	if p := c.named(name); p != nil {
-		p.signal = syscall.SIGTERM
+		p.raise(syscall.SIGTERM)
+	}
+}
+
+// Exit has a process end in its next turn as if its main had returned, which writes its coverage counters.
+func (c *Conductor) Exit(name string) {
+	if p := c.named(name); p != nil {
+		p.mustExit = true
+	}
+}
+
+// Nudge gives a process a turn, in which it notices changes to the files that it watches.
+func (c *Conductor) Nudge(name string) {
+	if p := c.named(name); p != nil {
+		p.nudged = true
 	}
 }
 
@@ -183,52 +240,106 @@ func (c *Conductor) nextUp() (first *process, due, horizon int64) {
 }
 
 func (c *Conductor) turn(ctx context.Context, p *process, horizon int64) error {
-	command := guest.Command{Op: guest.OpTurn, Now: c.now, Horizon: horizon}
-	var packets []byte
-	if p.booted {
-		command.Signal, packets = uint32(p.signal), p.inbox
-		p.signal, p.inbox = 0, p.inbox[:0]
-	} else {
-		command = guest.Command{Op: guest.OpBoot, Now: c.now, Seed: c.seedOf(p), Address: p.address, HeapLimit: c.options.Limits.Heap}
-		p.booted = true
-	}
+	command, packets := c.beginTurn(p, horizon)
 	reply, err := c.call(ctx, p, command, packets)
 	if errors.Is(err, errGone) {
-		c.bury(p)
-		return nil
+		return c.bury(p)
 	}
 	if err != nil {
 		return err
 	}
 	c.now, p.nextTimer = reply.Now, reply.NextTimer
-	c.route(c.buffer)
+	if reply.Busy {
+		p.nextTimer = c.now + int64(rest)
+	}
+	c.addToDigest(p, c.buffer)
+	c.route(p, c.buffer)
+	p.unanswered = nil
 	if reply.NextTimer == guest.Exiting {
-		c.bury(p)
-		return nil
+		return c.bury(p)
+	}
+	if err := c.serveStreams(p); err != nil {
+		return err
 	}
 	return c.keepPace(p, 1+int(reply.Wakeups))
 }
 
-// bury removes a process that has ended or is about to.
-func (c *Conductor) bury(p *process) {
-	c.processes = slices.DeleteFunc(c.processes, func(other *process) bool { return other == p })
-	c.events = append(c.events, Event{Exited: p.name, Status: p.reap()})
-	for _, other := range c.processes {
-		other.inbox = guest.Packet{Kind: guest.HostDown, From: guest.Endpoint{IP: p.address}}.Append(other.inbox, nil)
+// beginTurn takes what has been waiting for the process.
+func (c *Conductor) beginTurn(p *process, horizon int64) (command guest.Command, packets []byte) {
+	command = guest.Command{Op: guest.OpTurn, Now: c.now, Horizon: horizon, Settings: p.settings()}
+	switch {
+	case !p.booted:
+		command.Op, command.Horizon, p.booted = guest.OpBoot, 0, true
+		command.Seed, command.Address, command.HeapLimit = c.seedOf(p), p.address(), c.options.Limits.Heap
+	case p.mustExit:
+		command.Op = guest.OpExit
+	default:
+		if len(p.signals) > 0 {
+			command.Signal, p.signals = uint32(p.signals[0]), p.signals[1:]
+		}
+		if len(p.signals) > 0 {
+			command.Horizon = 0
+		}
+		packets, command.ChildEnded = p.inbox, p.childEnded
+		p.unanswered = opensIn(packets)
+		p.inbox, p.childEnded, p.nudged = p.inbox[:0], false, false
 	}
+	return command, packets
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func (c *Conductor) addToDigest(p *process, packets []byte) {
+	link := append(make([]byte, 0, 2*sha256.Size), c.digest[:]...)
+	link = binary.LittleEndian.AppendUint64(link, uint64(c.now))
+	link = binary.LittleEndian.AppendUint32(link, p.serial)
+	c.digest = sha256.Sum256(binary.LittleEndian.AppendUint32(link, crc32.Checksum(packets, castagnoli)))
+}
+
+// bury removes a process that has ended or is about to. As in a container, the end of the first process
+// is that of all which it started.
+func (c *Conductor) bury(p *process) error {
+	c.processes = slices.DeleteFunc(c.processes, func(other *process) bool { return other == p })
+	words, status := p.reap()
+	err := c.closeStreams(p)
+	c.disconnect(p)
+	if p.parent != 0 {
+		c.tellParent(p, status)
+		return err
+	}
+	c.events = append(c.events, Event{Exited: p.Name, Status: words})
+	for _, other := range slices.Clone(c.processes) {
+		if other.first == p.serial {
+			c.kill(other)
+		}
+	}
+	return err
+}
+
+func (c *Conductor) kill(p *process) {
+	p.pid.Signal(syscall.SIGKILL)
+	_ = c.bury(p) // its last output is lost at worst, as is usual for a process that is killed
 }
 
 func (c *Conductor) seedOf(p *process) uint64 {
 	hash := fnv.New64a()
-	fmt.Fprintln(hash, c.options.Seed, p.name, p.serial)
+	fmt.Fprintln(hash, c.options.Seed, p.Name, p.serial)
 	return hash.Sum64()
 }
 
 func (c *Conductor) named(name string) *process {
 	for _, p := range c.processes {
-		if p.name == name {
+		if p.Name == name {
 			return p
 		}
 	}
 	return nil
+}
+
+func (c *Conductor) numbered(serial uint32) *process {
+	index, found := slices.BinarySearchFunc(c.processes, serial, func(p *process, serial uint32) int { return cmp.Compare(p.serial, serial) })
+	if !found {
+		return nil
+	}
+	return c.processes[index]
 }

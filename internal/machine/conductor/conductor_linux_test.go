@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand"
 	"net"
 	"os"
 	"path/filepath"
@@ -31,6 +32,19 @@ var _ = Describe("chance", func() {
 		for i := range 7 {
 			Expect(one[i]).NotTo(Equal(two[i]))
 		}
+	})
+
+	It("follows the seed in a source that was seeded from the clock before it, and in no other", func(ctx context.Context) {
+		draw := func(seed uint64) []string {
+			s := newStage(Options{}).start("a", "names")
+			s.next()
+			Expect(s.Reseed(ctx, seed)).To(Succeed())
+			s.Send([]byte("x"))
+			return strings.Fields(s.outputOf("a"))
+		}
+		one := draw(1)
+		Expect(draw(1)).To(Equal(one))
+		Expect(draw(2)).To(HaveExactElements(Not(Equal(one[0])), fmt.Sprint(rand.New(rand.NewSource(1)).Int())))
 	})
 
 	It("keeps crypto/rand and math/rand apart", func() {
@@ -77,9 +91,12 @@ var _ = Describe("the network", func() {
 		outside, err := net.Listen("tcp", "127.0.0.1:0")
 		Expect(err).NotTo(HaveOccurred())
 		defer outside.Close()
+		named, err := net.Listen("unix", "@lockstep-test-"+outside.Addr().String())
+		Expect(err).NotTo(HaveOccurred())
+		defer named.Close()
 		output := newStage(Options{}).start("a", "escape", outside.Addr().String()).outputOf("a")
 		Expect(strings.Split(output, "\n")).To(HaveExactElements("dns true",
-			HaveSuffix("protocol not supported"), HaveSuffix("connection refused"), HaveSuffix("not supported by protocol"), ""))
+			HaveSuffix("protocol not supported"), HaveSuffix("connection refused"), HaveSuffix("connection refused"), ""))
 	})
 })
 
@@ -88,8 +105,29 @@ var _ = Describe("the machine", func() {
 		Expect(play(1, "clock")).To(Equal(fmt.Sprintf("%v\n%v\n", Epoch, Epoch.Add(1000*time.Hour))))
 	})
 
+	It("starts at any date", func() {
+		s := newStage(Options{Start: time.Date(2027, 3, 28, 0, 59, 0, 0, time.UTC)}).start("a", "clock")
+		Expect(s.outputOf("a")).To(HavePrefix("2027-03-28 00:59:00 +0000"))
+	})
+
+	It("lets time pass as code runs, unless the process is timeless", func() {
+		Expect(play(1, "instants")).To(Equal("4\n"))
+		Expect(newStage(Options{}).startWith(func(spec *Spec) { spec.Timeless = true }, "a", "instants").outputOf("a")).To(Equal("1\n"))
+	})
+
+	It("goes on beside a process that is never idle", func() {
+		Expect(newStage(Options{}).start("a", "spinner").start("b", "ticker").outputOf("b")).To(MatchRegexp(`^1(\.001)?s\n$`))
+	})
+
+	It("ends a process as if its main had returned", func() {
+		s := newStage(Options{}).start("a", "graceful")
+		s.next()
+		s.Exit("a")
+		Expect(s.next()).To(Equal(Event{Exited: "a", Status: "exit status 0"}))
+	})
+
 	It("has one core and one process", func() {
-		Expect(play(1, "identity")).To(Equal("1 1 1 1\n"))
+		Expect(play(1, "identity")).To(Equal("1 1 1 1 1 1\n"))
 	})
 
 	DescribeTable("has the process's folder as its root, and its name as hostname",
@@ -119,7 +157,11 @@ var _ = Describe("the machine", func() {
 	})
 
 	It("refuses what would break the clock", func() {
-		Expect(play(1, "refused")).To(Equal(fmt.Sprintf("%v\n%v\n", guest.Refusal("starting a program"), guest.Refusal("CPU profiling"))))
+		s := newStage(Options{}).startWith(func(spec *Spec) { spec.Mounts = []Mount{{"/", "/"}} }, "a", "refused")
+		Expect(lines(s.outputOf("a"))).To(HaveExactElements(
+			"fork/exec /bin/true: lockstep: only programs that Lockstep has built can run in virtual time",
+			HaveSuffix("no such file or directory"), guest.Refusal("CPU profiling").Error()))
+		Expect(s.Refused()).To(ConsistOf("/bin/true"))
 	})
 
 	It("delivers SIGTERM inside a turn", func() {
@@ -128,7 +170,7 @@ var _ = Describe("the machine", func() {
 		s.Terminate("a")
 		Expect(s.next()).To(Equal(Event{Exited: "a", Status: "exit status 7"}))
 		Expect(s.log("a")).To(Equal("terminated\n"))
-		Expect(s.Elapsed()).To(Equal(time.Second))
+		Expect(s.Elapsed()).To(BeNumerically("~", time.Second, time.Millisecond))
 	})
 
 	It("ends a process that does not handle SIGTERM", func() {
@@ -157,6 +199,7 @@ var _ = Describe("limits", func() {
 			Expect(s.log("a")).To(ContainSubstring(frame))
 		},
 		Entry("spinning on time.Now", "spin", "spinning", "main.spinOnTheClock"),
+		Entry("spinning on a file", "poll", "spinning", "SIGABRT"),
 		Entry("sleeping for no time", "hurry", "hardly waits", "time.Sleep"),
 		Entry("blocked in the kernel", "block", "blocked in a system call", "syscall.Nanosleep"),
 	)

@@ -27,6 +27,8 @@ func copyTree(from, to string) error {
 			return copySparse(source, target, info)
 		case fs.ModeDir:
 			return os.Mkdir(target, info.Mode().Perm())
+		case fs.ModeSocket:
+			return unix.Mknod(target, unix.S_IFSOCK|uint32(info.Mode().Perm()), 0)
 		case fs.ModeSymlink:
 			destination, err := os.Readlink(source)
 			if err != nil {

@@ -44,7 +44,7 @@ func abort(p *process, reason string) error {
 			break
 		}
 	}
-	return &Stuck{p.name, reason}
+	return &Stuck{p.Name, reason}
 }
 
 // pace counts wakeups in the current second of virtual time.
@@ -75,22 +75,22 @@ type turnWatch struct {
 	timeBlocked time.Duration
 }
 
-// overdue is called once for each pollInterval, and says why the turn must end, if it must.
-func (w *turnWatch) overdue(pid child.Process, limit time.Duration) string {
-	cpu, sleeping := usage(pid)
+// check aborts the process if its turn must end. The conductor has just waited that long for it.
+func (w *turnWatch) check(p *process, waited, limit time.Duration) error {
+	cpu, sleeping := usage(p.pid)
 	if !w.looked {
 		w.looked, w.cpuAtFirst = true, cpu
 	}
 	if sleeping {
-		w.timeBlocked += pollInterval
+		w.timeBlocked += waited
 	}
 	switch {
 	case cpu-w.cpuAtFirst >= limit:
-		return fmt.Sprintf("is spinning: it computed for %s without waiting, and virtual time cannot pass meanwhile", limit)
+		return abort(p, fmt.Sprintf("is spinning: it computed for %s without waiting, and virtual time cannot pass meanwhile", limit))
 	case w.timeBlocked >= limit:
-		return fmt.Sprintf("has been blocked in a system call for %s, and virtual time cannot pass meanwhile", limit)
+		return abort(p, fmt.Sprintf("has been blocked in a system call for %s, and virtual time cannot pass meanwhile", limit))
 	}
-	return ""
+	return nil
 }
 
 // usage reads proc_pid_stat(5). A process that cannot be read counts as sleeping, so that it runs out of time.

@@ -11,6 +11,7 @@ import (
 // mailbox is the conductor's own end of one connection.
 type mailbox struct {
 	local, peer guest.Endpoint
+	socket      guest.Handle
 	// early was sent before anyone had connected.
 	early []byte
 }
@@ -31,44 +32,73 @@ func (c *Conductor) Send(mail []byte) {
 	}
 }
 
+// ourSocket is the sender of the packets of the mailbox and of pipes.
+var ourSocket = guest.Handle{Process: guest.Conductor}
+
 func (c *Conductor) fromMailbox(kind guest.Kind, size uint32, data []byte) {
-	c.deliver(guest.Packet{Kind: kind, Size: size, From: c.mailbox.local, To: c.mailbox.peer}, data)
+	m := c.mailbox
+	c.deliver(guest.Packet{Kind: kind, Size: size, From: m.local, To: m.peer, Sender: ourSocket, Receiver: m.socket}, data)
 }
 
 // route hands on the packets that a process has sent in its turn.
-func (c *Conductor) route(payload []byte) {
+func (c *Conductor) route(from *process, payload []byte) {
 	for len(payload) > 0 {
 		packet, data, rest := guest.NextPacket(payload)
-		payload = rest
+		packet.Sender.Process, payload = from.serial, rest
 		switch {
-		case packet.To == c.mailbox.local && packet.Kind == guest.Open:
-			c.mailbox.peer = packet.From
-			c.fromMailbox(guest.Accept, 0, nil)
-			c.fromMailbox(guest.Credit, math.MaxUint32, nil)
-			c.Send(c.mailbox.early)
-			c.mailbox.early = nil
-		case packet.To == c.mailbox.local && packet.Kind == guest.Data:
-			c.events = append(c.events, Event{Mail: slices.Clone(data)})
-		case !c.deliver(packet, data) && packet.Kind == guest.Open:
-			c.deliver(packet.Refusal(), nil)
+		case packet.To == c.mailbox.local:
+			c.toMailbox(packet, data)
+		case packet.Receiver.Process == guest.Conductor:
+			c.toPipe(packet, data)
+		case packet.Kind == guest.Open:
+			if packet.Receiver = c.ports.find(from.address(), packet.To); !c.deliver(packet, nil) {
+				c.deliver(packet.Refusal(), nil)
+			}
+		default:
+			c.deliver(packet, data)
 		}
 	}
 }
 
-// deliver reports whether there is a process at the packet's destination.
+func (c *Conductor) toMailbox(packet guest.Packet, data []byte) {
+	switch packet.Kind {
+	case guest.Open:
+		c.mailbox.peer, c.mailbox.socket = packet.From, packet.Sender
+		c.fromMailbox(guest.Accept, 0, nil)
+		c.fromMailbox(guest.Credit, math.MaxUint32, nil)
+		c.Send(c.mailbox.early)
+		c.mailbox.early = nil
+	case guest.Data:
+		c.events = append(c.events, Event{Mail: slices.Clone(data)})
+	}
+}
+
+// deliver reports whether the packet's receiver is still running.
 func (c *Conductor) deliver(packet guest.Packet, data []byte) bool {
-	p := c.at(packet.To.IP)
+	p := c.numbered(packet.Receiver.Process)
 	if p != nil {
 		p.inbox = packet.Append(p.inbox, data)
 	}
 	return p != nil
 }
 
-func (c *Conductor) at(address guest.IP) *process {
-	for _, p := range c.processes {
-		if p.address == address {
-			return p
+// disconnect closes the sockets of a process that has ended.
+func (c *Conductor) disconnect(p *process) {
+	c.ports.release(p.serial)
+	for _, open := range slices.Concat(p.unanswered, opensIn(p.inbox)) {
+		c.deliver(open.Refusal(), nil)
+	}
+	for _, other := range c.processes {
+		other.inbox = guest.Packet{Kind: guest.HostDown, Sender: guest.Handle{Process: p.serial}}.Append(other.inbox, nil)
+	}
+}
+
+func opensIn(packets []byte) (opens []guest.Packet) {
+	for len(packets) > 0 {
+		var packet guest.Packet
+		if packet, _, packets = guest.NextPacket(packets); packet.Kind == guest.Open {
+			opens = append(opens, packet)
 		}
 	}
-	return nil
+	return opens
 }

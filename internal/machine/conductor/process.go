@@ -1,10 +1,12 @@
 package conductor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 	"unsafe"
@@ -21,35 +23,75 @@ var errGone = errors.New("the process has ended")
 const pollInterval = 200 * time.Millisecond
 
 type process struct {
-	name    string
-	serial  int
-	address guest.IP
+	// Spec has the WorkDir of now.
+	Spec
+	serial  uint32
 	pid     child.Process
 	control int
+	family
+	streams streams
+	stalls  stallState
 
 	booted bool
-	// inbox and signal wait for its next turn.
-	inbox       []byte
-	signal      syscall.Signal
+	// These wait for its next turn.
+	inbox                        []byte
+	signals                      []syscall.Signal
+	childEnded, nudged, mustExit bool
+
+	// unanswered is the connections that it was offered in this turn, and that a crash would leave hanging.
+	unanswered  []guest.Packet
 	nextTimer   int64
 	pausedUntil int64
+	// watchesFiles says that it has used inotify.
+	watchesFiles bool
 	// wakeups counts within the current second of virtual time.
 	wakeups int
 }
 
-func startProcess(spec Spec) (*process, error) {
+func (c *Conductor) start(spec Spec, launch func(child.Spec, ...int) (child.Process, error)) (*process, error) {
 	ours, theirs, err := controlSockets()
 	if err != nil {
 		return nil, err
 	}
 	defer unix.Close(theirs)
-	spec.Env = append(slices.Clone(spec.Env), guest.HostVariable+"="+spec.Name, guest.VirtualVariable+"=1")
-	pid, err := child.Start(spec.Spec, theirs)
+	spec.Hostname, spec.WorkDir = cmp.Or(spec.Hostname, spec.Name), cmp.Or(spec.WorkDir, "/")
+	program := spec.Spec
+	program.Env = append(slices.DeleteFunc(slices.Clone(spec.Env), switchesHooks), guest.HostVariable+"="+spec.Hostname, guest.VirtualVariable+"=1")
+	pid, err := launch(program, theirs)
 	if err != nil {
 		unix.Close(ours)
 		return nil, err
 	}
-	return &process{name: spec.Name, address: spec.Address.As4(), pid: pid, control: ours}, nil
+	pid.Pin(c.options.Core)
+	c.started++
+	p := &process{Spec: spec, serial: c.started, pid: pid, control: ours, family: family{first: c.started, group: 1}}
+	p.stalls.sites = new(siteBook)
+	c.processes = append(c.processes, p)
+	return p, nil
+}
+
+func switchesHooks(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return name == guest.HostVariable || name == guest.VirtualVariable
+}
+
+func (p *process) address() guest.IP { return p.Address.As4() }
+
+func (p *process) raise(signal syscall.Signal) {
+	if !slices.Contains(p.signals, signal) {
+		p.signals = append(slices.Clip(p.signals), signal)
+	}
+}
+
+func (p *process) settings() guest.Settings {
+	settings := guest.Settings{FullPaths: p.FullPath != nil, StallEra: p.stalls.era}
+	if !p.Timeless {
+		settings.PickCost, settings.StepCost, settings.Burst = int64(pickCost), int64(stepCost), int64(burst)
+	}
+	if p.stalls.on() {
+		settings.PickDepth, settings.LockDepth = siteDepth, siteDepth
+	}
+	return settings
 }
 
 func controlSockets() (ours, theirs int, err error) {
@@ -66,7 +108,7 @@ func controlSockets() (ours, theirs int, err error) {
 // due is when the process next needs a turn.
 func (p *process) due(now int64) int64 {
 	switch {
-	case !p.booted || len(p.inbox) > 0 || p.signal != 0:
+	case !p.booted || len(p.inbox) > 0 || len(p.signals) > 0 || p.childEnded || p.nudged || p.mustExit:
 		return max(now, p.pausedUntil)
 	case p.nextTimer == 0:
 		return never
@@ -74,29 +116,52 @@ func (p *process) due(now int64) int64 {
 	return max(now, p.pausedUntil, p.nextTimer)
 }
 
-func (p *process) reap() (status string) {
-	status = p.pid.Wait()
+func (p *process) reap() (words string, status unix.WaitStatus) {
+	words, status = p.pid.WaitStatus()
 	unix.Close(p.control)
-	return status
+	p.streams.closeInput()
+	return words, status
 }
 
-// call sends a command and waits for the reply, whose payload it leaves in c.buffer.
+// call sends a command, answers the questions that follow, and leaves the reply's payload in c.buffer.
 func (c *Conductor) call(ctx context.Context, p *process, command guest.Command, payload []byte) (guest.Reply, error) {
-	if err := c.send(p, command, payload); err != nil {
-		return guest.Reply{}, err
+	// A process that keeps asking never lets a read time out.
+	const questionsPerLook = 4096
+	var watch turnWatch
+	err := c.send(p, command, payload)
+	for questions := 1; err == nil; questions++ {
+		var reply guest.Reply
+		if reply, err = c.receive(ctx, p); err != nil || reply.Question == 0 {
+			return reply, err
+		}
+		if questions%questionsPerLook == 0 {
+			if err := cmp.Or(ctx.Err(), watch.check(p, 0, c.options.Limits.Turn)); err != nil {
+				return reply, err
+			}
+		}
+		c.now = reply.Now
+		a := c.answer(p, reply.Question, reply.Call, string(c.buffer))
+		text := a.text[:min(len(a.text), guest.MaxAnswer)]
+		a.TextSize = uint32(len(text))
+		c.buffer = append(append(c.buffer[:0], a.Bytes()...), text...)
+		err = p.write(c.buffer)
 	}
-	return c.receive(ctx, p)
+	return guest.Reply{}, err
 }
 
 func (c *Conductor) send(p *process, command guest.Command, payload []byte) error {
 	command.PayloadSize = uint32(len(payload))
 	c.buffer = append(append(c.buffer[:0], command.Bytes()...), payload...)
-	for rest := c.buffer; len(rest) > 0; {
-		n, err := transfer(unix.SYS_WRITE, p.control, rest)
+	return p.write(c.buffer)
+}
+
+func (p *process) write(data []byte) error {
+	for len(data) > 0 {
+		n, err := transfer(unix.SYS_WRITE, p.control, data)
 		if err != nil && !errors.Is(err, unix.EINTR) {
 			return p.lost(err)
 		}
-		rest = rest[n:]
+		data = data[n:]
 	}
 	return nil
 }
@@ -124,8 +189,8 @@ func (c *Conductor) read(ctx context.Context, p *process, into []byte) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			if reason := watch.overdue(p.pid, c.options.Limits.Turn); reason != "" {
-				return abort(p, reason)
+			if err := watch.check(p, pollInterval, c.options.Limits.Turn); err != nil {
+				return err
 			}
 		case err != nil || n == 0:
 			return p.lost(err)
@@ -150,5 +215,5 @@ func (p *process) lost(err error) error {
 	if err == nil || errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET) {
 		err = errGone
 	}
-	return fmt.Errorf("%s: %w", p.name, err)
+	return fmt.Errorf("%s: %w", p.Name, err)
 }

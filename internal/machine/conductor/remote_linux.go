@@ -1,10 +1,12 @@
 package conductor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
@@ -26,10 +28,15 @@ func (r *remote) settle(held kernelState, dir string) error {
 	r.call(filepath.Join(dir, held.workingDir), unix.SYS_CHDIR, guest.PayloadPointer)
 	for _, file := range held.files {
 		var fresh uint64
-		if file.path == "" {
+		switch {
+		case file.path == "":
 			fresh = r.watchAgain(file, dir)
-		} else {
-			fresh = r.open(filepath.Join(dir, file.path), file.flags)
+		case file.deleted:
+			fresh = r.openDeleted(file, dir)
+		default:
+			fresh = r.open(within(dir, file.path), file.flags)
+		}
+		if file.offset != 0 {
 			r.call("", unix.SYS_LSEEK, fresh, file.offset, io.SeekStart)
 		}
 		r.call("", unix.SYS_DUP3, fresh, file.descriptor, file.flags&unix.O_CLOEXEC)
@@ -50,6 +57,19 @@ func (r *remote) settle(held kernelState, dir string) error {
 	r.advise(held.code, unix.MADV_HUGEPAGE)
 	r.advise(held.code, unix.MADV_COLLAPSE)
 	return nil
+}
+
+// openDeleted gives the clone a copy of a file that has no name any more, as envtest's port locks soon are.
+func (r *remote) openDeleted(file openFile, dir string) (descriptor uint64) {
+	copied := filepath.Join(dir, ".deleted")
+	info, err := os.Stat(file.path)
+	if err == nil {
+		err = copySparse(file.path, copied, info)
+	}
+	r.err = cmp.Or(r.err, err)
+	descriptor = r.open(copied, file.flags&^unix.O_TMPFILE)
+	r.err = cmp.Or(r.err, os.Remove(copied))
+	return descriptor
 }
 
 // advise ignores errors, because a kernel need not follow advice.
@@ -91,7 +111,7 @@ func (r *remote) call(text string, numberAndArguments ...uint64) uint64 {
 	copy(command.Call[:], numberAndArguments)
 	reply, err := r.conductor.call(r.ctx, r.process, command, []byte(text+"\x00"))
 	if r.err = err; err == nil && reply.Result < 0 {
-		r.err = fmt.Errorf("%s: system call %d on %q: %w", r.process.name, command.Call[0], text, unix.Errno(-reply.Result))
+		r.err = fmt.Errorf("%s: system call %d on %q: %w", r.process.Name, command.Call[0], text, unix.Errno(-reply.Result))
 	}
 	return uint64(reply.Result)
 }

@@ -29,8 +29,10 @@ type kernelState struct {
 
 type openFile struct {
 	descriptor, flags, offset uint64
-	// path is empty for an inotify instance, which has watches instead.
+	// path is empty for an inotify instance, which has watches instead. It is absolute for a file of the
+	// machine that is only read, and leads through /proc to one that is deleted.
 	path    string
+	deleted bool
 	watches []watch
 }
 
@@ -66,7 +68,14 @@ func readKernelState(pid child.Process, dir string) (held kernelState, err error
 // below also turns down a file that has been deleted, which cannot be opened again.
 func below(dir, path string) (relative string, ok bool) {
 	relative, err := filepath.Rel(dir, path)
-	return relative, err == nil && filepath.IsLocal(relative) && !strings.HasSuffix(path, " (deleted)")
+	return relative, err == nil && filepath.IsLocal(relative) && !strings.HasSuffix(path, deletedSuffix)
+}
+
+const deletedSuffix = " (deleted)"
+
+func isDeletedFile(descriptorPath string) bool {
+	info, err := os.Stat(descriptorPath)
+	return err == nil && info.Mode().IsRegular() && info.Sys().(*syscall.Stat_t).Nlink == 0
 }
 
 func readOpenFiles(proc, dir string) ([]openFile, error) {
@@ -94,6 +103,12 @@ func readOpenFiles(proc, dir string) ([]openFile, error) {
 		case file.descriptor == guest.ControlDescriptor, target == os.DevNull:
 		case strings.HasPrefix(target, "/sys/"):
 			// The runtime keeps the cgroup's CPU limit open, and never reads it again.
+		case isDeletedFile(proc + "/fd/" + entry.Name()):
+			file.path, file.deleted = proc+"/fd/"+entry.Name(), true
+			files = append(files, file)
+		case filepath.IsAbs(target) && !strings.HasSuffix(target, deletedSuffix) && file.flags&unix.O_ACCMODE == unix.O_RDONLY:
+			file.path = target
+			files = append(files, file)
 		default:
 			return nil, fmt.Errorf("it has %s open", target)
 		}

@@ -3,6 +3,7 @@ package conductor
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -15,7 +16,8 @@ import (
 
 // Snapshot is a simulation that stands still, to be forked. It is safe for concurrent use.
 type Snapshot struct {
-	dir string
+	// dir is givenDir without links.
+	dir, givenDir string
 	// kernelState has an entry for each process.
 	kernelState []kernelState
 
@@ -25,19 +27,19 @@ type Snapshot struct {
 
 // Snapshot stops the simulation for good. All that its processes write must lie below dir. After an error
 // the simulation is as it was, and can still be run.
-func (c *Conductor) Snapshot(ctx context.Context, dir string) (*Snapshot, error) {
-	dir, err := filepath.EvalSymlinks(dir)
+func (c *Conductor) Snapshot(ctx context.Context, givenDir string) (*Snapshot, error) {
+	dir, err := filepath.EvalSymlinks(givenDir)
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{dir: dir, original: c}
+	s := &Snapshot{dir: dir, givenDir: filepath.Clean(givenDir), original: c}
 	for _, p := range c.processes {
 		held, err := readKernelState(p.pid, dir)
 		if err != nil {
-			return nil, fmt.Errorf("%s cannot be forked: %w", p.name, err)
+			return nil, fmt.Errorf("%s cannot be forked: %w", p.Name, err)
 		}
 		if !p.booted {
-			return nil, fmt.Errorf("%s cannot be forked before its first turn", p.name)
+			return nil, fmt.Errorf("%s cannot be forked before its first turn", p.Name)
 		}
 		s.kernelState = append(s.kernelState, held)
 	}
@@ -52,6 +54,7 @@ func (s *Snapshot) Fork(ctx context.Context, dir string, core int) (*Conductor, 
 	// A reply that is not awaited would be taken for that of the next fork.
 	ctx = context.WithoutCancel(ctx)
 	clone, err := s.forkProcesses(ctx, core)
+	clone.move(s.givenDir, dir)
 	for i := 0; err == nil && i < len(clone.processes); i++ {
 		err = (&remote{ctx: ctx, conductor: clone, process: clone.processes[i]}).settle(s.kernelState[i], dir)
 	}
@@ -70,6 +73,7 @@ func (s *Snapshot) forkProcesses(ctx context.Context, core int) (*Conductor, err
 	defer s.mu.Unlock()
 	clone := *s.original
 	clone.options.Core, clone.processes, clone.buffer, clone.events = core, nil, nil, slices.Clone(clone.events)
+	clone.ports, clone.pipes, clone.ended = clone.ports.clone(), maps.Clone(clone.pipes), slices.Clone(clone.ended)
 	for _, p := range s.original.processes {
 		p.pid.Pin(core) // so that the work of forking falls on that core, and the child starts there
 		forked, err := s.original.fork(ctx, p)
@@ -103,5 +107,27 @@ func (c *Conductor) fork(ctx context.Context, p *process) (*process, error) {
 	}
 	forked := *p
 	forked.pid, forked.control, forked.inbox = child.Process(reply.Result), ours, slices.Clone(p.inbox)
+	forked.streams.outputs, forked.stalls.dice = slices.Clone(p.streams.outputs), maps.Clone(p.stalls.dice)
 	return &forked, nil
+}
+
+// move has a clone's own paths lead into its copy of the folder.
+func (c *Conductor) move(from, to string) {
+	moved := func(path string) string {
+		if rest, inside := under(from, path); inside {
+			return filepath.Join(to, rest)
+		}
+		return path
+	}
+	for _, p := range c.processes {
+		p.Dir, p.Log = moved(p.Dir), moved(p.Log)
+		for i, o := range p.streams.outputs {
+			p.streams.outputs[i].file = moved(o.file)
+		}
+	}
+	names := map[unixName]guest.Endpoint{}
+	for key, at := range c.ports.names {
+		names[unixName{key.host, moved(key.name)}] = at
+	}
+	c.ports.names = names
 }

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -54,8 +55,14 @@ func (s *stage) spec(name string, args ...string) child.Spec {
 
 func (s *stage) start(name string, args ...string) *stage {
 	GinkgoHelper()
-	address := netip.AddrFrom4([4]byte{10, 0, 0, byte(s.started + 1)})
-	Expect(s.Start(Spec{Spec: s.spec(name, args...), Name: name, Address: address})).To(Succeed())
+	return s.startWith(func(*Spec) {}, name, args...)
+}
+
+func (s *stage) startWith(change func(*Spec), name string, args ...string) *stage {
+	GinkgoHelper()
+	spec := Spec{Spec: s.spec(name, args...), Name: name, Address: netip.AddrFrom4([4]byte{10, 0, 0, byte(s.started + 1)})}
+	change(&spec)
+	Expect(s.Start(spec)).To(Succeed())
 	return s
 }
 
@@ -88,3 +95,5 @@ func play(seed uint64, part string, env ...string) string {
 	GinkgoHelper()
 	return newStage(Options{Seed: seed}, env...).start("a", part).outputOf("a")
 }
+
+func lines(output string) []string { return strings.Split(strings.TrimSuffix(output, "\n"), "\n") }

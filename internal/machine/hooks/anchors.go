@@ -20,6 +20,8 @@ const (
 // virtually guards code so that it runs in virtual time only.
 func virtually(code string) string { return "if guest.Virtual { " + code + " }" }
 
+const atLock = "if guest.AtLock != nil { guest.AtLock() }"
+
 // allHooks is every change to an existing file. The functions named sim… are in _std.
 var allHooks = []hook{
 	// Switching on.
@@ -39,6 +41,9 @@ var allHooks = []hook{
 	{"runtime/select.go", "j := cheaprandn(uint32(norder + 1))", after, virtually("j = uint32(guest.Random.Schedule.Below(norder + 1))")},
 	{"math/rand/rand.go", "return int64(runtime_rand() & rngMask)", before, virtually("return int64(guest.Random.Math.Next() & rngMask)")},
 	{"math/rand/rand.go", "return runtime_rand()", before, virtually("return guest.Random.Math.Next()")},
+	{"math/rand/rng.go", "type rngSource struct {", after, "simClockSeed"},
+	{"math/rand/rng.go", "func (rng *rngSource) Seed(", after, virtually("seed = rng.simSalted(seed)")},
+	{"math/rand/rng.go", "func (rng *rngSource) Uint64(", after, "if rng.clock != 0 { rng.simFollowSeed() }"},
 	{"math/rand/v2/rand.go", "return runtime_rand()", before, virtually("return guest.Random.Math.Next()")},
 	{"os/tempfile.go", "func nextRandom() ", after, virtually("return strconv.FormatUint(guest.Random.Math.Next()>>32, 10)")},
 	{"crypto/internal/sysrand/rand.go", "func Read(", after, virtually("guest.Random.Crypto.Fill(b); return")},
@@ -55,6 +60,10 @@ var allHooks = []hook{
 	{"runtime/proc.go", "func findRunnable() ", after, virtually("return simFindRunnable(), false, false")},
 	{"runtime/select.go", "func selectgo(", after, "simPreempt()"},
 	{"runtime/chan.go", "func chanrecv(", after, "simPreempt()"},
+	{"runtime/chan.go", "func chansend(", after, "simCharge()"},
+	{"runtime/proc.go", "func newproc(", after, "simCharge()"},
+	{"sync/mutex.go", "func (m *Mutex) Lock() {", after, atLock},
+	{"sync/rwmutex.go", "func (rw *RWMutex) RLock() {", after, atLock},
 	{"runtime/proc.go", "func procresize(", after, virtually("nprocs = 1")},
 	{"runtime/proc.go", "newm(sysmon, nil, -1)", before, virtually("return")},
 	{"runtime/proc.go", "func newm(", after, virtually(`throw("lockstep: a second thread is not possible in virtual time")`)},
@@ -79,18 +88,23 @@ var allHooks = []hook{
 	{"syscall/syscall_linux.go", "func RawSyscall6(", after, "if guest.OwnRoot { return simSyscall(trap, a1, a2, a3, a4, a5, a6) }"},
 	{"syscall/syscall_linux.go", "func Syscall(", after, virtually("return simSyscall(trap, a1, a2, a3, 0, 0, 0)")},
 	{"syscall/syscall_linux.go", "func Syscall6(", after, virtually("return simSyscall(trap, a1, a2, a3, a4, a5, a6)")},
-	{"syscall/zsyscall_linux_ARCH.go", "func Getpid() ", after, virtually("return simPid")},
 	{"runtime/netpoll_epoll.go", "func netpollinit() {", after, virtually("return")},
 	{"runtime/netpoll_epoll.go", "func netpollBreak() {", after, virtually("return")},
 	{"runtime/netpoll_epoll.go", "func netpollopen(", after, virtually("simPollOpen(pd); return 0")},
 	{"runtime/netpoll_epoll.go", "func netpollclose(", after, virtually("simPollClose(fd); return 0")},
 	{"internal/poll/splice_linux.go", "func Splice(", after, virtually("return 0, false, nil")},
-	{"net/interface_linux.go", "func interfaceTable(", after, virtually("return nil, nil")},
-	{"net/interface_linux.go", "func interfaceAddrTable(", after, virtually("return nil, nil")},
+	{"net/interface_linux.go", "func interfaceTable(", after, virtually("return simInterfaces(ifindex), nil")},
+	{"net/interface_linux.go", "func interfaceAddrTable(", after, virtually("return simAddresses(ifi), nil")},
+	{"net/dnsclient_unix.go", "func (r *Resolver) exchange(", after, virtually("useTCP = true")},
+
+	// The conductor starts programs, and knows where sources are.
+	{"syscall/zsyscall_linux_ARCH.go", "func Getpid() ", after, virtually("return simGetpid(SYS_GETPID)")},
+	{"syscall/zsyscall_linux_ARCH.go", "func Getppid() ", after, virtually("return simGetpid(SYS_GETPPID)")},
+	{"syscall/exec_unix.go", "func forkExec(", after, virtually("return simSpawn(argv0, argv, attr)")},
+	{"syscall/syscall_linux.go", "func Wait4(", after, virtually("return simWait(pid, wstatus, options)")},
+	{"runtime/symtab.go", "file, line := funcline1(frame.funcInfo, frame.PC, false)", after, "file = simSource(file)"},
 
 	// What would break the clock is refused.
-	{"os/exec/exec.go", "func (c *Cmd) Start() ", after, virtually(`return guest.Refusal("starting a program")`)},
-	{"syscall/exec_unix.go", "func forkExec(", after, virtually(`return 0, guest.Refusal("starting a program")`)},
 	{"runtime/pprof/pprof.go", "func StartCPUProfile(", after, virtually(`return guest.Refusal("CPU profiling")`)},
 	{"runtime/trace.go", "func StartTrace() ", after, virtually(`return guest.Refusal("execution tracing")`)},
 }

@@ -32,6 +32,8 @@ var (
 	MapKeys Stamps
 	// UsedKernel is set by each real system call. Only those can make a real descriptor ready.
 	UsedKernel bool
+	// AtLock, unless nil, is called before each lock of package sync is taken.
+	AtLock func()
 )
 
 // Refusal is the error of something that cannot be done in virtual time.

@@ -8,13 +8,22 @@ import (
 	"pgregory.net/rapid"
 )
 
-// exchange carries packets both ways until there are none.
+// exchange carries packets both ways until there are none. Like a conductor, it numbers the processes, and
+// finds the listener, which is the first socket of b.
 func exchange(a, b *Stack) {
+	carry := func(from, to *Stack, sender uint32) {
+		payload := from.Outbox
+		for from.Outbox = nil; len(payload) > 0; {
+			p, data, rest := NextPacket(payload)
+			if p.Sender.Process, payload = sender, rest; p.Kind == Open {
+				p.Receiver = Handle{2, FirstSocket}
+			}
+			to.Deliver(p.Append(nil, data))
+		}
+	}
 	for len(a.Outbox)+len(b.Outbox) > 0 {
-		fromA, fromB := a.Outbox, b.Outbox
-		a.Outbox, b.Outbox = nil, nil
-		b.Deliver(fromA)
-		a.Deliver(fromB)
+		carry(a, b, 1)
+		carry(b, a, 2)
 	}
 }
 
@@ -76,9 +85,27 @@ func TestWritingToAClosedSocketResetsTheConnection(t *testing.T) {
 			t.Fatalf("errno %d, expected %d", err, expected)
 		}
 	}
-	if err := b.NewSocket().Bind(Endpoint{Port: 80}); err != ErrAddressInUse {
-		t.Errorf("binding a port in use: errno %d", err)
+}
+
+func TestAPacketForAnEarlierSocketMissesItsSuccessor(t *testing.T) {
+	a, b := &Stack{Address: IP{10, 0, 0, 1}}, &Stack{Address: IP{10, 0, 0, 2}}
+	client, server := connect(t, a, b)
+	server.Write([]byte("late"))
+	client.Close()
+	successor := a.NewSocket()
+	successor.Connect(Endpoint{b.Address, 80})
+	exchange(a, b)
+	if n, err := successor.Read(make([]byte, 4)); successor.Descriptor != client.Descriptor || err != ErrAgain {
+		t.Fatalf("read %d bytes, errno %d", n, err)
 	}
+}
+
+func TestAnEndpointSurvivesAsAWord(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		if e := rapid.Make[Endpoint]().Draw(t, "endpoint"); EndpointOf(e.Word()) != e || e.Word()&PipeBit != 0 {
+			t.Fatalf("it became %#x", e.Word())
+		}
+	})
 }
 
 func TestStampsOrderKeysByTheirLastTouch(t *testing.T) {

@@ -11,6 +11,23 @@ type Endpoint struct {
 	Port uint16
 }
 
+// Word packs the endpoint for a [Question].
+func (e Endpoint) Word() uint64 {
+	return uint64(e.IP[0])<<40 | uint64(e.IP[1])<<32 | uint64(e.IP[2])<<24 | uint64(e.IP[3])<<16 | uint64(e.Port)
+}
+
+// EndpointOf undoes Word.
+func EndpointOf(word uint64) Endpoint {
+	return Endpoint{IP{byte(word >> 40), byte(word >> 32), byte(word >> 24), byte(word >> 16)}, uint16(word)}
+}
+
+// Handle finds a socket, whatever address it has. Process is the conductor's number for a process, and 0
+// for the one that holds the handle.
+type Handle struct{ Process, Descriptor uint32 }
+
+// Conductor is the Process of the sockets that the conductor itself plays.
+const Conductor = 1<<32 - 1
+
 // Kind is what a [Packet] means. The network loses and reorders nothing, so there are no acknowledgements.
 type Kind uint32
 
@@ -27,7 +44,7 @@ const (
 	Credit
 	// Finish says that no more data will come.
 	Finish
-	// HostDown says that the process at From.IP has ended, which closes all of its connections.
+	// HostDown says that the sending process has ended, which closes all of its connections.
 	HostDown
 )
 
@@ -36,6 +53,8 @@ type Packet struct {
 	Kind     Kind
 	Size     uint32
 	From, To Endpoint
+	// The conductor fills in the Sender's process, and the Receiver of an Open.
+	Sender, Receiver Handle
 }
 
 // Append adds the packet and its data to a payload.
@@ -44,7 +63,9 @@ func (p Packet) Append(payload, data []byte) []byte {
 }
 
 // Refusal is the answer to a packet that nobody expects.
-func (p Packet) Refusal() Packet { return Packet{Kind: Reset, From: p.To, To: p.From} }
+func (p Packet) Refusal() Packet {
+	return Packet{Kind: Reset, From: p.To, To: p.From, Sender: p.Receiver, Receiver: p.Sender}
+}
 
 // NextPacket splits the first packet and its data off a payload.
 func NextPacket(payload []byte) (p Packet, data, rest []byte) {

@@ -4,14 +4,14 @@ import "unsafe"
 
 // ControlDescriptor is the process's end of a Unix stream socket to the conductor. The conductor writes a
 // [Command] and its payload, and the process answers with a [Reply] and its payload. Both ends are on one
-// machine, so the structs travel as they lie in memory.
+// machine, so the structs travel as they lie in memory. Within a turn, the process may also put a [Question].
 const ControlDescriptor = 3
 
 // Op is what a [Command] asks for.
 type Op uint32
 
 const (
-	// OpBoot is the first command, and the first turn. It sets Now, Seed, Address and HeapLimit.
+	// OpBoot is the first command, and the first turn. It sets Now, Seed, Address, HeapLimit and Settings.
 	OpBoot Op = iota + 1
 	// OpTurn delivers the packets in the payload and Signal, and runs the process until it is idle.
 	OpTurn
@@ -24,6 +24,8 @@ const (
 	// OpFork is followed by one byte that carries a socket. The process forks, and replies with the ID of
 	// the child, which is a child of the conductor and takes its commands from that socket.
 	OpFork
+	// OpExit ends the process as if main had returned, so that it writes its coverage counters.
+	OpExit
 )
 
 // PayloadPointer stands for the address of the payload of an OpSyscall.
@@ -46,7 +48,26 @@ type Command struct {
 	Address   IP
 	Signal    uint32
 	// Call is the number of a system call and its six arguments.
-	Call [7]uint64
+	Call     [7]uint64
+	Settings Settings
+	// ChildEnded has the goroutines that wait for a child ask again.
+	ChildEnded bool
+}
+
+// Settings come with each turn, so that the conductor can change them without a new build.
+type Settings struct {
+	// PickCost is the time that passes when a goroutine is picked, and StepCost at each channel operation
+	// and go statement.
+	PickCost, StepCost int64
+	// Burst, unless 0, is how long the process may stay busy before it must end its turn.
+	Burst int64
+	// PickDepth and LockDepth are how many frames tell sites apart, where a goroutine is picked and where it
+	// takes a lock. With 0 the process never asks whether to stall there.
+	PickDepth, LockDepth uint32
+	// StallEra changes when the process must forget all that it was told about sites.
+	StallEra uint32
+	// FullPaths has the process ask for the paths that -trimpath left out.
+	FullPaths bool
 }
 
 // Reply is a message from the process. Its payload is the packets that the process has sent.
@@ -59,6 +80,11 @@ type Reply struct {
 	NextTimer int64
 	// Result is that of an OpSyscall or an OpFork. An error is a negative errno.
 	Result int64
+	// Busy says that the process has used up its Burst, and has more to do.
+	Busy bool
+	// Question, unless 0, says that the turn goes on after an Answer. Only Now, Call and the payload go with it.
+	Question Question
+	Call     [7]uint64
 }
 
 // Exiting is the NextTimer of a process that is about to exit.

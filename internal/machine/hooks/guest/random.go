@@ -52,6 +52,9 @@ func (s *Streams) Seed(seed uint64) {
 	s.Schedule, s.Math, s.Crypto, s.ambient = Stream(root.Next()), Stream(root.Next()), Stream(root.Next()), root.Next()
 }
 
+// Salt differs between processes and between seeds.
+func (s *Streams) Salt() uint64 { return s.Ambient(0) }
+
 // Ambient is the runtime's own randomness, which seeds maps and starts their iterations. It depends on
 // the seed and the time alone: a log line that makes one more map must not change the run.
 //

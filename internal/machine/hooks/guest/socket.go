@@ -35,13 +35,17 @@ const (
 	severed
 )
 
-// Socket is a non-blocking TCP socket. Its methods behave as the system calls of the same names.
+// Socket is a non-blocking stream: TCP, a Unix socket or one end of a pipe. Its methods behave as the system calls of the same names.
 type Socket struct {
 	Descriptor  int
 	Local, Peer Endpoint
+	// Unix sockets have names, beside endpoints that the conductor makes up.
+	Unix                bool
+	LocalName, PeerName string
 
-	stack *Stack
-	state socketState
+	stack  *Stack
+	remote Handle
+	state  socketState
 	// failure is why the socket is severed.
 	failure Errno
 	backlog []*Socket
@@ -54,17 +58,13 @@ type Socket struct {
 	readFinished, sentFinished bool
 }
 
-// Bind picks a free port if local has none.
+// Bind picks a free port if local has none. Whether the process may have the endpoint is for AskBind.
 func (s *Socket) Bind(local Endpoint) Errno {
-	switch {
-	case s.Local.Port != 0:
+	if s.Local.Port != 0 {
 		return ErrInvalid
-	case !s.stack.isLocal(local.IP):
-		return ErrForeignAddress
-	case local.Port == 0:
+	}
+	if local.Port == 0 {
 		local.Port = s.stack.freePort()
-	case s.stack.listener(local) != nil:
-		return ErrAddressInUse
 	}
 	if local.Port == 0 {
 		return ErrAddressInUse
@@ -80,6 +80,14 @@ func (s *Socket) Listen() Errno {
 	}
 	s.state = listening
 	return 0
+}
+
+// Listening says whether Listen has succeeded.
+func (s *Socket) Listening() bool { return s.state == listening }
+
+// Join makes the socket one end of a pipe that the conductor keeps.
+func (s *Socket) Join(pipe Endpoint) {
+	s.Peer, s.remote, s.state, s.credit = pipe, Handle{Process: Conductor}, connected, Window
 }
 
 // Accept returns the oldest waiting connection.
@@ -108,9 +116,12 @@ func (s *Socket) Connect(peer Endpoint) Errno {
 	if peer.IP == (IP{}) {
 		peer.IP = IP{127, 0, 0, 1}
 	}
-	s.Local.IP = s.stack.Address
-	if s.stack.isLocal(peer.IP) {
+	switch {
+	case s.Local.IP != IP{}:
+	case s.stack.isLocal(peer.IP):
 		s.Local.IP = peer.IP
+	default:
+		s.Local.IP = s.stack.Address
 	}
 	s.Peer, s.state, s.credit = peer, connecting, Window
 	s.send(Open, 0, nil)
@@ -192,13 +203,14 @@ func (s *Socket) Close() {
 }
 
 func (s *Socket) send(kind Kind, size int, data []byte) {
-	s.stack.send(Packet{Kind: kind, Size: uint32(size), From: s.Local, To: s.Peer}, data)
+	own := Handle{Descriptor: uint32(s.Descriptor)}
+	s.stack.send(Packet{Kind: kind, Size: uint32(size), From: s.Local, To: s.Peer, Sender: own, Receiver: s.remote}, data)
 }
 
 func (s *Socket) receive(p Packet, data []byte) {
 	switch p.Kind {
 	case Accept:
-		s.state = connected
+		s.state, s.remote = connected, p.Sender
 		s.stack.wake(s, false, true)
 	case Data:
 		s.received = append(s.received, data...)

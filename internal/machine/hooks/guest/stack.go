@@ -58,8 +58,12 @@ func (st *Stack) Deliver(payload []byte) {
 	}
 }
 
+// send keeps a connection within the process if both of its ends are there.
 func (st *Stack) send(p Packet, data []byte) {
-	if st.isLocal(p.To.IP) {
+	if p.Kind == Open {
+		p.Receiver = st.ownListener(p.To)
+	}
+	if p.Receiver.Process == 0 && p.Receiver.Descriptor != 0 {
 		st.receive(p, data)
 		return
 	}
@@ -67,46 +71,48 @@ func (st *Stack) send(p Packet, data []byte) {
 }
 
 func (st *Stack) receive(p Packet, data []byte) {
-	if p.Kind == Open {
-		st.open(p)
-		return
-	}
-	for _, s := range st.sockets {
-		switch {
-		case s == nil || s.state != connected && s.state != connecting:
-		case p.Kind == HostDown && s.Peer.IP == p.From.IP:
-			s.receive(p, nil)
-		case s.Local == p.To && s.Peer == p.From:
-			s.receive(p, data)
-			return
+	s := st.Socket(uintptr(p.Receiver.Descriptor))
+	switch {
+	case p.Kind == HostDown:
+		for _, s := range st.sockets {
+			if s != nil && s.state == connected && s.remote.Process == p.Sender.Process {
+				s.receive(p, nil)
+			}
 		}
-	}
-	if p.Kind == Data || p.Kind == Accept {
+	case s != nil && p.Kind == Open && s.state == listening && len(s.backlog) < Backlog:
+		st.open(s, p)
+	case s != nil && p.Kind != Open && s.expects(p):
+		s.receive(p, data)
+	case p.Kind == Open || p.Kind == Accept || p.Kind == Data:
 		st.send(p.Refusal(), nil)
 	}
 }
 
-func (st *Stack) open(p Packet) {
-	listener := st.listener(p.To)
-	if listener == nil || len(listener.backlog) >= Backlog {
-		st.send(p.Refusal(), nil)
-		return
-	}
+// expects turns down a packet for an earlier socket of the same descriptor.
+func (s *Socket) expects(p Packet) bool {
+	return (s.state == connected || s.state == connecting) && s.Local == p.To && s.Peer == p.From
+}
+
+// open keeps the address that was dialled, even if the conductor has led the connection elsewhere.
+func (st *Stack) open(listener *Socket, p Packet) {
 	s := st.NewSocket()
-	s.Local, s.Peer, s.state, s.credit = p.To, p.From, connected, Window
+	s.Local, s.Peer, s.remote, s.state, s.credit = p.To, p.From, p.Sender, connected, Window
+	s.Unix, s.LocalName = listener.Unix, listener.LocalName
 	listener.backlog = append(listener.backlog, s)
 	st.wake(listener, true, false)
 	s.send(Accept, 0, nil)
 }
 
-func (st *Stack) listener(at Endpoint) *Socket {
+func (st *Stack) ownListener(at Endpoint) Handle {
+	if !st.isLocal(at.IP) {
+		return Handle{}
+	}
 	for _, s := range st.sockets {
-		if s != nil && s.state == listening && s.Local.Port == at.Port &&
-			(s.Local.IP == at.IP || s.Local.IP == IP{} || at.IP == IP{}) {
-			return s
+		if s != nil && s.state == listening && s.Local.Port == at.Port && (s.Local.IP == at.IP || s.Local.IP == IP{}) {
+			return Handle{Descriptor: uint32(s.Descriptor)}
 		}
 	}
-	return nil
+	return Handle{}
 }
 
 // freePort goes round all ports before it reuses one, and returns 0 if each is taken.
@@ -125,7 +131,7 @@ search:
 	return 0
 }
 
-func (st *Stack) isLocal(ip IP) bool { return ip == st.Address || ip[0] == 127 || ip == IP{} }
+func (st *Stack) isLocal(ip IP) bool { return ip == st.Address || ip[0] == 127 }
 
 func (st *Stack) remove(s *Socket) { st.sockets[s.Descriptor-FirstSocket] = nil }
 

@@ -12,13 +12,15 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func init() {
 	parts["clock"] = func() {
-		say(time.Now().UTC())
+		say(time.Now().UTC().Truncate(time.Millisecond))
 		time.Sleep(1000 * time.Hour)
-		say(time.Now().UTC())
+		say(time.Now().UTC().Truncate(time.Millisecond))
 	}
 	parts["paths"] = func() {
 		check(os.MkdirAll("/etc/lockstep-test", 0o700))
@@ -26,7 +28,12 @@ func init() {
 		time.AfterFunc(time.Millisecond, func() { check(os.WriteFile("/etc/lockstep-test/cert", []byte("inside"), 0o600)) })
 		say(nextEvent(events), must(os.Getwd()), must(os.Hostname()))
 	}
-	parts["identity"] = func() { say(os.Getpid(), runtime.NumCPU(), runtime.GOMAXPROCS(8), runtime.GOMAXPROCS(0)) }
+	parts["identity"] = func() {
+		// These come through assembly, which leaves the hooks the least stack.
+		raw, _, _ := unix.RawSyscall(unix.SYS_GETPID, 0, 0, 0)
+		long, _, _ := unix.Syscall6(unix.SYS_GETPID, 0, 0, 0, 0, 0, 0)
+		say(os.Getpid(), raw, long, runtime.NumCPU(), runtime.GOMAXPROCS(8), runtime.GOMAXPROCS(0))
+	}
 	parts["graceful"] = func() {
 		signals := make(chan os.Signal, 1)
 		signal.Notify(signals, syscall.SIGTERM)
@@ -39,10 +46,11 @@ func init() {
 		tell("ticking")
 		start := time.Now()
 		time.Sleep(time.Second)
-		say(time.Since(start))
+		say(time.Since(start).Truncate(time.Millisecond))
 	}
 	parts["refused"] = func() {
-		say(exec.Command("true").Run())
+		say(exec.Command("/bin/true").Run())
+		say(exec.Command("/bin/missing").Run())
 		say(pprof.StartCPUProfile(io.Discard))
 	}
 	parts["spin"] = spinOnTheClock
@@ -57,9 +65,12 @@ func init() {
 			garbage = append(garbage, make([]byte, 1<<20))
 		}
 	}
-	parts["pipe"] = func() {
-		_, _, err := os.Pipe()
-		check(err)
+	parts["poll"] = func() {
+		for _, err := os.Stat("/ready"); err != nil; _, err = os.Stat("/ready") {
+		}
+	}
+	parts["kernel-socket"] = func() {
+		must(syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0))
 		must(tell("booted").Read(make([]byte, 1)))
 		say("went on")
 	}
@@ -71,7 +82,8 @@ func spinOnTheClock() {
 	}
 }
 
-// stateful holds all that a fork must not share: a file, a mapping, a watch, a listener and unread bytes.
+// stateful holds all that a fork must not share: a file, a mapping, a watch, listeners, unread bytes,
+// a deleted file, and a child with a pipe.
 func stateful() {
 	file := must(os.Create("/data"))
 	must(file.WriteString("boot "))
@@ -81,6 +93,15 @@ func stateful() {
 	listener := must(net.Listen("tcp", ":80"))
 	must(must(net.Dial("tcp", "127.0.0.1:80")).Write([]byte("unread")))
 
+	deleted := must(os.Create("/deleted"))
+	must(deleted.WriteString("gone "))
+	check(os.Remove("/deleted"))
+	named := must(net.Listen("unix", "/socket"))
+	helper := self("echo-at", "127.0.0.1:81")
+	helped := must(helper.StdoutPipe())
+	check(helper.Start())
+	time.Sleep(time.Second)
+
 	name := make([]byte, 1)
 	must(tell("booted").Read(name))
 
@@ -89,6 +110,11 @@ func stateful() {
 	unread := make([]byte, 6)
 	must(must(listener.Accept()).Read(unread))
 	say(nextEvent(events), string(mapped[:6]), string(unread), rand.Int())
+	must(deleted.Write(name))
+	must(must(net.Dial("unix", "/socket")).Write(name))
+	must(must(named.Accept()).Read(name))
+	must(must(net.Dial("tcp", "127.0.0.1:81")).Write(name))
+	say(string(must(io.ReadAll(io.NewSectionReader(deleted, 0, 10)))), string(must(io.ReadAll(helped))), helper.Wait())
 	os.Args[1] = "chance"
 	main()
 }

@@ -45,7 +45,7 @@ func init() {
 	parts["escape"] = func() {
 		_, err := net.LookupHost("name.invalid")
 		say("dns", err != nil)
-		for _, target := range [][2]string{{"udp", os.Args[2]}, {"tcp", os.Args[2]}, {"unix", "@lockstep-test"}} {
+		for _, target := range [][2]string{{"udp", os.Args[2]}, {"tcp", os.Args[2]}, {"unix", "@lockstep-test-" + os.Args[2]}} {
 			_, err = net.Dial(target[0], target[1])
 			say(err)
 		}

@@ -17,7 +17,7 @@ func simBoot() {
 	const setFlags, closeOnExec = 2, 1
 	simKernel(simSysFcntl, guest.ControlDescriptor, setFlags, closeOnExec, 0, 0, 0)
 	simRead(simCommand.Bytes())
-	faketime = simCommand.Now
+	simBeginTurn()
 	guest.Random.Seed(simCommand.Seed)
 	guest.Network.Address = simCommand.Address
 	simHeapLimit = simCommand.HeapLimit

@@ -30,10 +30,22 @@ func simFindRunnable() *g {
 		_, nextTimer, _ := pp.timers.check(0, nil)
 		simWakeSockets()
 		simTakeQueued(pp)
-		if len(simRunnable) > 0 {
-			return simPick()
+		if len(simHeld) > 0 && (nextTimer == 0 || simHeld[0].until < nextTimer) {
+			nextTimer = simHeld[0].until
 		}
-		if simSystem.empty() && !simWakeFiles() {
+		released := len(simHeld) > 0 && simHeld[0].until <= faketime
+		work := released || len(simRunnable) > 0
+		spent := simSettings.Burst != 0 && faketime-simBusySince >= simSettings.Burst
+		switch {
+		case work && !spent:
+			if gp := simPick(released); gp != nil {
+				return gp
+			}
+		case !simSystem.empty() || simWakeFiles():
+		case work:
+			simReply.Busy = true
+			simEndTurn(nextTimer)
+		default:
 			simIdle(nextTimer)
 		}
 	}
@@ -63,12 +75,31 @@ func simEnqueue(gp *g) {
 	}
 }
 
-func simPick() *g {
-	i := guest.Random.Schedule.Below(len(simRunnable))
-	gp := simRunnable[i]
-	simRunnable = append(simRunnable[:i], simRunnable[i+1:]...)
+// simPick returns nil if the goroutine that it picked is stalled instead.
+func simPick(released bool) (gp *g) {
+	simWatchSites()
+	if released {
+		gp = simHeld[0].gp
+		simHeld = simHeld[1:]
+	} else {
+		i := guest.Random.Schedule.Below(len(simRunnable))
+		gp = simRunnable[i]
+		simRunnable = append(simRunnable[:i], simRunnable[i+1:]...)
+		if simSettings.PickDepth != 0 && simHold(gp) {
+			return nil
+		}
+	}
 	simReceives = 0
+	faketime += simSettings.PickCost
 	return gp
+}
+
+// simCharge lets a little time pass for a channel operation or a go statement of the program. Loggers make
+// neither, so the log level does not change the time.
+func simCharge() {
+	if gp := getg(); guest.Virtual && gp == gp.m.curg && simCollector == nil {
+		faketime += simSettings.StepCost
+	}
 }
 
 // simPreempt stands in for the time slice. A goroutine may loop over a closed channel until another one
@@ -78,6 +109,7 @@ func simPreempt() {
 	if !guest.Virtual || simCollector != nil {
 		return
 	}
+	simCharge()
 	if simReceives++; simReceives >= slice && canPreemptM(getg().m) {
 		Gosched()
 	}

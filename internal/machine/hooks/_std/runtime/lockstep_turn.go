@@ -8,7 +8,16 @@ var (
 	simReply   guest.Reply
 	// simPayload holds what came with the command, and then the reply.
 	simPayload []byte
+	// simSettings are those of the latest turn.
+	simSettings guest.Settings
+	// simBusySince is when the process last woke.
+	simBusySince int64
 )
+
+func simBeginTurn() {
+	faketime, simBusySince, simSettings = simCommand.Now, simCommand.Now, simCommand.Settings
+	guest.UsedKernel = true // others may have changed the files that it watches
+}
 
 // simIdle returns when there may be something to run: the clock has moved, or the conductor has begun a
 // new turn.
@@ -16,22 +25,34 @@ func simIdle(nextTimer int64) {
 	quiet := len(guest.Network.Outbox) == 0
 	if quiet && nextTimer != 0 && nextTimer < simCommand.Horizon && simReply.Wakeups < guest.MaxWakeups {
 		faketime = max(faketime, nextTimer)
+		simBusySince = faketime
 		simReply.Wakeups++
 		return
 	}
+	simEndTurn(nextTimer)
+}
+
+// simEndTurn serves the conductor until there may be something to run.
+func simEndTurn(nextTimer int64) {
 	simAnswer(nextTimer, 0)
 	for {
 		simReceive()
 		switch simCommand.Op {
 		case guest.OpTurn:
-			faketime = simCommand.Now
+			simBeginTurn()
 			guest.Network.Deliver(simPayload)
+			if simCommand.ChildEnded {
+				simWakeParents()
+			}
 			if simCommand.Signal != 0 {
 				simRaise(simCommand.Signal)
 			}
 			return
 		case guest.OpCollect:
 			go simShrink()
+			return
+		case guest.OpExit:
+			go simExitNow()
 			return
 		case guest.OpReseed:
 			guest.Random.Seed(simCommand.Seed)
@@ -50,6 +71,11 @@ func simIdle(nextTimer int64) {
 
 // simExit sends what the program wrote just before it exits.
 func simExit() { simAnswer(guest.Exiting, 0) }
+
+func simExitNow() {
+	runExitHooks(0)
+	exit(0)
+}
 
 func simReceive() {
 	simRead(simCommand.Bytes())

@@ -9,25 +9,41 @@ import (
 
 // Numbers of Linux that this package does not have on every architecture.
 const (
-	simSysFaccessat2 = 439
-	simSysFchmodat2  = 452
-	simSysFstatat    = 262*goarch.IsAmd64 + 79*goarch.IsArm64
-	simSysGetrandom  = 318*goarch.IsAmd64 + 278*goarch.IsArm64
-	simSysOpenat2    = 437
-	simSysPidfdOpen  = 434
-	simSysRenameat2  = 316*goarch.IsAmd64 + 276*goarch.IsArm64
-	simSysStatx      = 332*goarch.IsAmd64 + 291*goarch.IsArm64
+	simSysCopyFileRange = 326*goarch.IsAmd64 + 285*goarch.IsArm64
+	simSysFaccessat2    = 439
+	simSysFchmodat2     = 452
+	simSysFstatat       = 262*goarch.IsAmd64 + 79*goarch.IsArm64
+	simSysGetrandom     = 318*goarch.IsAmd64 + 278*goarch.IsArm64
+	simSysOpenat2       = 437
+	simSysPidfdOpen     = 434
+	simSysRenameat2     = 316*goarch.IsAmd64 + 276*goarch.IsArm64
+	simSysStatx         = 332*goarch.IsAmd64 + 291*goarch.IsArm64
 )
 
-// simPid is what a simulated process takes for its ID, as in a container.
-const simPid = 1
+// These are in package runtime.
 
-// simRaise is in package runtime.
 func simRaise(signal uint32)
+func simAwaitChild()
+
+//go:noescape
+func simAsk(question guest.Question, call *[7]uint64, text string) (*guest.Answer, string)
+
+// simResult splits an answer as a system call does.
+//
+//go:nosplit
+func simResult(answer *guest.Answer) (uintptr, Errno) {
+	if answer.Result < 0 {
+		return 0, Errno(-answer.Result)
+	}
+	return uintptr(answer.Result), 0
+}
 
 // simCall is the number of a system call and its arguments. Some are addresses on the caller's stack, which
 // must not move until they are pointers again. That is why the functions that handle one are nosplit.
 type simCall struct{ trap, a1, a2, a3, a4, a5, a6 uintptr }
+
+//go:nosplit
+func (c *simCall) words() *[7]uint64 { return (*[7]uint64)(unsafe.Pointer(c)) }
 
 // simSyscall sees every system call of the program, golang.org/x/sys/unix's too.
 //
@@ -63,31 +79,27 @@ func (c *simCall) simulate() (result uintptr, err Errno, handled bool) {
 	case simSysGetrandom:
 		result = c.a2
 		guest.Random.Crypto.Fill(simBytes(c.a1, c.a2))
-	case SYS_GETPID:
-		result = simPid
-	case SYS_KILL:
-		err = simKill(c.a1, c.a2)
+	case SYS_PIPE2:
+		simPipe((*[2]int32)(unsafe.Pointer(c.a1)))
+	case SYS_GETPID, SYS_GETPPID, SYS_KILL, SYS_FCHDIR:
+		result, err = simForward(*c, "")
+	case SYS_CHDIR:
+		result, err = simForward(*c, simString(c.a1))
+	case SYS_GETCWD:
+		result, err = simGetcwd(simBytes(c.a1, c.a2))
 	case SYS_FSYNC, SYS_FDATASYNC:
 		// Processes die in a simulation, but the machine does not.
 	case SYS_FALLOCATE:
 		err = EOPNOTSUPP // callers fall back to a sparse file, which is quick to copy
-	case SYS_EXECVE, SYS_TKILL, SYS_TGKILL, simSysPidfdOpen:
+	case SYS_EXECVE, SYS_TKILL, SYS_TGKILL, SYS_WAITID, simSysPidfdOpen:
 		err = ENOSYS
+	case simSysCopyFileRange:
+		err = EINVAL // either end may be a pipe, and callers fall back to reading
 	default:
 		guest.UsedKernel = true
 		return 0, 0, false
 	}
 	return result, err, true
-}
-
-func simKill(pid, signal uintptr) Errno {
-	if pid != simPid && pid != 0 {
-		return ESRCH
-	}
-	if signal != 0 {
-		simRaise(uint32(signal))
-	}
-	return 0
 }
 
 //go:nosplit
@@ -101,4 +113,16 @@ func (c *simCall) inKernel() (uintptr, Errno) {
 //go:nocheckptr
 func simBytes(address, length uintptr) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(address)), length)
+}
+
+// simString is a C string, without a copy.
+//
+//go:nosplit
+//go:nocheckptr
+func simString(address uintptr) string {
+	length := uintptr(0)
+	for simByteAt(address+length) != 0 {
+		length++
+	}
+	return unsafe.String((*byte)(unsafe.Pointer(address)), length)
 }

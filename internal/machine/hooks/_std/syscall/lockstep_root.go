@@ -5,7 +5,7 @@ import (
 	"unsafe"
 )
 
-// inOwnRoot makes a call as if the working directory were "/". It keeps a program that has a path like
+// inOwnRoot makes a call as if the process's folder were "/". It keeps a program that has a path like
 // /etc/app/certs built in from touching the machine. It is not a sandbox.
 //
 //go:nosplit
@@ -13,15 +13,19 @@ import (
 func (c *simCall) inOwnRoot() (uintptr, Errno) {
 	switch c.trap {
 	case SYS_STATFS, SYS_TRUNCATE, SYS_GETXATTR, SYS_SETXATTR, SYS_LISTXATTR, SYS_REMOVEXATTR:
-		c.a1 = simRelative(c.a1)
+		c.a1 = c.locate(simWorkingDir, c.a1)
 	case SYS_OPENAT, simSysOpenat2, simSysFstatat, simSysStatx, SYS_FACCESSAT, simSysFaccessat2, SYS_READLINKAT,
-		SYS_MKDIRAT, SYS_MKNODAT, SYS_UNLINKAT, SYS_FCHMODAT, simSysFchmodat2, SYS_FCHOWNAT, SYS_UTIMENSAT,
-		SYS_INOTIFY_ADD_WATCH:
-		c.a2 = simRelative(c.a2)
+		SYS_MKDIRAT, SYS_MKNODAT, SYS_UNLINKAT, SYS_FCHMODAT, simSysFchmodat2, SYS_FCHOWNAT, SYS_UTIMENSAT:
+		c.a2 = c.locate(c.a1, c.a2)
+	case SYS_INOTIFY_ADD_WATCH:
+		c.a2 = c.locate(simWorkingDir, c.a2)
 	case SYS_RENAMEAT, simSysRenameat2, SYS_LINKAT:
-		c.a2, c.a4 = simRelative(c.a2), simRelative(c.a4)
+		if c.a2 = c.locate(c.a1, c.a2); guest.Virtual {
+			c.a2 = simKeep(c.a2)
+		}
+		c.a4 = c.locate(c.a3, c.a4)
 	case SYS_SYMLINKAT:
-		c.a3 = simRelative(c.a3)
+		c.a3 = c.locate(c.a2, c.a3)
 	case SYS_GETCWD:
 		return uintptr(copy(simBytes(c.a1, c.a2), "/\x00")), 0
 	case SYS_CHDIR, SYS_FCHDIR:
@@ -36,6 +40,35 @@ func (c *simCall) inOwnRoot() (uintptr, Errno) {
 		return result, err
 	}
 	return c.inKernel()
+}
+
+const simWorkingDir = ^uintptr(-_AT_FDCWD - 1)
+
+// locate returns the address of the path that the kernel is to see. In virtual time the conductor knows,
+// as it keeps the working directory and the mounts.
+//
+//go:nosplit
+//go:norace
+func (c *simCall) locate(dir, path uintptr) uintptr {
+	if !guest.Virtual {
+		return simRelative(path)
+	}
+	if path == 0 || simByteAt(path) == 0 || simByteAt(path) != '/' && int32(dir) != _AT_FDCWD {
+		return path
+	}
+	_, located := simAsk(guest.AskPath, c.words(), simString(path))
+	return uintptr(unsafe.Pointer(unsafe.StringData(located)))
+}
+
+var simKept [guest.MaxAnswer + 1]byte
+
+// simKeep saves a path from the next answer.
+//
+//go:nosplit
+//go:norace
+func simKeep(path uintptr) uintptr {
+	simKept[copy(simKept[:guest.MaxAnswer], simString(path))] = 0
+	return uintptr(unsafe.Pointer(&simKept))
 }
 
 // simMachinePaths keep their meaning.

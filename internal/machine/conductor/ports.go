@@ -1,0 +1,176 @@
+package conductor
+
+import (
+	"encoding/binary"
+	"maps"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lockstep/lockstep/internal/machine/hooks/guest"
+)
+
+// Ports that a host hands to listeners. Those of outgoing connections are counted in each process.
+const firstListenerPort, listenerPorts = 40000, 20000
+
+// ports knows who listens where.
+type ports struct {
+	// listeners are keyed by their host's address, and their port. A slice in it never changes.
+	listeners map[guest.Endpoint][]listener
+	// handedOut counts the ports that each host has picked.
+	handedOut map[guest.IP]int
+	redirects map[guest.IP]guest.Endpoint
+	// names has the made-up endpoints of Unix sockets.
+	names     map[unixName]guest.Endpoint
+	namesMade uint32
+}
+
+type listener struct {
+	// ip is zero for all addresses of the host.
+	ip     guest.IP
+	socket guest.Handle
+}
+
+// unixName is a path as it is seen from outside, or an abstract name on a host.
+type unixName struct {
+	host guest.IP
+	name string
+}
+
+func newPorts() ports {
+	return ports{
+		listeners: map[guest.Endpoint][]listener{}, handedOut: map[guest.IP]int{},
+		redirects: map[guest.IP]guest.Endpoint{}, names: map[unixName]guest.Endpoint{},
+	}
+}
+
+func (t ports) clone() ports {
+	return ports{maps.Clone(t.listeners), maps.Clone(t.handedOut), maps.Clone(t.redirects), maps.Clone(t.names), t.namesMade}
+}
+
+// Redirect leads the connections to any port of an address at which nobody listens to another listener,
+// which sees the address that was dialled as its own. An invalid target ends that.
+func (c *Conductor) Redirect(address netip.Addr, target netip.AddrPort) {
+	if !target.IsValid() {
+		delete(c.ports.redirects, address.As4())
+		return
+	}
+	c.ports.redirects[address.As4()] = guest.Endpoint{IP: target.Addr().As4(), Port: target.Port()}
+}
+
+// onHost is the key of an endpoint as a process of that host names it.
+func onHost(host guest.IP, at guest.Endpoint) guest.Endpoint {
+	if at.IP == (guest.IP{}) || at.IP[0] == 127 {
+		at.IP = host
+	}
+	return at
+}
+
+// listenerAt returns a zero handle if there is none.
+func (t ports) listenerAt(host guest.IP, at guest.Endpoint) guest.Handle {
+	for _, l := range t.listeners[onHost(host, at)] {
+		if l.ip == at.IP || l.ip == (guest.IP{}) || at.IP == (guest.IP{}) {
+			return l.socket
+		}
+	}
+	return guest.Handle{}
+}
+
+// find returns who gets a connection from a host.
+func (t ports) find(host guest.IP, to guest.Endpoint) guest.Handle {
+	socket := t.listenerAt(host, to)
+	if target, redirected := t.redirects[to.IP]; redirected && socket == (guest.Handle{}) {
+		return t.listenerAt(host, target)
+	}
+	return socket
+}
+
+func (t ports) listen(p *process, at guest.Endpoint, descriptor uint32) {
+	key := onHost(p.address(), at)
+	t.listeners[key] = append(slices.Clip(t.listeners[key]), listener{at.IP, guest.Handle{Process: p.serial, Descriptor: descriptor}})
+}
+
+func (t ports) unlisten(p *process, at guest.Endpoint, descriptor uint32) {
+	t.drop(onHost(p.address(), at), func(l listener) bool { return l.socket == guest.Handle{Process: p.serial, Descriptor: descriptor} })
+}
+
+func (t ports) release(serial uint32) {
+	for key := range t.listeners {
+		t.drop(key, func(l listener) bool { return l.socket.Process == serial })
+	}
+}
+
+func (t ports) drop(key guest.Endpoint, closed func(listener) bool) {
+	if t.listeners[key] = slices.DeleteFunc(slices.Clone(t.listeners[key]), closed); len(t.listeners[key]) == 0 {
+		delete(t.listeners, key)
+	}
+}
+
+func (t ports) bind(p *process, at guest.Endpoint) answer {
+	host := onHost(p.address(), at).IP
+	if host != p.address() && !p.AnyAddress {
+		return failure(unix.EADDRNOTAVAIL)
+	}
+	anyPort := at.Port == 0
+	for range listenerPorts {
+		if anyPort {
+			at.Port = uint16(firstListenerPort + t.handedOut[host]%listenerPorts)
+			t.handedOut[host]++
+		}
+		if t.listenerAt(host, at) == (guest.Handle{}) {
+			return value(at.Word())
+		}
+		if !anyPort {
+			break
+		}
+	}
+	return failure(unix.EADDRINUSE)
+}
+
+// madeUp is an endpoint that no host has, for a Unix socket or a pipe.
+func madeUp(number uint32) (at guest.Endpoint) {
+	binary.BigEndian.PutUint32(at.IP[:], number>>15+1)
+	at.Port = uint16(number) | 1<<15
+	return at
+}
+
+func (p *process) unixName(name string) unixName {
+	if strings.HasPrefix(name, "\x00") {
+		return unixName{p.address(), name}
+	}
+	return unixName{name: p.outside(p.resolve(name, true))}
+}
+
+// bindName leaves a socket file as the kernel does, for programs to find and to remove. No process of the
+// machine can connect to it.
+func (t *ports) bindName(p *process, name string) answer {
+	key := p.unixName(name)
+	if key.host == (guest.IP{}) {
+		if err := unix.Mknod(key.name, unix.S_IFSOCK|0o755, 0); err == unix.EEXIST {
+			return failure(unix.EADDRINUSE)
+		} else if err != nil {
+			return failure(err)
+		}
+	} else if len(t.listeners[t.names[key]]) > 0 {
+		return failure(unix.EADDRINUSE)
+	}
+	t.namesMade++
+	t.names[key] = madeUp(t.namesMade)
+	return value(t.names[key].Word())
+}
+
+func (t ports) lookUpName(p *process, name string) answer {
+	key := p.unixName(name)
+	if key.host == (guest.IP{}) {
+		if _, err := os.Stat(key.name); err != nil {
+			return failure(err)
+		}
+	}
+	if at := t.names[key]; len(t.listeners[at]) > 0 {
+		return value(at.Word())
+	}
+	return failure(unix.ECONNREFUSED)
+}
