@@ -54,6 +54,11 @@ type Run struct {
 	// Sources are the checkouts that controllers were built from, by name.
 	Sources map[string]string `json:"sources,omitempty"`
 	Builds  []trace.Build     `json:"builds,omitempty"`
+	// Stalls says that goroutines were stalled at random.
+	Stalls bool `json:"stalls,omitempty"`
+	// Suite is set if the run is that of a Go test package. Scenario is then its import path, and FailedAt
+	// the first spec that failed.
+	Suite *Suite `json:"suite,omitempty"`
 	// Budgets are the scenario's. [Report.CheckBudgets] holds them against all seeds together.
 	Budgets []Budget `json:"budgets,omitempty"`
 
@@ -192,6 +197,9 @@ func (r Run) Title() string {
 
 // ReplayCommand is the shell command that runs it again. It is empty if the scenario has no file.
 func (r Run) ReplayCommand() string {
+	if r.Suite != nil {
+		return r.suiteCommand("test")
+	}
 	if r.File == "" {
 		return ""
 	}
@@ -209,6 +217,9 @@ func (r Run) ReplayCommand() string {
 	}
 	if r.Strict {
 		words = append(words, "--strict")
+	}
+	if r.Stalls {
+		words = append(words, "--stalls")
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Sources)) {
 		words = append(words, "--source", name+"="+r.Sources[name])

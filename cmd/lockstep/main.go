@@ -55,7 +55,7 @@ Exit codes:
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), lintCommand(), buildCommand(), reportCommand(), diffCommand(),
+	root.AddCommand(runCommand(), testCommand(), lintCommand(), buildCommand(), reportCommand(), diffCommand(),
 		cacheCommand(), schemaCommand(), versionCommand())
 	root.AddCommand(initCommand(), listCommand(), upCommand())
 	root.AddCommand(chaosCommand(), shrinkCommand(), replayCommand())

@@ -22,26 +22,57 @@ type shrinkFlags struct {
 	selection
 	seed uint64
 	out  string
+	// suite and spec are for a test package.
+	suite sim.TestOptions
+	spec  string
 }
 
 func shrinkCommand() *cobra.Command {
 	var f shrinkFlags
 	command := &cobra.Command{
-		Use:   "shrink FILE",
-		Short: "Cut a failing scenario down to the fewest and shortest faults",
+		Use:   "shrink FILE | --stalls PACKAGE [-- FLAGS OF THE TEST BINARY]",
+		Short: "Cut a failure down to the fewest faults or stalls",
 		Long: `Take faults, restarts, kills, pauses and node outages out of a scenario that fails, and shorten
-the rest, for as long as it fails in the same way. The result is a scenario file with its seed.`,
-		Example: "  lockstep shrink outage.yaml --variant old --seed 17",
-		Args:    needs(1, "a scenario file, and only one"),
-		RunE:    action(func(command *cobra.Command, paths []string) error { return f.run(command, paths) }),
+the rest, for as long as it fails in the same way. The result is a scenario file with its seed.
+
+With --stalls, take a package that fails under lockstep test --stalls, and name the few stalls
+that are enough.`,
+		Example: "  lockstep shrink outage.yaml --variant old --seed 17\n  lockstep shrink --stalls --seed 13 ./internal/controller",
+		Args: func(command *cobra.Command, args []string) error {
+			if own, _ := splitAtDash(command, args); f.takesPackage() {
+				return needs(1, "a package, and only one")(command, own)
+			}
+			return needs(1, "a scenario file, and only one")(command, args)
+		},
+		RunE: action(func(command *cobra.Command, paths []string) error { return f.run(command, paths) }),
 	}
 	f.register(command)
+	registerSuiteFlags(command, &f.suite)
+	command.Flags().StringVar(&f.spec, "spec", "", "the first failed spec whose name contains `TEXT`")
 	command.Flags().Uint64Var(&f.seed, "seed", 1, "the seed, `N`, with which it fails")
 	command.Flags().StringVar(&f.out, "out", defaultOut, "the `DIR` to write the scenario to")
 	return command
 }
 
+func (f *shrinkFlags) takesPackage() bool { return f.suite.Stalls || len(f.suite.StallAt) > 0 }
+
+func (f *shrinkFlags) runOnPackage(command *cobra.Command, args []string) error {
+	args, f.suite.Args = splitAtDash(command, args)
+	f.suite.Seed, f.suite.Progress = f.seed, command.ErrOrStderr()
+	shrunk, err := sim.ShrinkTest(command.Context(), args[0], f.spec, f.suite)
+	if err != nil {
+		return err
+	}
+	terminal.New(command.OutOrStdout()).Text(fmt.Sprintf("%s\nfails at %s\n\n%s\n\nStalls: %d of %d. Runs: %d.\nReplay: %s",
+		shrunk.Spec.Name, cmp.Or(shrunk.Spec.Place, "its end"), cmp.Or(strings.Join(shrunk.Stalls, "\n"), "It needs no stall."),
+		len(shrunk.Stalls), shrunk.StallsBefore, shrunk.Runs, shrunk.Replay))
+	return nil
+}
+
 func (f *shrinkFlags) run(command *cobra.Command, paths []string) error {
+	if f.takesPackage() {
+		return f.runOnPackage(command, paths)
+	}
 	loaded, options, err := f.load(command, paths)
 	if err != nil {
 		return err

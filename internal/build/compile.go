@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/badinput"
@@ -25,6 +26,10 @@ type compilation struct {
 	// mod is the go command's -mod flag for a module of Lockstep's making. It is empty for a user's folder,
 	// whose vendor folder and workspace decide.
 	mod string
+	// modFile, unless empty, stands in for the go.mod of a user's folder.
+	modFile string
+	// test asks for the package's test binary.
+	test bool
 }
 
 func compilationOf(source reconcilers.Source) (compilation, error) {
@@ -44,10 +49,13 @@ func (c compilation) settings() string {
 }
 
 func (c compilation) flags() []string {
-	if c.mod == "" {
-		return nil
+	switch {
+	case c.modFile != "":
+		return []string{"-mod=" + c.mod, "-modfile=" + c.modFile}
+	case c.mod != "":
+		return []string{"-mod=" + c.mod}
 	}
-	return []string{"-mod=" + c.mod}
+	return nil
 }
 
 func (c compilation) run(cmd *exec.Cmd, env ...string) error {
@@ -70,12 +78,15 @@ func (b *Builder) compile(ctx context.Context, c compilation, task *task) (finge
 	// Leaving out DWARF shortens the link, and stack traces do not need it.
 	args := append(c.flags(), "-v", "-buildvcs=false", "-ldflags=-w "+c.ldflags, "-o", c.output(), c.pkg)
 	cmd := b.toolchain.Build(ctx, c.dir, c.tags, args...)
+	advice := "leave it out with source.tags, or build the program yourself and name it as source.executable, with --clock real"
+	if c.test {
+		cmd, advice = b.toolchain.BuildTest(ctx, c.dir, c.tags, args...), "leave it out with --tags, or run this package with go test"
+	}
 	cmd.Stdout, cmd.Stderr = task, task
 	if err := c.run(cmd); err != nil {
 		complaints := strings.Join(task.complaints, "\n")
 		if needsC := b.cgoCulprit(ctx, c, complaints); needsC != "" {
-			return "", badinput.Errorf("package %s needs cgo, which the virtual clock cannot run: leave it out with source.tags, "+
-				"or build the program yourself and name it as source.executable, with --clock real\n%s", needsC, complaints)
+			return "", badinput.Errorf("package %s needs cgo, which the virtual clock cannot run: %s\n%s", needsC, advice, complaints)
 		}
 		return "", fmt.Errorf("go build failed (%w):\n%s", err, complaints)
 	}
@@ -90,7 +101,7 @@ func (b *Builder) compile(ctx context.Context, c compilation, task *task) (finge
 // compiler speaks only of missing files and names.
 func (b *Builder) cgoCulprit(ctx context.Context, c compilation, complaints string) string {
 	const format = `{{if and .CgoFiles (not .Standard)}}{{.ImportPath}}{{"\t"}}{{.Name}}{{"\t"}}{{.Dir}}{{end}}`
-	args := slices.Concat([]string{"list", "-e", "-deps", "-tags=" + strings.Join(c.tags, ","), "-f", format}, c.flags(), []string{c.pkg})
+	args := slices.Concat([]string{"list", "-e", "-deps", "-test=" + strconv.FormatBool(c.test), "-tags=" + strings.Join(c.tags, ","), "-f", format}, c.flags(), []string{c.pkg})
 	cmd := b.toolchain.Go(ctx, c.dir, args...)
 	var listing bytes.Buffer
 	cmd.Stdout = &listing
@@ -103,7 +114,8 @@ func (b *Builder) cgoCulprit(ctx context.Context, c compilation, complaints stri
 			continue
 		}
 		importPath, name, dir := fields[0], fields[1], fields[2]
-		for _, sign := range []string{"# " + importPath + "\n", "undefined: " + name + ".", "exclude all Go files in " + dir + "\n"} {
+		importPath, _, _ = strings.Cut(importPath, " [") // as compiled for a test
+		for _, sign := range []string{"# " + importPath + "\n", "# " + importPath + " [", "undefined: " + name + ".", "exclude all Go files in " + dir + "\n"} {
 			if strings.Contains(complaints+"\n", sign) {
 				return importPath
 			}

@@ -45,6 +45,13 @@ func (b *Builder) fromDir(ctx context.Context, controller reconcilers.Controller
 	if err != nil {
 		return Program{}, err
 	}
+	program, err := b.compileAgain(ctx, c, r)
+	program.Manifests = manifests
+	return program, err
+}
+
+// compileAgain builds in a work folder that may hold the last output. The caller has its lock.
+func (b *Builder) compileAgain(ctx context.Context, c compilation, r record) (_ Program, err error) {
 	task := b.progress.newTask(r.Name, r.Source, firstBuildTime)
 	if r.Fingerprint, err = b.compile(ctx, c, task); err != nil {
 		// The go command refuses to overwrite what is left of a link that was cut short.
@@ -56,7 +63,6 @@ func (b *Builder) fromDir(ctx context.Context, controller reconcilers.Controller
 		return Program{}, err
 	}
 	task.finish()
-	program.Manifests = manifests
 	return program, nil
 }
 

@@ -48,7 +48,8 @@ func (f moduleFiles) replace(modulePath, dir string) (moduleFiles, error) {
 	return f, err
 }
 
-// findPin returns the pin for a main package of a module, if there is one.
+// findPin returns the pin for a main package of a module, if there is one. With an empty pkg, any of the
+// module's will do.
 func findPin(target module.Version, pkg string) (files moduleFiles, found bool, err error) {
 	names, err := fs.Glob(pins, "pins/*.mod")
 	if err != nil {
@@ -64,7 +65,9 @@ func findPin(target module.Version, pkg string) (files moduleFiles, found bool, 
 			return moduleFiles{}, false, err
 		}
 		if slices.ContainsFunc(parsed.Require, func(r *modfile.Require) bool { return r.Mod == target }) &&
-			slices.ContainsFunc(parsed.Tool, func(t *modfile.Tool) bool { return t.Path == pkg }) {
+			slices.ContainsFunc(parsed.Tool, func(t *modfile.Tool) bool {
+				return t.Path == pkg || pkg == "" && strings.HasPrefix(t.Path+"/", target.Path+"/")
+			}) {
 			sum, err := pins.ReadFile(strings.TrimSuffix(name, ".mod") + ".sum")
 			return moduleFiles{mod, sum}, true, err
 		}

@@ -1,5 +1,5 @@
 // Package junit writes a report as JUnit XML: a suite for each variant of a scenario, and a case for each
-// seed and each budget.
+// seed and each budget. A Go test package has a case for each spec and seed.
 package junit
 
 import (
@@ -42,12 +42,13 @@ type property struct {
 }
 
 type testCase struct {
-	Name      string   `xml:"name,attr"`
-	ClassName string   `xml:"classname,attr"`
-	Time      seconds  `xml:"time,attr"`
-	Failure   *problem `xml:"failure"`
-	Error     *problem `xml:"error"`
-	Output    string   `xml:"system-out,omitempty"`
+	Name      string    `xml:"name,attr"`
+	ClassName string    `xml:"classname,attr"`
+	Time      seconds   `xml:"time,attr"`
+	Failure   *problem  `xml:"failure"`
+	Error     *problem  `xml:"error"`
+	Skipped   *struct{} `xml:"skipped"`
+	Output    string    `xml:"system-out,omitempty"`
 }
 
 type problem struct {
@@ -70,7 +71,7 @@ func Write(out io.Writer, report reports.Report) error {
 	for _, series := range reports.SeriesOf(report.Runs) {
 		s := suite{Name: text.Line(series.Name), Properties: []property{{"lockstep.version", strconv.Itoa(reports.Version)}}}
 		for _, run := range series.Runs {
-			s.Cases = append(s.Cases, runCase(run))
+			s.Cases = append(s.Cases, casesOf(run)...)
 		}
 		for _, budget := range budgets {
 			if budget.Series == series.Name {

@@ -18,6 +18,8 @@ type Site struct {
 	// Stack begins with the innermost call.
 	Stack  []*Frame
 	AtLock bool
+
+	id uint64
 }
 
 // Frame is a line of a function. File is as -trimpath leaves it.
@@ -45,6 +47,7 @@ var standardRoots = func() map[string]bool {
 var loggers = []string{
 	"log.", "log/slog.", "k8s.io/klog", "go.uber.org/zap", "github.com/go-logr/", "github.com/sirupsen/logrus",
 	"github.com/rs/zerolog", "github.com/go-kit/log", "sigs.k8s.io/controller-runtime/pkg/log",
+	"github.com/onsi/ginkgo/v2/internal.(*Writer)", "github.com/onsi/ginkgo/v2/reporters.",
 }
 
 // Logs says whether the goroutine is inside a logger.
@@ -78,7 +81,7 @@ func (b *siteBook) find(id uint64, atLock bool, description string) *Site {
 	for line := range strings.Lines(description) {
 		frames = append(frames, b.frame(line))
 	}
-	site := &Site{Created: frames[0], Stack: frames[1:min(len(frames), stackDepth)], AtLock: atLock}
+	site := &Site{Created: frames[0], Stack: frames[1:min(len(frames), stackDepth)], AtLock: atLock, id: id}
 	b.sites.Store(id, site)
 	return site
 }

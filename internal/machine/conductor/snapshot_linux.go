@@ -107,7 +107,7 @@ func (c *Conductor) fork(ctx context.Context, p *process) (*process, error) {
 	}
 	forked := *p
 	forked.pid, forked.control, forked.inbox = child.Process(reply.Result), ours, slices.Clone(p.inbox)
-	forked.streams.outputs, forked.stalls.dice = slices.Clone(p.streams.outputs), maps.Clone(p.stalls.dice)
+	forked.streams.outputs, forked.stalls.next = slices.Clone(p.streams.outputs), maps.Clone(p.stalls.next)
 	return &forked, nil
 }
 

@@ -12,8 +12,10 @@ import (
 type Stalls struct {
 	// Odds says that one visit of a site in so many is stalled, or with 0 none.
 	Odds func(*Site) int
-	// Longest bounds a stall, which is a millisecond times a power of two.
-	Longest time.Duration
+	// Exactly, in place of Odds, repeats some of the stalls of another run of the same executable.
+	Exactly []Stall
+	// For, unless 0, is how long new stalls begin.
+	For time.Duration
 	// Made, unless nil, is told of each stall.
 	Made func(Stall)
 	// Breakpoint, unless nil, says where the process's turn is to end with an Event, once.
@@ -23,12 +25,14 @@ type Stalls struct {
 // Stall is one goroutine being held.
 type Stall struct {
 	Site *Site
+	// Visit counts the earlier ones of the site.
+	Visit uint64
 	// At counts from the start of the simulation.
 	At, For time.Duration
 }
 
-// DefaultLongest is the longest stall on a busy CI machine.
-const DefaultLongest = 256 * time.Millisecond
+// A stall lasts a millisecond times one of so many powers of two: 256 ms at most.
+const stallLengths = 9
 
 // UsualOdds are those of a loaded machine. Locks are taken far more often than goroutines wait. Those of
 // loggers are left alone, so that the log level cannot change a run, and so are the standard library's own,
@@ -48,27 +52,42 @@ func UsualOdds(site *Site) int {
 
 type stallState struct {
 	Stalls
+	until int64
 	era   uint32
 	sites *siteBook
-	// dice has the stream of each site at which the next question is a stall. With streams of their own,
-	// sites can be left out without shifting the draws of the others.
-	dice map[uint64]guest.Stream
+	// next has the coming stall of each site, which is when the process will ask again.
+	next map[uint64]nextStall
 }
 
-func (s *stallState) on() bool { return s.Odds != nil || s.Breakpoint != nil }
+type nextStall struct {
+	visit  uint64
+	length time.Duration
+	// dice is the site's own, so that sites can be left out without shifting the draws of the others.
+	dice guest.Stream
+}
+
+// noVisit is one that never comes.
+const noVisit = math.MaxUint64
+
+func (s *stallState) on() bool { return s.Odds != nil || len(s.Exactly) > 0 || s.Breakpoint != nil }
 
 // Stall replaces the Stalls of a process from its next turn on. Its children have none.
 func (c *Conductor) Stall(name string, stalls Stalls) {
-	if p := c.named(name); p != nil {
-		p.stalls = stallState{stalls, p.stalls.era + 1, p.stalls.sites, map[uint64]guest.Stream{}}
+	p := c.named(name)
+	if p == nil {
+		return
+	}
+	p.stalls = stallState{stalls, never, p.stalls.era + 1, p.stalls.sites, map[uint64]nextStall{}}
+	if stalls.For > 0 {
+		p.stalls.until = c.now + int64(stalls.For)
 	}
 }
 
 // visit answers AskStall.
 func (c *Conductor) visit(p *process, id uint64, atLock bool, description string) answer {
 	s := &p.stalls
-	if !s.on() {
-		return value(math.MaxUint64)
+	if c.now >= s.until {
+		return value(noVisit)
 	}
 	site := s.sites.find(id, atLock, description)
 	if site == nil {
@@ -79,42 +98,38 @@ func (c *Conductor) visit(p *process, id uint64, atLock bool, description string
 		c.events = append(c.events, Event{Reached: p.Name})
 		return result(int(burst + rest)).hurried() // longer than the turn can last
 	}
-	odds := 0
-	if s.Odds != nil {
-		odds = s.Odds(site)
-	}
-	if odds <= 0 {
-		return value(math.MaxUint64)
-	}
-	dice, due := s.dice[id]
-	if !due {
-		dice = guest.Stream(c.seedOf(p) ^ id)
-		if passes := passesBeforeStall(&dice, odds); passes > 0 {
-			s.dice[id] = dice
-			return value(passes - 1)
+	now, seen := s.next[id]
+	if !seen {
+		if now = s.plan(site, 0, guest.Stream(c.seedOf(p)^id+uint64(s.era))); now.visit > 0 {
+			s.next[id] = now
+			return value(now.visit - 1)
 		}
 	}
-	stall := Stall{site, c.Elapsed(), stallLength(&dice, s.Longest)}
 	if s.Made != nil {
-		s.Made(stall)
+		s.Made(Stall{site, now.visit, c.Elapsed(), now.length})
 	}
-	a := result(int(stall.For))
-	a.Value = passesBeforeStall(&dice, odds)
-	s.dice[id] = dice
-	return a
+	s.next[id] = s.plan(site, now.visit+1, now.dice)
+	return answer{Answer: guest.Answer{Result: int64(now.length), Value: s.next[id].visit - now.visit - 1}}
 }
 
-func passesBeforeStall(dice *guest.Stream, odds int) (passes uint64) {
+// plan finds the first stall of a site from a visit on.
+func (s *stallState) plan(site *Site, visit uint64, dice guest.Stream) nextStall {
+	next := nextStall{visit: noVisit}
+	for _, stall := range s.Exactly {
+		if stall.Site.id == site.id && visit <= stall.Visit && stall.Visit < next.visit {
+			next.visit, next.length = stall.Visit, stall.For
+		}
+	}
+	if s.Odds == nil {
+		return next
+	}
+	odds := s.Odds(site)
+	if odds <= 0 {
+		return next
+	}
 	for dice.Below(odds) != 0 {
-		passes++
+		visit++
 	}
-	return passes
-}
-
-func stallLength(dice *guest.Stream, longest time.Duration) time.Duration {
-	lengths := 1
-	for time.Millisecond<<lengths <= longest {
-		lengths++
-	}
-	return time.Millisecond << dice.Below(lengths)
+	length := time.Millisecond << dice.Below(stallLengths)
+	return nextStall{visit, length, dice}
 }

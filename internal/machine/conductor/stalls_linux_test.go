@@ -13,12 +13,16 @@ var _ = Describe("stalls", func() {
 		output, digest string
 		stalls         []Stall
 	}
-	race := func(seed uint64, odds func(*Site) int, env ...string) (o outcome) {
+	raceWith := func(seed uint64, stalls Stalls, env ...string) (o outcome) {
 		s := newStage(Options{Seed: seed}, env...).start("a", "race")
-		s.Stall("a", Stalls{Odds: odds, Longest: DefaultLongest, Made: func(stall Stall) { o.stalls = append(o.stalls, stall) }})
+		stalls.Made = func(stall Stall) { o.stalls = append(o.stalls, stall) }
+		s.Stall("a", stalls)
 		o.output = s.outputOf("a")
 		o.digest = s.Digest()
 		return o
+	}
+	race := func(seed uint64, odds func(*Site) int, env ...string) outcome {
+		return raceWith(seed, Stalls{Odds: odds}, env...)
 	}
 	inside := func(site *Site, function string) bool {
 		return slices.ContainsFunc(site.Stack, func(f *Frame) bool { return f.Function == function })
@@ -52,6 +56,16 @@ var _ = Describe("stalls", func() {
 		Expect(expected.stalls).To(ContainElements(HaveField("Site.AtLock", true), HaveField("Site.AtLock", false)))
 		Expect(race(1, UsualOdds, "NOISE=1", "GOGC=50")).To(Equal(expected))
 		Expect(race(2, UsualOdds).digest).NotTo(Equal(expected.digest))
+	})
+
+	It("can be made again one by one", func() {
+		drawn := race(1, UsualOdds)
+		Expect(raceWith(1, Stalls{Exactly: drawn.stalls})).To(Equal(drawn))
+		Expect(raceWith(1, Stalls{Exactly: drawn.stalls[:1]}).stalls).To(Equal(drawn.stalls[:1]))
+	})
+
+	It("end when their time is up", func() {
+		Expect(raceWith(1, Stalls{Odds: UsualOdds, For: time.Second}).stalls).To(HaveEach(HaveField("At", BeNumerically("<", time.Second))))
 	})
 
 	It("can stop at a breakpoint", func() {

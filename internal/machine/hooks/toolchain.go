@@ -143,11 +143,19 @@ func (t *Toolchain) Go(ctx context.Context, dir string, args ...string) *exec.Cm
 // Build returns a "go build" with the hooks. Its output depends on no path and no time zone file of the
 // machine. Debug information takes time to build, and stack traces do not need it.
 func (t *Toolchain) Build(ctx context.Context, dir string, tags []string, args ...string) *exec.Cmd {
-	flags := []string{
-		"build", "-overlay=" + t.overlayFile, "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false",
+	return t.Go(ctx, dir, slices.Concat([]string{"build"}, t.flags(tags), args)...)
+}
+
+// BuildTest is Build for the tests of a package.
+func (t *Toolchain) BuildTest(ctx context.Context, dir string, tags []string, args ...string) *exec.Cmd {
+	return t.Go(ctx, dir, slices.Concat([]string{"test", "-c", "-vet=off"}, t.flags(tags), args)...)
+}
+
+func (t *Toolchain) flags(tags []string) []string {
+	return []string{
+		"-overlay=" + t.overlayFile, "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false",
 		"-tags=" + strings.Join(append([]string{"timetzdata"}, tags...), ","),
 	}
-	return t.Go(ctx, dir, append(flags, args...)...)
 }
 
 func digest(parts ...string) string {

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/terminal"
+	"github.com/lockstep/lockstep/sim"
+)
+
+func testCommand() *cobra.Command {
+	var options sim.TestOptions
+	command := &cobra.Command{
+		Use:   "test [PACKAGE...] [-- FLAGS OF THE TEST BINARY]",
+		Short: "Run Go tests, envtest suites among them, in simulated time",
+		Long: `Run the tests of Go packages as they are, in simulated time: the same seed gives the same run.
+envtest starts Lockstep's etcd and API server. Packages are named as for go test, or as
+MODULE@VERSION/PATH.
+
+With --stalls, goroutines are kept waiting now and then, as on a loaded CI machine. That brings
+out flakes, and lockstep shrink names the stalls that cause one.`,
+		Example: `  lockstep test ./...
+
+  # Look for flakes, and see one again
+  lockstep test --stalls --seeds 50 ./internal/controller -- -ginkgo.focus=retention
+  lockstep test --stalls --seed 13 ./internal/controller -- -ginkgo.focus=retention`,
+		RunE: action(func(command *cobra.Command, args []string) error { return test(command, args, options) }),
+	}
+	registerSuiteFlags(command, &options)
+	flags := command.Flags()
+	flags.Uint64Var(&options.Seed, "seed", 1, "the first seed, `N`")
+	flags.IntVar(&options.Seeds, "seeds", 1, "run `COUNT` seeds, from --seed on")
+	flags.BoolVar(&options.Cold, "cold", false, "set the suite up for each seed, instead of forking it")
+	flags.StringVar(&options.Out, "out", defaultOut, "the `DIR` for reports and logs")
+	_ = command.MarkFlagDirname("out") // the flag exists
+	return command
+}
+
+// registerSuiteFlags adds those that test and shrink share.
+func registerSuiteFlags(command *cobra.Command, options *sim.TestOptions) {
+	flags := command.Flags()
+	flags.BoolVar(&options.Stalls, "stalls", false, "keep goroutines of the test binary waiting now and then")
+	flags.StringArrayVar(&options.StallAt, "stall-at", nil, "stall only at this `PLACE`, as lockstep shrink prints it; may be repeated")
+	flags.StringSliceVar(&options.Tags, "tags", nil, "build `TAGS` of the test binary, with commas between them")
+	flags.IntVar(&options.Jobs, "jobs", 0, "`N` runs at once (default: to suit the machine)")
+}
+
+// splitAtDash parts a command's own arguments from the flags of the test binary.
+func splitAtDash(command *cobra.Command, args []string) (own, passedOn []string) {
+	if dash := command.ArgsLenAtDash(); dash >= 0 {
+		return args[:dash], args[dash:]
+	}
+	return args, nil
+}
+
+func test(command *cobra.Command, args []string, options sim.TestOptions) error {
+	if options.Seeds < 1 {
+		return badinput.Errorf("--seeds must be at least 1, not %d", options.Seeds)
+	}
+	if options.Out == "" {
+		return outdir.Create(options.Out)
+	}
+	printer := terminal.New(command.OutOrStdout())
+	args, options.Args = splitAtDash(command, args)
+	options.Progress, options.OnResult = command.ErrOrStderr(), printer.RunLine
+	report, err := sim.Test(command.Context(), args, options)
+	if len(report.Runs) == 0 {
+		return err
+	}
+	printer.Specs(report.Runs)
+	printer.Summary(report)
+	printer.Text("Report: " + filepath.Join(options.Out, reports.HTMLFile))
+	return cmp.Or(err, exitOf(report))
+}

@@ -1,0 +1,110 @@
+package reports
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/reports/trace"
+)
+
+// Suite is what a run of a Go test package has in place of steps.
+type Suite struct {
+	// Package is as the command line names it.
+	Package string `json:"package"`
+	// Args are the flags of the test binary.
+	Args []string `json:"args,omitempty"`
+	Tags []string `json:"tags,omitempty"`
+	// StallAt, unless empty, has the only places where goroutines were stalled.
+	StallAt []string `json:"stallAt,omitempty"`
+	Specs   []Spec   `json:"specs"`
+}
+
+// Spec is a Ginkgo spec, or a test of package testing.
+type Spec struct {
+	Name string `json:"name"`
+	// Verdict is passed or failed, and empty for a spec that was skipped.
+	Verdict trace.Verdict `json:"verdict,omitempty"`
+	// Seconds are simulated ones.
+	Seconds float64 `json:"seconds"`
+	// Place is the file and line at which it failed, and Message what it said.
+	Place   string `json:"place,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// SpecFailure is one way in which a spec fails, over the runs of its package.
+type SpecFailure struct {
+	// Spec is as it failed in the first of Runs.
+	Spec Spec
+	Runs []Run
+	// Tried counts the runs in which the spec was not skipped.
+	Tried int
+}
+
+// SpecFailures has an entry for each spec and place of failure, the most frequent first.
+func SpecFailures(runs []Run) []SpecFailure {
+	type key struct{ pkg, name, place string }
+	var failures []SpecFailure
+	index, tried := map[key]int{}, map[key]int{}
+	for _, run := range runs {
+		if run.Suite == nil {
+			continue
+		}
+		// Two specs can have one name.
+		counted := map[key]bool{}
+		for _, spec := range run.Suite.Specs {
+			if k := (key{run.Scenario, spec.Name, ""}); spec.Verdict != "" && !counted[k] {
+				counted[k] = true
+				tried[k]++
+			}
+			k := key{run.Scenario, spec.Name, "at " + spec.Place}
+			if spec.Verdict != trace.Failed || counted[k] {
+				continue
+			}
+			if _, seen := index[k]; !seen {
+				index[k], failures = len(failures), append(failures, SpecFailure{Spec: spec})
+			}
+			counted[k], failures[index[k]].Runs = true, append(failures[index[k]].Runs, run)
+		}
+	}
+	for i, failure := range failures {
+		failures[i].Tried = tried[key{failure.Runs[0].Scenario, failure.Spec.Name, ""}]
+	}
+	slices.SortStableFunc(failures, func(a, b SpecFailure) int { return cmp.Compare(len(b.Runs), len(a.Runs)) })
+	return failures
+}
+
+// Details is the account of the failure, for every renderer to show.
+func (f SpecFailure) Details() []Detail {
+	first := f.Runs[0]
+	details := []Detail{
+		{"rate", strconv.Itoa(len(f.Runs)) + " of " + text.Count(f.Tried, "run") + ": " + DescribeSeeds(f.Runs)},
+		{"at", f.Spec.Place}, {"problem", f.Spec.Message}, {"replay", first.ReplayCommand()},
+	}
+	if first.Stalls && first.FailedAt == f.Spec.Name {
+		details = append(details, Detail{"shrink", first.suiteCommand("shrink")})
+	} else if first.Stalls {
+		details = append(details, Detail{"shrink", first.suiteCommand("shrink", "--spec="+f.Spec.Name)})
+	}
+	return slices.DeleteFunc(details, func(d Detail) bool { return strings.TrimSpace(d.Text) == "" })
+}
+
+func (r Run) suiteCommand(command string, flags ...string) string {
+	words := []string{"lockstep", command}
+	if r.Stalls && len(r.Suite.StallAt) == 0 {
+		words = append(words, "--stalls")
+	}
+	for _, place := range r.Suite.StallAt {
+		words = append(words, "--stall-at", place)
+	}
+	if len(r.Suite.Tags) > 0 {
+		words = append(words, "--tags", strings.Join(r.Suite.Tags, ","))
+	}
+	words = append(append(words, flags...), "--seed", strconv.FormatUint(r.Seed, 10), r.Suite.Package)
+	if len(r.Suite.Args) > 0 {
+		words = append(append(words, "--"), r.Suite.Args...)
+	}
+	return text.Command(words...)
+}

@@ -1,0 +1,43 @@
+package terminal
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/trace"
+)
+
+// Specs is Failures for the runs of Go test packages. It tells each failure of a spec once, with its rate,
+// and counts the specs.
+func (p Printer) Specs(runs []reports.Run) {
+	p.Failures(slices.DeleteFunc(slices.Clone(runs), func(run reports.Run) bool { return run.Verdict == trace.Failed }))
+	for _, failure := range reports.SpecFailures(runs) {
+		first := failure.Runs[0]
+		if first.Verdict != trace.Failed {
+			continue
+		}
+		p.line()
+		p.line(p.paint(red, "failed"), "  ", text.Line(first.Scenario+": "+failure.Spec.Name))
+		for _, detail := range failure.Details() {
+			p.labelled(detail.Label, detail.Text)
+		}
+		if first.Dir != "" {
+			p.labelled("files", first.Dir)
+		}
+		for _, warning := range first.Warnings {
+			p.labelled("warning", warning)
+		}
+	}
+	counts := map[trace.Verdict]int{}
+	for _, run := range runs {
+		if run.Suite != nil {
+			for _, spec := range run.Suite.Specs {
+				counts[spec.Verdict]++
+			}
+		}
+	}
+	p.line()
+	p.line(fmt.Sprintf("Specs: %d passed, %d failed, %d skipped", counts[trace.Passed], counts[trace.Failed], counts[""]))
+}
