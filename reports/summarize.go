@@ -21,7 +21,7 @@ func Summarize(events []trace.Event) Run {
 		case event.Header != nil:
 			h := event.Header
 			run.Scenario, run.Variant, run.Seed, run.Clock, run.Builds = h.Scenario, h.Variant, h.Seed, h.Clock, h.Builds
-			run.Strict = h.Strict
+			run.Strict, run.Stalls = h.Strict, h.Stalls
 		case event.Step != nil:
 			run.addStep(event.At.Seconds(), event.Step)
 		case event.Fault != nil:

@@ -16,7 +16,7 @@ func (s *Session) play(ctx context.Context, t task, options Options, core int) R
 	began := time.Now()
 	header := trace.Header{
 		Version: trace.Version, Scenario: t.run.Scenario, Variant: t.run.Variant, Seed: t.seed,
-		Clock: string(options.Clock), Builds: t.cluster.builds, Strict: options.Strict,
+		Clock: string(options.Clock), Builds: t.cluster.builds, Strict: options.Strict, Stalls: options.Stalls,
 	}
 	dir, err := s.workspace.newFolder()
 	if err != nil {

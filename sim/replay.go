@@ -52,7 +52,7 @@ func Replay(ctx context.Context, dir string, options ReplayOptions) (again Resul
 	}
 	results, err := Run(ctx, []scenarios.Scenario{scenario}, Options{
 		Clock: Clock(saved.Clock), Seed: saved.Seed, Variant: saved.Variant, Sources: options.Sources,
-		Strict: saved.Strict, Cold: true, Out: options.Out, Progress: options.Progress,
+		Strict: saved.Strict, Stalls: saved.Stalls, Cold: true, Out: options.Out, Progress: options.Progress,
 	})
 	if err != nil {
 		return again, nil, err

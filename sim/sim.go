@@ -55,6 +55,8 @@ type Options struct {
 	Strict bool
 	// Cold boots a cluster for each run. The traces are the same.
 	Cold bool
+	// Stalls keeps goroutines of the controllers waiting now and then, as a loaded machine does.
+	Stalls bool
 	// Sources builds controllers, by name, from checkouts. Without a Variant, it leaves out the variants that
 	// give one of them a patch or another version.
 	Sources map[string]string
@@ -117,6 +119,8 @@ func (o Options) checked() (Options, error) {
 		return o, badinput.Errorf("the clock is %q or %q, not %q", Virtual, Real, o.Clock)
 	case o.Clock == Virtual && !hooks.Supported:
 		return o, badinput.Errorf("virtual time needs Linux on amd64 or arm64; use the real clock")
+	case o.Clock == Real && o.Stalls:
+		return o, badinput.Errorf("stalls need virtual time")
 	case o.Seeds < 0 || o.Seeds > maxSeeds:
 		return o, badinput.Errorf("the number of seeds is between 1 and %d, not %d", maxSeeds, o.Seeds)
 	case o.Seed > math.MaxUint64-uint64(o.Seeds-1):

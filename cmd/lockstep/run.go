@@ -28,11 +28,11 @@ const (
 
 type runFlags struct {
 	selection
-	seed                            uint64
-	seeds, jobs                     int
-	cold, baseline, strict, verbose bool
-	out                             string
-	budgets                         []string
+	seed                                    uint64
+	seeds, jobs                             int
+	cold, baseline, strict, stalls, verbose bool
+	out                                     string
+	budgets                                 []string
 }
 
 func runCommand() *cobra.Command {
@@ -64,6 +64,7 @@ report.html, report.json, junit.xml and summary.md, and each run's trace and log
 	flags.IntVar(&f.seeds, "seeds", 1, "run `COUNT` seeds, from --seed on")
 	flags.IntVar(&f.jobs, "jobs", 0, "`N` runs at once (default: to suit the machine)")
 	flags.BoolVar(&f.cold, "cold", false, "boot a cluster for each run, instead of forking a snapshot")
+	flags.BoolVar(&f.stalls, "stalls", false, "keep goroutines of the controllers waiting now and then")
 	flags.StringVar(&f.out, "out", defaultOut, "the `DIR` for reports, traces and logs")
 	flags.BoolVar(&f.strict, "strict", false, "fail a run in which a check, checker, fault or pod rule was not judged")
 	flags.BoolVar(&f.baseline, "baseline", false, "also run without the faults, and show what they cost")
@@ -93,7 +94,7 @@ func (f *runFlags) run(command *cobra.Command, paths []string) error {
 		more.Budgets = append(more.Budgets, budget)
 	}
 	options.Seed, options.Seeds, options.Jobs, options.Cold, options.Out = f.seed, f.seeds, f.jobs, f.cold, f.out
-	options.OwnSeeds, options.Strict = !command.Flags().Changed("seed"), f.strict
+	options.OwnSeeds, options.Strict, options.Stalls = !command.Flags().Changed("seed"), f.strict, f.stalls
 
 	chosen, err := variants.Choose(loaded, options.Variant, options.Sources, nil)
 	if err != nil {

@@ -85,6 +85,21 @@ func (c *Cluster) Restart(ctx context.Context, change scenarios.ProcessChange) e
 
 // Pause keeps the named replicas from running for a while, and returns at once.
 func (c *Cluster) Pause(ctx context.Context, name string, duration time.Duration) error {
+	return c.withRunning(ctx, name, func(r *replica) error {
+		c.options.Recorder.Record(trace.Event{Process: &trace.Process{Name: r.name, State: trace.ProcessPaused, For: duration}})
+		return r.program.launcher.pause(link.Pause{Process: r.name, For: duration})
+	})
+}
+
+// Stall has single goroutines of the named replicas wait now and then for a while, and returns at once.
+func (c *Cluster) Stall(ctx context.Context, name string, duration time.Duration) error {
+	return c.withRunning(ctx, name, func(r *replica) error {
+		c.options.Recorder.Record(trace.Event{Process: &trace.Process{Name: r.name, State: trace.ProcessStalled, For: duration}})
+		return c.options.Host.Send(link.Message{Stall: &link.Pause{Process: r.name, For: duration}})
+	})
+}
+
+func (c *Cluster) withRunning(ctx context.Context, name string, act func(*replica) error) error {
 	replicas, err := c.pick(ctx, name)
 	if err != nil {
 		return err
@@ -95,8 +110,7 @@ func (c *Cluster) Pause(ctx context.Context, name string, duration time.Duration
 			return fmt.Errorf("%s is not running", name)
 		}
 		for _, r := range replicas {
-			c.options.Recorder.Record(trace.Event{Process: &trace.Process{Name: r.name, State: trace.ProcessPaused, For: duration}})
-			if err := r.program.launcher.pause(link.Pause{Process: r.name, For: duration}); err != nil {
+			if err := act(r); err != nil {
 				return err
 			}
 		}

@@ -48,6 +48,8 @@ type Header struct {
 	Builds   []Build `json:"builds"`
 	// Strict says that the run fails if anything in it is not judged.
 	Strict bool `json:"strict,omitempty"`
+	// Stalls says that goroutines of the controllers were stalled throughout.
+	Stalls bool `json:"stalls,omitempty"`
 	// BootHash covers all traffic before the run began. The trace's hash starts from it.
 	BootHash string `json:"bootHash"`
 }
@@ -180,11 +182,12 @@ type Object struct {
 // ProcessState says what happened to a process.
 type ProcessState string
 
-// The states of a process. It is killed or paused by the scenario, and exits of its own accord.
+// The states of a process. It is killed, paused or stalled by the scenario, and exits of its own accord.
 const (
 	ProcessStarted ProcessState = "started"
 	ProcessReady   ProcessState = "ready"
 	ProcessPaused  ProcessState = "paused"
+	ProcessStalled ProcessState = "stalled"
 	ProcessKilled  ProcessState = "killed"
 	ProcessExited  ProcessState = "exited"
 )

@@ -7,7 +7,7 @@
 //	host      Plan
 //	director  Start, for each process of the cluster; then Booted
 //	host      Play (a snapshot is taken just before it)
-//	director  Start, Signal and Pause, as the scenario demands; then Done
+//	director  Start, Signal, Pause and Stall, as the scenario demands; then Done
 //
 // The host sends Exited whenever a process ends, and answers nothing else.
 package link
@@ -36,6 +36,9 @@ var (
 	FirstAddress    = netip.MustParseAddr("10.1.1.1")
 )
 
+// SetUpTime is how long before the date of a scenario's first step its cluster begins to boot.
+const SetUpTime = time.Minute
+
 // RealClockDescriptor is the director's end of the link under the real clock, a Unix socket.
 const RealClockDescriptor = 3
 
@@ -51,6 +54,7 @@ type Message struct {
 	Start  *Start  `json:"start,omitempty"`
 	Signal *Signal `json:"signal,omitempty"`
 	Pause  *Pause  `json:"pause,omitempty"`
+	Stall  *Pause  `json:"stall,omitempty"`
 	Booted *Booted `json:"booted,omitempty"`
 	Done   *Done   `json:"done,omitempty"`
 	Up     *Up     `json:"up,omitempty"`
@@ -116,7 +120,7 @@ type Signal struct {
 	Graceful bool   `json:"graceful,omitempty"`
 }
 
-// Pause keeps a process from running for a while.
+// Pause keeps a process from running for a while or, as a Stall, now and then one of its goroutines.
 type Pause struct {
 	Process string        `json:"process"`
 	For     time.Duration `json:"for"`

@@ -32,6 +32,8 @@ type Recipe struct {
 	// Executables has an entry for each program that the director may ask for.
 	Executables map[Build]Executable
 	Limits      conductor.Limits
+	// Start, unless zero, is the date of the first step in virtual time.
+	Start time.Time
 }
 
 // Build names a program. Version is empty for that of the Plan.
@@ -64,6 +66,8 @@ type Simulation struct {
 	// lives has the latest life of each process, by hostname.
 	lives  map[string]life
 	unread []byte
+	// stalls says that the run's controllers are stalled throughout.
+	stalls bool
 }
 
 // New returns a simulation in the empty folder dir. It must be closed.
@@ -73,7 +77,11 @@ func New(recipe *Recipe, dir string, core int) *Simulation {
 		s.processes = newRealProcesses()
 		return s
 	}
-	s.virtual = conductor.New(conductor.Options{Seed: bootSeed, Core: core, Mailbox: link.HostAddress, Limits: recipe.Limits})
+	options := conductor.Options{Seed: bootSeed, Core: core, Mailbox: link.HostAddress, Limits: recipe.Limits}
+	if !recipe.Start.IsZero() {
+		options.Start = recipe.Start.Add(-link.SetUpTime)
+	}
+	s.virtual = conductor.New(options)
 	s.processes = s.virtual
 	return s
 }
@@ -108,6 +116,10 @@ func (s *Simulation) Play(ctx context.Context, play link.Play) error {
 			return err
 		}
 	}
+	s.stalls = play.Header.Stalls
+	for name := range s.lives {
+		s.stallThroughout(name)
+	}
 	if err := s.send(link.Message{Play: &play}); err != nil {
 		return err
 	}
@@ -136,6 +148,8 @@ func (s *Simulation) serve(ctx context.Context) (link.Message, error) {
 			s.processes.Terminate(hostname(message.Signal.Process))
 		case message.Signal != nil:
 			s.processes.Kill(hostname(message.Signal.Process))
+		case message.Stall != nil:
+			s.stall(*message.Stall)
 		case message.Pause != nil:
 			s.processes.Pause(hostname(message.Pause.Process), message.Pause.For)
 		default:

@@ -70,6 +70,7 @@ func (s *Simulation) launch(start link.Start, executable Executable) error {
 		current.logStart = log.Size()
 	}
 	s.lives[name] = current
+	defer s.stallThroughout(name)
 	return s.processes.Start(conductor.Spec{Name: name, Address: start.Address, Timeless: name == Director, Spec: child.Spec{
 		Path: executable.Path, Args: append([]string{start.Program}, start.Args...), Env: env, Dir: dir, Log: s.logFile(start.Process),
 	}})
