@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 
@@ -19,7 +18,7 @@ import (
 
 // coldElsewhere boots the outage in surroundings that differ with the round: the working folder, the
 // environment, the log levels, and whether every core is busy.
-func coldElsewhere(ctx context.Context, round int) Result {
+func coldElsewhere(ctx context.Context, round int, stalls bool) Result {
 	GinkgoHelper()
 	outage := upToPodsReady(GinkgoT())
 	file, err := filepath.Abs(outage[0].File)
@@ -41,14 +40,10 @@ func coldElsewhere(ctx context.Context, round int) Result {
 
 	busy, rest := context.WithCancel(ctx)
 	defer rest()
-	for range round % 2 * runtime.NumCPU() {
-		go func() {
-			for busy.Err() == nil {
-				runtime.Gosched()
-			}
-		}()
+	if round%2 == 1 {
+		keepCoresBusy(busy)
 	}
-	return run(ctx, outage, Options{Seed: 1, Cold: true})[0]
+	return run(ctx, outage, Options{Seed: 1, Cold: true, Stalls: stalls})[0]
 }
 
 func requestOrder(result Result) []string {
@@ -83,9 +78,18 @@ var _ = Describe("the webhook outage", Ordered, ContinueOnFailure, func() {
 
 	DescribeTable("has one trace for a seed, forked or cold, wherever it runs", func(ctx context.Context, rounds int) {
 		for round := 1; round <= rounds; round++ {
-			Expect(coldElsewhere(ctx, round).TraceHash).To(Equal(forked[0].TraceHash), "round %d", round)
+			Expect(coldElsewhere(ctx, round, false).TraceHash).To(Equal(forked[0].TraceHash), "round %d", round)
 		}
 	}, Entry("twice", 2), Entry("50 times", Label("slow", "determinism"), 50))
+
+	DescribeTable("has another one with stalls", func(ctx context.Context, rounds int) {
+		stalled := run(ctx, upToPodsReady(GinkgoT()), Options{Seed: 1, Stalls: true})[0]
+		Expect(stalled.TraceHash).NotTo(Equal(forked[0].TraceHash))
+		Expect(stalled.ReplayCommand()).To(HaveSuffix("--seed 1 --stalls"))
+		for round := 1; round <= rounds; round++ {
+			Expect(coldElsewhere(ctx, round, true).TraceHash).To(Equal(stalled.TraceHash), "round %d", round)
+		}
+	}, Entry("once", 1), Entry("25 times", Label("slow", "determinism"), 25))
 
 	It("has another order of requests for another seed", func() {
 		Expect(requestOrder(forked[0])).NotTo(Equal(requestOrder(forked[1])))

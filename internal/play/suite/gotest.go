@@ -29,18 +29,14 @@ func readTests(log string, ginkgo []Spec) (specs []Spec, unfinished string) {
 	output, ended := map[string][]string{}, map[string]bool{}
 	var current, ranGinkgo string
 	for line := range strings.SplitSeq(log, "\n") {
-		// Most lines are neither, and a log can be long.
-		framing := strings.Contains(line, "=== ") || strings.Contains(line, "--- ")
-		if !framing {
-			if output[current] = append(output[current], line); strings.HasPrefix(line, "Running Suite: ") && len(ginkgo) > 0 {
-				ranGinkgo = current
-			}
-		} else if found := testSpeaks.FindStringSubmatch(line); found != nil {
+		if found := framing(line, "=== ", testSpeaks); found != nil {
 			current = found[2]
-		} else if found := testEnds.FindStringSubmatch(line); found != nil {
+		} else if found := framing(line, "--- ", testEnds); found != nil {
 			spec := testSpec(found[2], found[1], found[3], output[found[2]])
 			ended[spec.Name], current = true, ""
 			specs = append(specs, spec)
+		} else if output[current] = append(output[current], line); strings.HasPrefix(line, "Running Suite: ") && len(ginkgo) > 0 {
+			ranGinkgo = current
 		}
 	}
 	// A test that panics is reported as failed before its last words.
@@ -66,6 +62,14 @@ func readTests(log string, ginkgo []Spec) (specs []Spec, unfinished string) {
 		kept = append(kept, ginkgo...)
 	}
 	return kept, unfinished
+}
+
+// framing spares most lines the pattern, since a log can be long.
+func framing(line, sign string, pattern *regexp.Regexp) []string {
+	if !strings.Contains(line, sign) {
+		return nil
+	}
+	return pattern.FindStringSubmatch(line)
 }
 
 func (s Spec) failed() bool { return s.Verdict == trace.Failed }
