@@ -140,7 +140,7 @@ func (p *ProcessChange) UnmarshalJSON(data []byte) error {
 	})
 }
 
-// Pause keeps a process from running, as a long stall would.
+// Pause is a process, and for how long it is paused or stalled.
 type Pause struct {
 	// Process is a program or one replica.
 	Process string `json:"process"`

@@ -70,7 +70,7 @@ func (p *planner) planVariant(index int, variant Variant, common shared, withSte
 		Scenario: p.Name, Variant: variant.Name, Source: p.Source, Tags: p.Tags, File: p.File,
 		Description: strings.TrimSpace(strings.TrimSpace(p.Description) + " " + variant.Description),
 		Kubernetes:  cmp.Or(variant.Kubernetes, p.Kubernetes),
-		Nodes:       common.nodes, Pods: p.Pods, Never: p.Never, Checkers: p.Checkers, Seed: p.Seed,
+		Nodes:       common.nodes, Pods: p.Pods, Never: p.Never, Checkers: p.Checkers, Seed: p.Seed, Date: p.date,
 	}
 	checkKubernetes(at.key("kubernetes"), variant.Kubernetes)
 	running := maps.Clone(common.programs)

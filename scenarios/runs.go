@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
@@ -49,6 +50,7 @@ type planner struct {
 	nodeNames map[string]bool
 	// hints remembers suggestions by their place, since each is a search.
 	hints map[string]string
+	date  time.Time
 }
 
 // plannedStep is a step, and what each variant that has it must still check.
@@ -153,10 +155,25 @@ func checkName(at place, name string, form *regexp.Regexp) {
 	}
 }
 
+// checkDate keeps to the years that the clock's nanoseconds can count, with room for long runs.
+func checkDate(at place, text string) time.Time {
+	const firstYear, lastYear = 2000, 2200
+	date, err := time.Parse(time.RFC3339, text)
+	switch {
+	case text == "":
+	case err != nil:
+		at.failf("%q is not a date with a time and a zone, such as 2027-03-28T00:59:00Z", text)
+	case date.Year() < firstYear || date.Year() > lastYear:
+		at.failf("the year is from %d to %d, not %d", firstYear, lastYear, date.Year())
+	}
+	return date.UTC()
+}
+
 func (p *planner) checkHeading() {
 	oneOf(p.root.key("apiVersion"), "apiVersion", cmp.Or(p.APIVersion, APIVersion), APIVersion)
 	oneOf(p.root.key("kind"), "kind", cmp.Or(p.Kind, Kind), Kind)
 	checkName(p.root.key("name"), p.Name, scenarioName)
+	p.date = checkDate(p.root.key("date"), p.Date)
 	if len(p.Steps) == 0 {
 		p.root.key("steps").failf("a scenario needs at least one step")
 	}

@@ -1,5 +1,7 @@
 package scenarios
 
+import "time"
+
 // What every scenario file begins with.
 const (
 	APIVersion = "lockstep/v1"
@@ -21,6 +23,9 @@ type Scenario struct {
 	Tags []string `json:"tags,omitempty"`
 	// Kubernetes is the control plane's version. Empty means the catalogue's default.
 	Kubernetes string `json:"kubernetes,omitempty"`
+	// Date is the time of the first step in virtual time, such as 2027-03-28T01:59:00+01:00. Without one, it
+	// comes a little after 2030-01-01T00:00:00Z.
+	Date string `json:"date,omitempty"`
 	// Controllers run beside the control plane, or adjust a part of it.
 	Controllers []ControllerUse `json:"controllers,omitempty"`
 	// Nodes are node-0 to node-2 when left out. An empty list means a cluster without nodes.
@@ -92,6 +97,8 @@ type Run struct {
 	// File is the scenario's, as the user named it.
 	File       string `json:"file,omitempty"`
 	Kubernetes string `json:"kubernetes,omitempty"`
+	// Date is zero if the scenario names none.
+	Date time.Time `json:"date,omitzero"`
 	// Controllers have absolute paths, and at least one replica.
 	Controllers []ControllerUse `json:"controllers,omitempty"`
 	// Nodes have their defaults filled in, cpu, memory and pods included.

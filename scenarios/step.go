@@ -36,8 +36,11 @@ type Step struct {
 	Start *ProcessChange `json:"start,omitempty"`
 	// Restart kills and starts a process.
 	Restart *ProcessChange `json:"restart,omitempty"`
-	// Pause stalls a process. The next step starts at once.
+	// Pause keeps a process from running. The next step starts at once.
 	Pause *Pause `json:"pause,omitempty"`
+	// Stall keeps single goroutines of a process waiting now and then, as a loaded machine does. The next
+	// step starts at once. It needs virtual time.
+	Stall *Pause `json:"stall,omitempty"`
 	// Inject starts a fault.
 	Inject *faults.Fault `json:"inject,omitempty"`
 	// Heal ends a fault.
@@ -79,7 +82,7 @@ func (s Step) actionKeys() []key {
 		{"apply", s.Apply != nil}, {"patch", s.Patch != nil}, {"replace", s.Replace != nil},
 		{"delete", s.Delete != nil}, {"evict", s.Evict != nil}, {"exit", s.Exit != nil}, {"node", s.Node != nil},
 		{"kill", s.Kill != nil}, {"start", s.Start != nil}, {"restart", s.Restart != nil}, {"pause", s.Pause != nil},
-		{"inject", s.Inject != nil}, {"heal", s.Heal != nil}, {"sleep", s.Sleep != nil},
+		{"stall", s.Stall != nil}, {"inject", s.Inject != nil}, {"heal", s.Heal != nil}, {"sleep", s.Sleep != nil},
 		{"expect", s.Expect != nil}, {"await", s.Await != nil}, {"keep", s.Keep != nil}, {"get", s.Get != nil},
 	}
 }

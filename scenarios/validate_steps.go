@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -48,9 +49,10 @@ func (p *planner) checkAction(at place, step Step) {
 		p.checkProcessChange(at, *step.Start)
 	case step.Restart != nil:
 		p.checkProcessChange(at, *step.Restart)
-	case step.Pause != nil:
-		p.checkProcessChange(at, ProcessChange{Process: step.Pause.Process})
-		at.key("for").positiveDuration(step.Pause.For.Duration)
+	case step.Pause != nil || step.Stall != nil:
+		pause := cmp.Or(step.Pause, step.Stall)
+		p.checkProcessChange(at, ProcessChange{Process: pause.Process})
+		at.key("for").positiveDuration(pause.For.Duration)
 	case step.Inject != nil:
 		p.checkInject(at, *step.Inject)
 	case step.Heal != nil:

@@ -61,6 +61,7 @@ var _ = Describe("Validation", func() {
 		Entry(nil, "kill: etcd/1", "etcd has no replica"),
 		Entry(nil, "restart: {process: kube-scheduler, version: 1.34.3}", `did you mean "v1.34.3"?`),
 		Entry(nil, "pause: {process: etcd}", "more than 0s"),
+		Entry(nil, "stall: {process: etcd}", "more than 0s"),
 		Entry(nil, "inject: {name: outage, webhook: b.example, do: refuse}", "already a fault"),
 		Entry(nil, "inject: {name: b, webhook: b.example, do: refuze}", `"refuse"`),
 		Entry(nil, "inject: {name: b, request: {from: kueue}, do: refuse}", `unknown process "kueue"`),

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -22,6 +23,10 @@ type member struct {
 
 // membersOf returns the control plane, and then the run's other controllers.
 func membersOf(run scenarios.Run, options Options) ([]member, error) {
+	stalls := slices.ContainsFunc(run.Steps, func(step scenarios.Step) bool { return step.Stall != nil })
+	if options.Clock == Real && (stalls || !run.Date.IsZero()) {
+		return nil, errors.New("a date and a stall step need virtual time")
+	}
 	uses := variants.Controllers(run)
 	members := make([]member, len(uses))
 	for i, use := range uses {

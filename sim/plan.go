@@ -39,10 +39,12 @@ func (s *Session) plan(ctx context.Context, chosen []variants.Chosen, options Op
 		if err != nil {
 			return nil, err
 		}
-		if clusters[key] == nil {
+		date := chosen[i].Run.Date
+		if key += date.String(); clusters[key] == nil {
 			if clusters[key], err = s.buildCluster(ctx, key, members[i], options); err != nil {
 				return nil, err
 			}
+			clusters[key].recipe.Start = date
 		}
 		first := options.Seed
 		if options.OwnSeeds && chosen[i].Run.Seed != nil {

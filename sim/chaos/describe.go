@@ -19,6 +19,8 @@ func targetOf(step scenarios.Step) string {
 		return step.Kill.Process
 	case step.Pause != nil:
 		return step.Pause.Process
+	case step.Stall != nil:
+		return step.Stall.Process
 	case step.Node != nil && step.Node.State == scenarios.NodeDown:
 		return "node " + step.Node.Name
 	case fault == nil:
@@ -49,6 +51,8 @@ func describe(step scenarios.Step) string {
 		return target + " restarts"
 	case step.Pause != nil:
 		return fmt.Sprintf("%s stalls for %s", target, step.Pause.For.Duration)
+	case step.Stall != nil:
+		return fmt.Sprintf("goroutines of %s stall for %s", target, step.Stall.For.Duration)
 	case step.Inject == nil:
 		return target + " goes down"
 	}

@@ -39,7 +39,7 @@ func standaloneOf(scenario scenarios.Scenario, run scenarios.Run) Standalone {
 	s := Standalone{Title: run.Scenario, hadKnownBug: run.Reproduces != "", Scenario: scenarios.Scenario{
 		APIVersion: scenarios.APIVersion, Kind: scenarios.Kind, Name: run.Scenario, Kubernetes: run.Kubernetes,
 		Controllers: run.Controllers, Nodes: scenario.Nodes, Pods: run.Pods, Steps: run.Steps, Never: run.Never,
-		Checkers: run.Checkers, Seed: run.Seed,
+		Checkers: run.Checkers, Seed: run.Seed, Date: scenario.Date,
 	}}
 	if run.Variant != "" {
 		s.Title += "/" + run.Variant

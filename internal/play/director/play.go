@@ -55,6 +55,9 @@ func (d *director) setUp(ctx context.Context, run scenarios.Run) error {
 	if err := d.cluster.Kubelets.Register(ctx, run.Nodes); err != nil {
 		return err
 	}
+	if !run.Date.IsZero() {
+		d.clock.Sleep(run.Date.Sub(d.clock.Now()))
+	}
 	return d.cluster.Observer.Sync(ctx)
 }
 

@@ -255,6 +255,10 @@ func (c *fakeCluster) Pause(ctx context.Context, process string, duration time.D
 	return c.control(ctx, "pause", process, duration)
 }
 
+func (c *fakeCluster) Stall(ctx context.Context, process string, duration time.Duration) error {
+	return c.control(ctx, "stall", process, duration)
+}
+
 func (c *fakeCluster) Recovering() bool { return false }
 
 func (c *fakeCluster) RuleUses() []node.RuleUse { return nil }

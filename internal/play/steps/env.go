@@ -65,8 +65,9 @@ type Processes interface {
 	// Start and Restart return when the process is ready.
 	Start(context.Context, scenarios.ProcessChange) error
 	Restart(context.Context, scenarios.ProcessChange) error
-	// Pause returns at once.
+	// Pause and Stall return at once.
 	Pause(ctx context.Context, process string, duration time.Duration) error
+	Stall(ctx context.Context, process string, duration time.Duration) error
 	// Recovering says that a process is on its way back without any step.
 	Recovering() bool
 }

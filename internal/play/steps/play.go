@@ -157,6 +157,8 @@ func (p *player) perform(ctx context.Context, at place, step *scenarios.Step) er
 		return p.control(ctx, func(ctx context.Context) error { return p.Processes.Start(ctx, *step.Start) })
 	case step.Restart != nil:
 		return p.control(ctx, func(ctx context.Context) error { return p.Processes.Restart(ctx, *step.Restart) })
+	case step.Stall != nil:
+		return asFailure(p.Processes.Stall(ctx, step.Stall.Process, step.Stall.For.Duration))
 	case step.Pause != nil:
 		return asFailure(p.Processes.Pause(ctx, step.Pause.Process, step.Pause.For.Duration))
 	case step.Inject != nil:

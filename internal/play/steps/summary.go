@@ -41,6 +41,8 @@ func (p *player) describeStep(step *scenarios.Step) string {
 		return process.Process + " as " + process.Version
 	case process != nil:
 		return process.Process
+	case step.Stall != nil:
+		return step.Stall.Process + " for " + showDuration(step.Stall.For.Duration)
 	case step.Pause != nil:
 		return step.Pause.Process + " for " + showDuration(step.Pause.For.Duration)
 	case step.Inject != nil:
