@@ -1,7 +1,7 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build demo test race lint corpus manual rediscovery mutations damage fuzz determinism soak bench
+.PHONY: build demo test race lint corpus manual rediscovery mutations damage fuzz determinism suites flakes soak bench
 
 build:
 	$(GO) build -o bin/lockstep ./cmd/lockstep
@@ -49,9 +49,17 @@ fuzz:
 		$(GO) test $$(dirname $$file) -run '^$$' -fuzz "^$${target#func }$$" -fuzztime $(FUZZ_FOR) -fuzzminimizetime 30x; \
 	done
 
-# One seed, 50 times, in changing surroundings.
+# One seed, 50 times, in changing surroundings, and 25 times with stalls.
 determinism:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=determinism
+
+# Kueue's and JobSet's own suites pass under lockstep test, and repeat.
+suites:
+	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=suites
+
+# Stalls must find three known flakes in Kueue's core suite, and shrink them.
+flakes:
+	LOCKSTEP_SUITE=corpus $(GO) test -timeout 6h ./sim -v -ginkgo.v -ginkgo.label-filter=flakes
 
 # 1,000 runs in one invocation must leave nothing behind.
 soak:

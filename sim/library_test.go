@@ -42,6 +42,10 @@ var _ = Describe("the library", Label("library"), Ordered, ContinueOnFailure, fu
 		}
 	})
 
+	It("loses no Event to another of the same name", func() {
+		Expect(forked).To(HaveEach(WithTransform(lostEvents, BeEmpty())))
+	})
+
 	It("keeps its budgets", func() {
 		Expect(reports.Report{Runs: forked}.CheckBudgets()).To(HaveEach(HaveField("Exceeded()", false)))
 	})

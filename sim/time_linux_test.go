@@ -2,16 +2,13 @@ package sim
 
 import (
 	"context"
-	"encoding/json"
 	"path/filepath"
-	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/lockstep/lockstep/reports/trace"
-	"github.com/lockstep/lockstep/scenarios"
 )
 
 func eventsOf(result Result) []trace.Event {
@@ -46,7 +43,3 @@ var _ = Describe("virtual time", func() {
 		Expect(Run(ctx, summer, Options{Clock: Real})).Error().To(MatchError(ErrBadInput))
 	})
 })
-
-var _ = json.Marshal
-var _ = slices.Sort[[]int]
-var _ scenarios.Run
