@@ -88,7 +88,8 @@ var _ = Describe("a Ginkgo suite with a flake", Ordered, ContinueOnFailure, func
 	It("shrinks to one stall of the worker, with a command that replays it", func(ctx context.Context) {
 		shrunk, err := ShrinkTest(ctx, flaky, "", TestOptions{Seed: failed.Seed})
 		Expect(err).NotTo(HaveOccurred())
-		Expect(shrunk.Stalls).To(ConsistOf(MatchRegexp(
+		Expect(shrunk.Stalls).To(Equal(1))
+		Expect(shrunk.Places).To(ConsistOf(MatchRegexp(
 			`^The goroutine created at sim/testdata/suites/flaky/flaky_test.go:\d+ .*(flaky.work|add|start).* was held for (128|256) ms`)))
 		Expect(runTests(ctx, flaky, optionsOf(shrunk.Replay))).To(ConsistOf(HaveField("FailedAt", flake)))
 	})

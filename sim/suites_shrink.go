@@ -14,11 +14,12 @@ import (
 
 // ShrunkTest says which stalls are enough to make a spec fail.
 type ShrunkTest struct {
-	// Spec is as it failed at first, in a run of StallsBefore stalls.
-	Spec         reports.Spec
-	StallsBefore int
-	// Stalls has a sentence for each that is needed, in order. There is none if the spec fails without.
-	Stalls []string
+	// Spec is as it failed at first.
+	Spec reports.Spec
+	// Places has a sentence for each place at which goroutines must stall. There is none if the spec fails without.
+	Places []string
+	// Stalls counts those at the Places, and StallsBefore those of the first run.
+	Stalls, StallsBefore int
 	// Replay is a command that fails in the same way, with stalls at few places.
 	Replay string
 	Runs   int
@@ -83,9 +84,7 @@ func (b *builtSuite) shrink(ctx context.Context, named string, options TestOptio
 			return result, err
 		}
 		if found {
-			for _, stall := range shrunk.Stalls {
-				result.Stalls = append(result.Stalls, focused.Sentence(stall))
-			}
+			result.Places, result.Stalls = focused.Sentences(shrunk.Stalls), len(shrunk.Stalls)
 			options.Args, options.StallAt, options.Stalls = args, shrunk.Places, len(shrunk.Places) > 0
 			result.Replay = b.named(shrunk.Seed, options).ReplayCommand()
 			return result, nil

@@ -88,8 +88,8 @@ var _ = Describe("stalls in Kueue's core suite", Label("slow", "flakes"), func()
 				Expect(hashes(runTests(ctx, core, TestOptions{Seed: first.Seed, Stalls: true}))).To(Equal(hashes(failure.Runs[:1])))
 				shrunk, err := ShrinkTest(ctx, core, failure.Spec.Name, TestOptions{Seed: first.Seed})
 				Expect(err).NotTo(HaveOccurred())
-				Expect(shrunk.Stalls).NotTo(BeEmpty())
-				GinkgoWriter.Println(strings.Join(shrunk.Stalls, "\n"))
+				Expect(shrunk.Places).NotTo(BeEmpty())
+				GinkgoWriter.Println(strings.Join(shrunk.Places, "\n"))
 			}
 		}
 		Expect(missing).To(BeEmpty())

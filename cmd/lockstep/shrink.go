@@ -64,8 +64,8 @@ func (f *shrinkFlags) runOnPackage(command *cobra.Command, args []string) error 
 		return err
 	}
 	terminal.New(command.OutOrStdout()).Text(fmt.Sprintf("%s\nfails at %s\n\n%s\n\nStalls: %d of %d. Runs: %d.\nReplay: %s",
-		shrunk.Spec.Name, cmp.Or(shrunk.Spec.Place, "its end"), cmp.Or(strings.Join(shrunk.Stalls, "\n"), "It needs no stall."),
-		len(shrunk.Stalls), shrunk.StallsBefore, shrunk.Runs, shrunk.Replay))
+		shrunk.Spec.Name, cmp.Or(shrunk.Spec.Place, "its end"), cmp.Or(strings.Join(shrunk.Places, "\n"), "It needs no stall."),
+		shrunk.Stalls, shrunk.StallsBefore, shrunk.Runs, shrunk.Replay))
 	return nil
 }
 

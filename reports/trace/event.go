@@ -196,6 +196,6 @@ const (
 type Process struct {
 	Name  string       `json:"name"`
 	State ProcessState `json:"state"`
-	// For is the length of a pause.
+	// For is the length of a pause, or of the time of stalls.
 	For time.Duration `json:"for,omitempty"`
 }

@@ -106,6 +106,8 @@ func (c *Course) seeProcess(at time.Duration, process *trace.Process) {
 	case trace.ProcessPaused:
 		r.excuse(at + process.For)
 		return
+	case trace.ProcessStalled:
+		return
 	case trace.ProcessStarted:
 		r.excusedUntil = longAgo
 	case trace.ProcessExited:

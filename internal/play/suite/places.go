@@ -36,9 +36,7 @@ func (s *Suite) PlaceOf(site *conductor.Site) string {
 // known by the innermost frame of a library, or at its very start by its go statement.
 func (s *Suite) waiting(site *conductor.Site) []*conductor.Frame {
 	for _, wanted := range []func(*conductor.Frame) bool{
-		func(f *conductor.Frame) bool {
-			return strings.HasPrefix(f.File, s.Package.Module+"/") || strings.HasPrefix(f.File, s.Package.Module+"@")
-		},
+		s.owns,
 		func(f *conductor.Frame) bool { return !f.Standard() },
 		func(f *conductor.Frame) bool { return !strings.HasPrefix(f.File, "runtime/") },
 	} {
@@ -49,10 +47,14 @@ func (s *Suite) waiting(site *conductor.Site) []*conductor.Frame {
 	return []*conductor.Frame{site.Created}
 }
 
+func (s *Suite) owns(f *conductor.Frame) bool {
+	return strings.HasPrefix(f.File, s.Package.Module+"/") || strings.HasPrefix(f.File, s.Package.Module+"@")
+}
+
 // OddsAt stalls only at some places, and the more often the fewer they are.
 func (s *Suite) OddsAt(places []string) func(*conductor.Site) int {
 	const highest = 3
-	odds := max(highest, len(places)/2)
+	odds := max(highest, len(places)/8)
 	return func(site *conductor.Site) int {
 		if !slices.Contains(places, s.PlaceOf(site)) {
 			return 0
@@ -61,8 +63,25 @@ func (s *Suite) OddsAt(places []string) func(*conductor.Site) int {
 	}
 }
 
-// Sentence tells a stall to a maintainer.
-func (s *Suite) Sentence(stall conductor.Stall) string {
+// Sentences tell stalls to a maintainer, one for each place.
+func (s *Suite) Sentences(stalls []conductor.Stall) (sentences []string) {
+	for rest := slices.Clone(stalls); len(rest) > 0; {
+		longest, times, place := rest[0], 0, s.PlaceOf(rest[0].Site)
+		rest = slices.DeleteFunc(rest, func(stall conductor.Stall) bool {
+			if s.PlaceOf(stall.Site) != place {
+				return false
+			}
+			if times++; stall.For > longest.For {
+				longest = stall
+			}
+			return true
+		})
+		sentences = append(sentences, s.sentence(longest, times))
+	}
+	return sentences
+}
+
+func (s *Suite) sentence(stall conductor.Stall, times int) string {
 	const mostCallers = 3
 	site, frames := stall.Site, s.waiting(stall.Site)
 	who, doing := "The main goroutine", "waiting at"
@@ -76,7 +95,11 @@ func (s *Suite) Sentence(stall conductor.Stall) string {
 	if frames[0] == site.Created {
 		where = "about to start"
 	}
-	sentence := fmt.Sprintf("%s, %s, was held for %d ms.", who, where, stall.For.Milliseconds())
+	held := "held for"
+	if times > 1 {
+		held = fmt.Sprintf("held %d times, for up to", times)
+	}
+	sentence := fmt.Sprintf("%s, %s, was %s %d ms.", who, where, held, stall.For.Milliseconds())
 	for _, caller := range frames[1:min(len(frames), 1+mostCallers)] {
 		sentence += "\n  called from " + s.describe(caller)
 	}
@@ -86,8 +109,8 @@ func (s *Suite) Sentence(stall conductor.Stall) string {
 // describe gives the files of the package's own module from its root.
 func (s *Suite) describe(f *conductor.Frame) string {
 	file := f.File
-	if rest, own := strings.CutPrefix(file, s.Package.Module); own && (strings.HasPrefix(rest, "/") || strings.HasPrefix(rest, "@")) {
-		_, file, _ = strings.Cut(rest, "/")
+	if s.owns(f) {
+		_, file, _ = strings.Cut(strings.TrimPrefix(file, s.Package.Module), "/")
 	}
 	return fmt.Sprintf("%s:%d (%s)", file, f.Line, f.Function[strings.LastIndexByte(f.Function, '/')+1:])
 }

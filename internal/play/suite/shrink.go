@@ -2,10 +2,12 @@ package suite
 
 import (
 	"context"
+	"maps"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/machine/conductor"
+	"github.com/lockstep/lockstep/internal/text"
 )
 
 // Leaving out a stall changes the order of all that follows, so a run that no longer fails proves little.
@@ -30,12 +32,12 @@ type Shrunk struct {
 	// With Seed and stalls at Places, the spec fails.
 	Seed   uint64
 	Places []string
-	// Stalls are those of that run that are enough. Without any one of them, it does not fail.
+	// Stalls are those of that run that are enough.
 	Stalls []conductor.Stall
 }
 
 // patience is how many trials in a row may pass before the places count as few enough.
-const patience = 96
+const patience = 64
 
 // SameFailure returns the spec if it has failed again, and at the same line.
 func (o Outcome) SameFailure(earlier Spec) (Spec, bool) {
@@ -48,29 +50,45 @@ func (o Outcome) SameFailure(earlier Spec) (Spec, bool) {
 
 // Shrink reports false if the failure never came again.
 func (s Search) Shrink(ctx context.Context) (shrunk Shrunk, found bool, err error) {
-	candidates := s.placesOf(slices.DeleteFunc(s.before(s.Failure, s.Stalls), func(stall conductor.Stall) bool { return stall.At+stall.For < s.Failure.Began }))
-	for round := uint64(0); !found || len(shrunk.Places) > 1; round++ {
-		s.Tell("Trying %d places", len(candidates))
+	// A line of the module's own says more than one in an informer, even if the run was stalled there.
+	own, err := s.ownPlaces(ctx)
+	stalled := s.placesOf(slices.DeleteFunc(s.before(s.Failure, s.Stalls), func(stall conductor.Stall) bool { return stall.At+stall.For < s.Failure.Began }))
+	for _, candidates := range [][]string{own, stalled} {
+		if err == nil && !found {
+			shrunk, found, err = s.fewestPlaces(ctx, candidates)
+		}
+	}
+	if err == nil && found {
+		shrunk.Stalls, err = s.fewestStalls(ctx, shrunk.Seed, shrunk.Stalls)
+	}
+	return shrunk, found, err
+}
+
+// ownPlaces are those in the package's module that a run without stalls comes to.
+func (s Search) ownPlaces(ctx context.Context) ([]string, error) {
+	places := map[string]bool{}
+	_, _, err := s.First(ctx, []Trial{{Odds: func(site *conductor.Site) int {
+		if s.Suite.owns(s.Suite.waiting(site)[0]) && conductor.UsualOdds(site) > 0 {
+			places[s.Suite.PlaceOf(site)] = true
+		}
+		return 0
+	}}})
+	return slices.Sorted(maps.Keys(places)), err
+}
+
+func (s Search) fewestPlaces(ctx context.Context, candidates []string) (shrunk Shrunk, found bool, err error) {
+	for round := uint64(0); !found || len(shrunk.Places) > 1 && len(candidates) > 0; round++ {
+		s.Tell("Trying %s", text.Count(len(candidates), "place"))
 		trials, places := s.trials(candidates, round, len(candidates) != len(shrunk.Places))
 		index, outcome, err := s.First(ctx, trials)
-		if err != nil {
-			return shrunk, false, err
-		}
-		if index < 0 {
-			break
+		if err != nil || index < 0 {
+			return shrunk, found, err
 		}
 		failure, _ := outcome.SameFailure(s.Failure)
 		shrunk, found = Shrunk{trials[index].Seed, places[index], s.before(failure, outcome.Stalls)}, true
 		candidates = s.placesOf(shrunk.Stalls)
-		if len(candidates) == 0 {
-			break
-		}
 	}
-	if !found {
-		return shrunk, false, nil
-	}
-	shrunk.Stalls, err = s.fewestStalls(ctx, shrunk.Seed, shrunk.Stalls)
-	return shrunk, true, err
+	return shrunk, found, nil
 }
 
 // before leaves out the stalls that came too late to matter.
@@ -113,24 +131,30 @@ func (s Search) trials(candidates []string, round uint64, wholeToo bool) (trials
 	return trials, places
 }
 
-// fewestStalls is delta debugging: it leaves out ever shorter stretches while the spec fails.
+// fewestStalls tries none and each alone. Then it is delta debugging, which leaves out ever shorter stretches
+// while the spec fails and patience lasts.
 func (s Search) fewestStalls(ctx context.Context, seed uint64, stalls []conductor.Stall) ([]conductor.Stall, error) {
-	for stretch := len(stalls); stretch > 0 && len(stalls) > 0; {
-		var trials []Trial
-		for start := 0; start < len(stalls); start += stretch {
-			trials = append(trials, Trial{Seed: seed, Exactly: slices.Delete(slices.Clone(stalls), start, min(start+stretch, len(stalls)))})
-		}
+	s.Tell("Trying %s", text.Count(len(stalls), "stall"))
+	trials := []Trial{{Seed: seed}}
+	for _, stall := range slices.Backward(stalls[max(0, len(stalls)-patience):]) {
+		trials = append(trials, Trial{Seed: seed, Exactly: []conductor.Stall{stall}})
+	}
+	for stretch, left := len(stalls), 2*patience; stretch > 0 && left > 0; {
+		trials = trials[:min(len(trials), left)]
 		index, outcome, err := s.First(ctx, trials)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case index < 0:
-			stretch /= 2
-		default:
+		}
+		if index < 0 {
+			stretch, left = stretch/2, left-len(trials)
+		} else {
 			failure, _ := outcome.SameFailure(s.Failure)
-			stalls = s.before(failure, outcome.Stalls)
-			stretch = min(stretch, (len(stalls)+1)/2)
-			s.Tell("%d stalls are enough", len(stalls))
+			stalls, left = s.before(failure, outcome.Stalls), left-index-1
+			stretch = min(stretch, len(stalls)/2)
+		}
+		trials = nil
+		for start := 0; stretch > 0 && start < len(stalls); start += stretch {
+			trials = append(trials, Trial{Seed: seed, Exactly: slices.Delete(slices.Clone(stalls), start, min(start+stretch, len(stalls)))})
 		}
 	}
 	return stalls, nil

@@ -62,7 +62,7 @@ func TestAStallIsToldByTheModulesOwnFrames(t *testing.T) {
 		{[]*conductor.Frame{waits}, "wait.go:7,wait.go:7", "about to start"},
 	} {
 		site := &conductor.Site{Created: created, Stack: c.stack}
-		place, sentence := example.PlaceOf(site), example.Sentence(conductor.Stall{Site: site, For: 128 * time.Millisecond})
+		place, sentence := example.PlaceOf(site), example.Sentences([]conductor.Stall{{Site: site, For: 128 * time.Millisecond}})[0]
 		if place != c.place || CheckPlaces([]string{place}) != nil || !strings.Contains(sentence, c.words) {
 			t.Errorf("%s: %s", place, sentence)
 		}
