@@ -2,7 +2,6 @@ package sim
 
 import (
 	"context"
-	"path/filepath"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -13,7 +12,7 @@ import (
 
 func eventsOf(result Result) []trace.Event {
 	GinkgoHelper()
-	events, err := trace.ReadFile(filepath.Join(result.Dir, "trace.jsonl"))
+	events, err := result.ReadTrace()
 	Expect(err).NotTo(HaveOccurred())
 	return events
 }
@@ -39,7 +38,7 @@ var _ = Describe("virtual time", func() {
 		Expect(unexpected(results)).To(BeEmpty())
 		Expect(eventsOf(results[0])).To(ContainElements(
 			HaveField("Origin", BeTemporally("~", time.Date(2027, 3, 28, 0, 59, 0, 0, time.UTC), 10*time.Millisecond)),
-			HaveField("Process", Equal(&trace.Process{Name: "kube-controller-manager/0", State: trace.ProcessStalled}))))
+			HaveField("Process", Equal(&trace.Process{Name: "kube-controller-manager/0", State: trace.ProcessStalled, For: 2 * time.Minute}))))
 		Expect(Run(ctx, summer, Options{Clock: Real})).Error().To(MatchError(ErrBadInput))
 	})
 })

@@ -2,6 +2,7 @@
 package environments
 
 import (
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -40,8 +41,9 @@ func TestTheyShareNothing(t *testing.T) {
 }
 
 func TestFlagsArrive(t *testing.T) {
-	service := must(kubernetes.NewForConfigOrDie(second.Config).CoreV1().Services("default").Get(t.Context(), "kubernetes", metav1.GetOptions{}))
-	if service.Spec.ClusterIP != "10.77.0.1" {
+	wanted := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}}}
+	service := must(kubernetes.NewForConfigOrDie(second.Config).CoreV1().Services("default").Create(t.Context(), wanted, metav1.CreateOptions{}))
+	if !strings.HasPrefix(service.Spec.ClusterIP, "10.77.0.") {
 		t.Errorf("the Service has %s", service.Spec.ClusterIP)
 	}
 }
