@@ -29,6 +29,9 @@ func (c Comparison) Divergence() ([]string, error) {
 		}
 		return []string{"Unknown: no seed ran on both sides."}, nil
 	}
+	if a.Suite != nil || b.Suite != nil {
+		return []string{fmt.Sprintf("Seed %d: A %s, and B %s. A test package has no trace that would say more.", a.Seed, a.Verdict, b.Verdict)}, nil
+	}
 	eventsA, errA := a.ReadTrace()
 	eventsB, errB := b.ReadTrace()
 	if err := cmp.Or(errA, errB); err != nil {

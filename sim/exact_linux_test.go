@@ -97,9 +97,10 @@ var _ = Describe("the webhook outage", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("ends the same under the real clock", func(ctx context.Context) {
-		second := run(ctx, upToPodsReady(GinkgoT()), Options{Seed: 1, Clock: Real})
+		second := run(ctx, upToPodsReady(GinkgoT()), Options{Seed: 1, Clock: Real, Out: GinkgoT().TempDir()})
 		Expect(unexpected(second)).To(BeEmpty())
 		Expect(finalConditions(second[0])).To(Equal(finalConditions(forked[0])))
+		Expect(eventReasons(second[0])).To(And(ContainElement("Job Resumed"), Equal(eventReasons(forked[0]))))
 	})
 })
 

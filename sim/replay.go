@@ -98,6 +98,9 @@ func savedRun(dir string) (reports.Run, error) {
 		return reports.Run{}, fmt.Errorf("%s holds %d runs; give the folder that has the %s of one", dir, len(report.Runs), reports.TraceFile)
 	}
 	run := report.Runs[0]
+	if run.Suite != nil {
+		return run, fmt.Errorf("%s holds a run of a test package; repeat it with: %s", dir, run.ReplayCommand())
+	}
 	const deepest = 3 // scenario, variant and seed
 	above := run.Dir
 	for i := 0; i < deepest && run.File == ""; i++ {

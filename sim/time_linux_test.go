@@ -2,10 +2,13 @@ package sim
 
 import (
 	"context"
+	"encoding/json"
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -25,6 +28,19 @@ func lostEvents(result Result) (lost []string) {
 		}
 	}
 	return lost
+}
+
+// eventReasons leaves out what must differ between clocks: names, times, and how often a failure was retried.
+func eventReasons(result Result) (reasons []string) {
+	for _, event := range eventsOf(result) {
+		if object := event.Object; object != nil && object.Kind == "Event" && !object.Deleted && event.At >= 0 {
+			var recorded corev1.Event
+			Expect(json.Unmarshal(object.Content, &recorded)).To(Succeed())
+			reasons = append(reasons, recorded.InvolvedObject.Kind+" "+recorded.Reason)
+		}
+	}
+	slices.Sort(reasons)
+	return slices.Compact(reasons)
 }
 
 var _ = Describe("virtual time", func() {

@@ -72,8 +72,8 @@ func (b *Builder) FindTests(ctx context.Context, dir string, patterns, tags []st
 }
 
 func (b *Builder) findTests(ctx context.Context, c compilation) (found []TestPackage, err error) {
-	if strings.HasPrefix(c.pkg, "-") || strings.HasSuffix(c.pkg, ".go") {
-		return nil, badinput.Errorf("it is not a package")
+	if strings.HasPrefix(c.pkg, "-") || isFile(filepath.Join(c.dir, c.pkg)) || isFile(c.pkg) && filepath.IsAbs(c.pkg) {
+		return nil, badinput.Errorf("it is not a Go package")
 	}
 	var target module.Version
 	if modulePath, rest, versioned := strings.Cut(c.pkg, "@"); versioned && !filepath.IsAbs(c.pkg) && !strings.HasPrefix(c.pkg, ".") {
@@ -104,6 +104,11 @@ func (b *Builder) findTests(ctx context.Context, c compilation) (found []TestPac
 		}
 	}
 	return found, err
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }
 
 func (p listedPackage) argument(dir string, target module.Version) string {
