@@ -24,7 +24,8 @@ const (
 	kueueSuites = kueueModule + "/test/integration/singlecluster/"
 )
 
-// useKueueProject gives Kueue's suites the manifests that its Makefile would have rendered.
+// useKueueProject gives Kueue's suites a project folder that they can write to, with the manifests that its Makefile
+// would have rendered.
 func useKueueProject(t interface {
 	fataler
 	TempDir() string
@@ -36,9 +37,12 @@ func useKueueProject(t interface {
 		err = json.Unmarshal(listing, &module)
 	}
 	project := t.TempDir()
-	for to, from := range map[string]string{"webhook": "webhook", "crd/_output": "crd/bases"} {
+	for to, from := range map[string]string{
+		"config/components/webhook": "config/components/webhook", "hack/testing/agnhost": "hack/testing/agnhost",
+		"config/components/crd/_output": "config/components/crd/bases",
+	} {
 		if err == nil {
-			err = os.CopyFS(filepath.Join(project, "config/components", to), os.DirFS(filepath.Join(module.Dir, "config/components", from)))
+			err = os.CopyFS(filepath.Join(project, to), os.DirFS(filepath.Join(module.Dir, from)))
 		}
 	}
 	if err != nil {
