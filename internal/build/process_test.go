@@ -83,6 +83,6 @@ var _ = Describe("progress", func() {
 		task.finish()
 		Expect(string(log.Contents())).To(Equal("Building widget from here (soon)\n" +
 			"  widget: 1 modules downloaded, 20s\n  widget: 2 packages compiled, 41s\nBuilt widget in 41s\n"))
-		Expect(task.complaints).To(Equal([]string{"# example.test/b", "b.go:1: \uFFFD[31mbad"}))
+		Expect(task.complaints).To(Equal([]string{"# example.test/b", `b.go:1: \x1b[31mbad`}))
 	})
 })
