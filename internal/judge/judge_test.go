@@ -68,7 +68,7 @@ func TestNearMisses(t *testing.T) {
 		{"Job", "type", "Completed", "Complete"}, {"Job", "type", "Faild", "Failed"}, {"Job", "type", "failed", ""},
 		{"Job", "reason", "BackofLimitExceded", "BackoffLimitExceeded"}, {"Job", "reason", "deadlineExceeded", "DeadlineExceeded"},
 		{"Pod", "phase", "Runnig", "Running"}, {"Widget", "type", "PodReady", "PodsReady"}, {"Widget", "type", "Faild", "Failed"},
-		{"Widget", "type", "Evitced", "Evicted"}, {"Widget", "phase", "Suspened", "Suspended"}, {"Widget", "reason", "Faild", "Failed"},
+		{"Widget", "type", "Evitced", "Evicted"}, {"Widget", "phase", "Suspnded", "Suspended"}, {"Widget", "reason", "Faild", "Failed"},
 		{"Widget", "type", "Completed", ""}, {"Widget", "type", "Evicted", ""}, {"Widget", "type", "NotReady", ""}, {"Widget", "reason", "Stalled", ""},
 	} {
 		doubt := words.nearMiss(c.kind, []builtin.Word{{Key: c.key, Text: c.word, AnyCase: c.key == "type"}})
