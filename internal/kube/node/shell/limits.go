@@ -1,0 +1,30 @@
+package shell
+
+// What one tree may hold.
+const (
+	maxDiskBytes = 32 << 20
+	inodeBytes   = 1 << 10
+	maxNameBytes = 255
+	maxPathBytes = 4 << 10
+	maxLinkHops  = 40
+)
+
+// What one Command may use before it ends with 137.
+const (
+	maxMemoryBytes = 16 << 20 // variables, arguments and parsed scripts
+	maxValueBytes  = 4 << 20  // the words of one command, or what a program holds of its input
+	maxTasks       = 256
+	maxCallDepth   = 256
+)
+
+// What a script may be before it goes to Unknown.
+const (
+	maxScriptBytes = 128 << 10
+	maxScriptDepth = 256
+)
+
+const (
+	maxMissing      = 8
+	maxDescriptors  = 256
+	pipeBufferBytes = 64 << 10
+)

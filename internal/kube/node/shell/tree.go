@@ -1,0 +1,77 @@
+package shell
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// Tree is a folder in memory, such as a volume or a node's disk. It is safe for concurrent use.
+// With all its sub-trees it holds 32 MiB; past that, writes fail with ENOSPC.
+type Tree struct{ root *inode }
+
+// NewTree returns an empty tree.
+func NewTree() *Tree { return &Tree{root: new(disk).newInode(fs.ModeDir | 0o777)} }
+
+// Sub returns the folder dir, which it makes if need be. It shares its content with t.
+func (t *Tree) Sub(dir string) (*Tree, error) {
+	folder, err := t.view().makeFolders(dir)
+	if err != nil {
+		return nil, pathError("mkdir", dir, err)
+	}
+	return &Tree{root: folder}, nil
+}
+
+// Stat describes a file or folder.
+func (t *Tree) Stat(name string) (fs.FileInfo, error) { return t.view().stat(name, true) }
+
+// WriteFile writes a file and makes its parents.
+func (t *Tree) WriteFile(name string, data []byte) error { return t.view().WriteFile(name, data) }
+
+// Project replaces all content in one step. As in Kubernetes, a mount of a subPath keeps what it had.
+// Files that do not fit are left out.
+func (t *Tree) Project(files map[string][]byte) {
+	d := t.root.disk
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for name := range t.root.children {
+		t.root.detach(name).release()
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		_ = t.root.plant(components(path.Clean("/"+name)), files[name])
+	}
+	d.notify()
+}
+
+// plant makes a file below n. The disk is locked.
+func (n *inode) plant(names []string, data []byte) (err error) {
+	if len(names) == 0 {
+		return syscall.EISDIR
+	}
+	for _, name := range names[:len(names)-1] {
+		if n, err = n.ensureLocked(name, folderMode, ""); err != nil {
+			return err
+		}
+	}
+	if n, err = n.ensureLocked(names[len(names)-1], fileMode, ""); err != nil {
+		return err
+	}
+	return n.writeLocked(data, 0)
+}
+
+// view makes t a root, which no ".." or link can leave.
+func (t *Tree) view() *Files { return &Files{root: t.root} }
+
+func components(name string) []string {
+	return strings.FieldsFunc(name, func(r rune) bool { return r == '/' })
+}
+
+func pathError(op, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: op, Path: name, Err: err}
+}
