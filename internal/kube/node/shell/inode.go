@@ -137,6 +137,13 @@ func (n *inode) release() {
 	}
 }
 
+// unlink keeps only a small file readable through open descriptors, since its space no longer counts.
+func (n *inode) unlink() {
+	if n.release(); n != nil && len(n.data) > maxUnlinkedBytes {
+		n.data = nil
+	}
+}
+
 func (n *inode) holds(other *inode) bool {
 	for _, child := range n.children {
 		if child.holds(other) {

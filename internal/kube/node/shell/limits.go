@@ -2,17 +2,19 @@ package shell
 
 // What one tree may hold.
 const (
-	maxDiskBytes = 32 << 20
-	inodeBytes   = 1 << 10
-	maxNameBytes = 255
-	maxPathBytes = 4 << 10
-	maxLinkHops  = 40
+	maxDiskBytes     = 32 << 20
+	inodeBytes       = 1 << 10
+	maxNameBytes     = 255
+	maxPathBytes     = 4 << 10
+	maxUnlinkedBytes = 64 << 10
+	maxLinkHops      = 40
 )
 
 // What one Command may use before it ends with 137.
 const (
 	maxMemoryBytes = 16 << 20 // variables, arguments and parsed scripts
-	maxValueBytes  = 4 << 20  // the words of one command, or what a program holds of its input
+	maxValueBytes  = 4 << 20  // what a program holds of its input
+	maxWordBytes   = 1 << 20  // the expanded words of one command
 	maxTasks       = 256
 	maxCallDepth   = 256
 )
@@ -25,6 +27,7 @@ const (
 
 const (
 	maxMissing      = 8
+	maxEndedJobs    = 1024
 	maxDescriptors  = 256
 	pipeBufferBytes = 64 << 10
 )

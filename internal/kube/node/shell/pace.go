@@ -9,15 +9,16 @@ import (
 type work int64
 
 const (
-	lineWork    work = 256
-	commandWork work = 4 << 10
-	forkWork         = 4 * commandWork
-	textWork    work = 32 // per byte parsed or expanded
+	lineWork     work = 256
+	commandWork  work = 4 << 10
+	forkWork          = 4 * commandWork
+	textWork     work = 32 // per byte parsed or expanded
+	variableWork work = 128
 
-	// A task pauses after each batch. The nth pause of a process lasts n³ × pauseUnit.
+	// A task pauses after each batch. The nth pause of a process lasts n⁴ × pauseUnit.
 	batchWork = 1000 * commandWork
-	pauseUnit = 50 * time.Microsecond
-	maxLevel  = 10_000
+	pauseUnit = 10 * time.Microsecond
+	maxLevel  = 1000
 
 	// Time spent idle pays for work, so a loop that sleeps never pauses.
 	idleWorkPerMilli = commandWork / 2
@@ -67,7 +68,7 @@ func (p *pace) add(d *debt, w work) (pause time.Duration, forgiven <-chan struct
 	}
 	p.level = min(p.level+1, maxLevel)
 	level := time.Duration(p.level)
-	pause = level * level * level * pauseUnit
+	pause = level * level * level * level * pauseUnit
 	d.since = now.Add(pause)
 	if d.since.After(p.busyUntil) {
 		p.busyUntil = d.since

@@ -3,7 +3,6 @@ package shell
 import (
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 	"syscall"
 )
@@ -81,7 +80,7 @@ func (f *Files) step(from place, name string, mounts map[string]mount) place {
 	if at.inode != nil {
 		return at
 	}
-	if f.hasPrograms && programs[name] != nil && slices.Contains(programFolders[2:], from.path) {
+	if f.hasPrograms && programs[name] != nil && (from.path == "/bin" || from.path == "/usr/bin") {
 		at.inode, at.readOnly = programFile, true
 	}
 	for mountPoint := range mounts {
@@ -130,7 +129,7 @@ func (p place) remove() error {
 	if len(p.inode.children) > 0 {
 		return syscall.ENOTEMPTY
 	}
-	p.parent.detach(path.Base(p.path)).release()
+	p.parent.detach(path.Base(p.path)).unlink()
 	return nil
 }
 
@@ -156,7 +155,7 @@ func (p place) rename(to place) error {
 	case old != nil && len(old.children) > 0:
 		return syscall.ENOTEMPTY
 	}
-	to.parent.detach(path.Base(to.path)).release()
+	to.parent.detach(path.Base(to.path)).unlink()
 	to.parent.attach(path.Base(to.path), p.parent.detach(path.Base(p.path)))
 	return nil
 }

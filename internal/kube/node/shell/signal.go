@@ -15,9 +15,7 @@ const (
 	sigKill signal = 9
 	sigPipe signal = 13
 	sigTerm signal = 15
-	sigCont signal = 18
 	sigStop signal = 19
-	sigErr  signal = 255 // the ERR trap
 )
 
 var signalNames = strings.Fields(`EXIT HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM

@@ -232,7 +232,7 @@ func (*capture) read(context.Context, []byte) (int, error) { return 0, io.EOF }
 func (c *capture) write(_ context.Context, p []byte) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.text)+len(p) > maxValueBytes {
+	if len(c.text)+len(p) > maxWordBytes {
 		return c.task.outOfMemory()
 	}
 	c.text = append(c.text, p...)
