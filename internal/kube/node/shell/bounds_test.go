@@ -12,7 +12,7 @@ func TestEndlessScriptsLetTheClockRun(t *testing.T) {
 	var examples []example
 	for _, script := range []string{
 		"while true; do :; done", "while ((1)); do x=1; done", "for ((;;)); do x=1; done", "yes > /dev/null", "cat /dev/zero >/dev/null",
-		"while :; do x=$(echo a | cat); done", "while :; do : & wait; done", "yes | grep x", "while :; do sleep 0.000001; done",
+		"while :; do x=$(echo a | cat); done", "while :; do : & wait; done", "yes | grep x", "while :; do sleep 0.01; done",
 		`while :; do eval "echo \$I >/tmp/f"; done`, "until nc -z web 81; do :; done",
 	} {
 		examples = append(examples, example{script: script, exit: 137, after: patience})
@@ -23,9 +23,10 @@ func TestEndlessScriptsLetTheClockRun(t *testing.T) {
 func TestWorkCostsLittleTime(t *testing.T) {
 	check(t, []example{
 		{script: `i=0; while [ $i -lt 1000 ]; do i=$((i+1)); done; echo $i`, out: "1000\n", slack: s},
-		{script: `i=0; while [ $i -lt 1000 ]; do i=$(expr $i + 1); done`, slack: 2 * s},
+		{script: `i=0; while [ $i -lt 1000 ]; do i=$(expr $i + 1); done`, slack: 5 * s},
 		{script: `for i in $(seq 1000); do echo $i >>/tmp/f; done; wc -l </tmp/f`, out: "1000\n", slack: s},
 		{script: `i=0; while [ $i -lt 600 ]; do echo "$i: $(date)" >> /var/log/1.log; i=$((i+1)); sleep 1; done`, after: 600 * s},
+		{script: `for i in $(seq 3000); do [ -f /tmp/done ] && break; sleep 0.1; done`, after: 300 * s},
 		{script: `while :; do :; done & for i in $(seq 100); do sleep 1; done`, after: 100 * s},
 		{script: `trap 'sleep 1; exit 3' TERM; while ((1)); do x=1; done`, terminate: time.Minute, exit: 3, after: 61 * s, slack: s / 100},
 	})
@@ -37,7 +38,7 @@ func TestTooMuchMemoryKills(t *testing.T) {
 		"f() { f | f & }; f; sleep infinity", "while :; do sleep 1d & done", "f() { f & }; f; sleep infinity", "f() { f; }; f", `x='eval $x'; eval $x`, `export x='sh -c "$x"'; sh -c "$x"`,
 		"echo '. /tmp/f' >/tmp/f; . /tmp/f", "x=a; while :; do x=$x$x; done", "x=a;" + strings.Repeat(" x=$x$x", 60), "set a; while :; do set $@ $@; done",
 		"x=aaaa; while :; do x=${x//a/$x}; done", "echo {1..999999999}", "x=$(yes)", "yes | sort", "read x </dev/zero", "printf %999999999s",
-		`x=$(printf %500000s); for i in $(seq 99); do eval "v$i=\$x"; sleep 20; done`,
+		`x=$(printf %500000s); for i in $(seq 99); do eval "v$i=\$x"; sleep 60; done`,
 	} {
 		examples = append(examples, example{script: script, exit: 137, slack: patience - s})
 	}

@@ -52,6 +52,7 @@ func (c *call) start() status {
 	if len(c.args) == 0 {
 		return c.unknown()
 	}
+	_ = c.task.charge(programWork) // A task that has ended fails at its first use of anything.
 	file, found := c.lookPath(c.args[0])
 	switch {
 	case !found:

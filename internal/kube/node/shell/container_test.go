@@ -44,6 +44,18 @@ func TestProcessesShareTheirContainer(t *testing.T) {
 	})
 }
 
+func TestAHookSignalsABusyScriptAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, c := NewWithT(t), newContainer(t)
+		first := c.Start(shell.Command{Args: sh("trap 'exit 7' QUIT; while :; do :; done"), Init: true})
+		time.Sleep(time.Minute)
+		start := time.Now()
+		c.Start(shell.Command{Args: []string{"kill", "-QUIT", "1"}}).Wait()
+		g.Expect(first.Wait().Exit).To(BeEquivalentTo(7))
+		g.Expect(time.Since(start)).To(BeNumerically("<", s))
+	})
+}
+
 func TestInputThatBlocksDoesNotHoldUpKill(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, w := io.Pipe()

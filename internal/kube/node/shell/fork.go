@@ -12,15 +12,11 @@ import (
 func (f frame) fork(t *task, replaced streams) *shell {
 	child := &shell{
 		task: t, runner: f.runner.Subshell(), hooks: f.hooks, streams: maps.Clone(f.streams),
-		depth: f.depth, memory: memory{held: f.memory.held, unaudited: f.memory.unaudited}, forked: true, parentJobs: slices.Clone(f.jobs),
+		depth: f.depth, memory: f.memory, forked: true, parentJobs: slices.Clone(f.jobs),
 	}
 	maps.Copy(child.streams, replaced)
 	child.attach()
-	variables := 0
-	for range f.Env.Each {
-		variables++
-	}
-	_ = f.task.charge(forkWork + work(variables+len(f.runner.Funcs))*4*variableWork)
+	_ = f.task.charge(forkWork + work(f.memory.variables+len(f.runner.Funcs))*2*variableWork)
 	return child
 }
 

@@ -20,6 +20,7 @@ const (
 // memory is what a shell knows of its own size.
 type memory struct {
 	held      int // as of the last audit
+	variables int // as of the last audit
 	unaudited int
 	expanded  int // since the last command
 }
@@ -30,14 +31,16 @@ func (f frame) account() {
 	if f.memory.unaudited += commandBytes; f.memory.unaudited < auditBytes {
 		return
 	}
-	size := sizeOf(f.runner.Params)
+	size, items, variables := sizeOf(f.runner.Params), len(f.runner.Params), 0
 	for name, variable := range f.Env.Each {
 		total, _ := measure(variable)
 		size += variableBytes + len(name) + total
+		items += len(variable.List) + len(variable.Map)
+		variables++
 	}
 	f.task.process.hold(size - f.memory.held)
-	f.memory = memory{held: size}
-	_ = f.task.charge(work(size) * 16)
+	f.memory = memory{held: size, variables: variables}
+	_ = f.task.charge(work(size)/4 + work(items+variables)*variableWork)
 }
 
 // expand is called before so many bytes are expanded.

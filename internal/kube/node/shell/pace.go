@@ -11,7 +11,8 @@ type work int64
 const (
 	lineWork     work = 256
 	commandWork  work = 4 << 10
-	forkWork          = 4 * commandWork
+	programWork       = 2 * commandWork
+	forkWork          = 6 * commandWork
 	textWork     work = 32 // per byte parsed or expanded
 	variableWork work = 128
 
@@ -21,8 +22,8 @@ const (
 	maxLevel  = 1000
 
 	// Time spent idle pays for work, so a loop that sleeps never pauses.
-	idleWorkPerMilli = commandWork / 2
-	idlePerLevel     = 2 * time.Second
+	idleWorkPerMilli = commandWork / 10
+	idlePerLevel     = 10 * time.Second
 )
 
 // pace turns a process's work into time, so that an endless loop lets the clock run.

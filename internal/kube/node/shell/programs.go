@@ -129,6 +129,9 @@ func kill(c *call) error {
 		pid, _ := strconv.Atoi(arg)
 		if target := c.container().task(pid); target != nil {
 			target.signal(sig)
+			if sig != sigExit && target.process != c.task.process {
+				target.process.pace.forgive()
+			}
 		} else {
 			c.complain(fmt.Errorf("%s: no such process", arg))
 		}

@@ -74,6 +74,9 @@ func sh(c *call) error {
 	if err != nil {
 		return err
 	}
+	if err := c.task.charge(forkWork); err != nil {
+		return err
+	}
 	run := func(t *task) status { return c.runShell(t, in, source, params) }
 	if c.ownsTask {
 		return run(c.task)

@@ -49,7 +49,7 @@ func frameOf(ctx context.Context) frame {
 }
 
 func (c *call) runShell(t *task, in invocation, source string, params []string) status {
-	sh := &shell{task: t, hooks: newHooks(), streams: c.streams, depth: c.depth}
+	sh := &shell{task: t, hooks: newHooks(), streams: c.streams, depth: c.depth, memory: memory{variables: len(c.env)}}
 	defer func() { t.process.hold(-sh.hooks.heldBytes()) }()
 	own := *c
 	own.task = t
@@ -116,6 +116,7 @@ func (sh *shell) live(body syntax.Command) status {
 
 // run may be called from a handler. If that then returns nil, the status stands, and so does an exit or return.
 func (sh *shell) run(command syntax.Command) status {
+	_ = sh.task.charge(work(sh.memory.variables) * variableWork) // Run copies them all, and stops if the task has ended.
 	err := sh.runner.Run(sh.ctx, command)
 	if exit, ok := errors.AsType[interp.ExitStatus](err); ok || err == nil {
 		return status(exit)
