@@ -104,7 +104,7 @@ func (sh *shell) writeDiagnostic(p []byte) error {
 // live runs a shell's whole life.
 func (sh *shell) live(body syntax.Command) status {
 	defer func() { sh.task.process.hold(-sh.memory.held) }()
-	exit := sh.run(body)
+	exit := sh.statusOf(body)
 	if handler := sh.task.trap(sigExit); handler != "" {
 		sh.task.setTrap(sigExit, "-")
 		if code, exited := sh.runHandler(handler, exit); exited {
@@ -115,7 +115,9 @@ func (sh *shell) live(body syntax.Command) status {
 }
 
 // run may be called from a handler. If that then returns nil, the status stands, and so does an exit or return.
-func (sh *shell) run(command syntax.Command) status {
+func (sh *shell) run(command syntax.Command) { _ = sh.statusOf(command) }
+
+func (sh *shell) statusOf(command syntax.Command) status {
 	_ = sh.task.charge(work(sh.memory.variables) * variableWork) // Run copies them all, and stops if the task has ended.
 	err := sh.runner.Run(sh.ctx, command)
 	if exit, ok := errors.AsType[interp.ExitStatus](err); ok || err == nil {
@@ -131,7 +133,7 @@ func (sh *shell) runHandler(handler string, before status) (exit status, exited 
 	sh.beforeTrap = &before
 	defer func() { sh.beforeTrap = nil }()
 	sh.setStatus(before)
-	exit = sh.run(callOf("builtin", "eval", handler))
+	exit = sh.statusOf(callOf("builtin", "eval", handler))
 	return exit, sh.runner.Exited()
 }
 
