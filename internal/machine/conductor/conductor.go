@@ -44,21 +44,27 @@ type Options struct {
 	// Mailbox is where one process can connect to talk to the conductor's owner.
 	Mailbox netip.AddrPort
 	Limits  Limits
+	// Costs replace the least ones.
+	Costs Costs
 	// Start replaces the Epoch.
 	Start time.Time
 	// Programs are the hooked executables that processes may start, besides their own.
 	Programs []string
 }
 
-// Code takes a little time, or things that are named after the clock would collide, and a loop that never
-// waits for long would keep all else from happening.
-const (
-	pickCost = time.Microsecond
-	stepCost = 100 * time.Nanosecond
-	// A process that has been busy for a burst must rest, unless packets come for it.
-	burst = time.Millisecond
-	rest  = 5 * time.Millisecond
-)
+// Costs are the time that code takes.
+type Costs struct {
+	// Pick passes when a goroutine is picked, and Step at each channel operation and go statement.
+	Pick, Step time.Duration
+	// A process that has been busy for a burst must Rest, unless packets come for it.
+	Rest time.Duration
+}
+
+const burst = time.Millisecond
+
+// Without leastCosts, things that are named after the clock would collide, and a loop that never waits for long
+// would keep all else from happening.
+var leastCosts = Costs{Pick: time.Microsecond, Step: 100 * time.Nanosecond, Rest: 5 * time.Millisecond}
 
 // Spec is a process to start.
 type Spec struct {
@@ -111,7 +117,7 @@ type Conductor struct {
 
 // New returns a simulation without processes.
 func New(options Options) *Conductor {
-	options.Limits = options.Limits.withDefaults()
+	options.Limits, options.Costs = options.Limits.withDefaults(), cmp.Or(options.Costs, leastCosts)
 	if options.Start.IsZero() {
 		options.Start = Epoch
 	}
@@ -250,7 +256,7 @@ func (c *Conductor) turn(ctx context.Context, p *process, horizon int64) error {
 	}
 	c.now, p.nextTimer = reply.Now, reply.NextTimer
 	if reply.Busy {
-		p.nextTimer = c.now + int64(rest)
+		p.nextTimer = c.now + int64(c.options.Costs.Rest)
 	}
 	c.addToDigest(p, c.buffer)
 	c.route(p, c.buffer)
@@ -266,7 +272,7 @@ func (c *Conductor) turn(ctx context.Context, p *process, horizon int64) error {
 
 // beginTurn takes what has been waiting for the process.
 func (c *Conductor) beginTurn(p *process, horizon int64) (command guest.Command, packets []byte) {
-	command = guest.Command{Op: guest.OpTurn, Now: c.now, Horizon: horizon, Settings: p.settings()}
+	command = guest.Command{Op: guest.OpTurn, Now: c.now, Horizon: horizon, Settings: p.settings(c.options.Costs)}
 	switch {
 	case !p.booted:
 		command.Op, command.Horizon, p.booted = guest.OpBoot, 0, true

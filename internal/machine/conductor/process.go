@@ -83,10 +83,10 @@ func (p *process) raise(signal syscall.Signal) {
 	}
 }
 
-func (p *process) settings() guest.Settings {
+func (p *process) settings(costs Costs) guest.Settings {
 	settings := guest.Settings{FullPaths: p.FullPath != nil, StallEra: p.stalls.era}
 	if !p.Timeless {
-		settings.PickCost, settings.StepCost, settings.Burst = int64(pickCost), int64(stepCost), int64(burst)
+		settings.PickCost, settings.StepCost, settings.Burst = int64(costs.Pick), int64(costs.Step), int64(burst)
 	}
 	if p.stalls.on() {
 		settings.PickDepth, settings.LockDepth = siteDepth, siteDepth

@@ -96,7 +96,7 @@ func (c *Conductor) visit(p *process, id uint64, atLock bool, description string
 	if s.Breakpoint != nil && s.Breakpoint(site) {
 		s.Breakpoint = nil
 		c.events = append(c.events, Event{Reached: p.Name})
-		return result(int(burst + rest)).hurried() // longer than the turn can last
+		return result(int(burst + leastCosts.Rest)).hurried() // longer than the turn can last
 	}
 	now, seen := s.next[id]
 	if !seen {

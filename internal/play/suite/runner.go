@@ -10,9 +10,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 )
+
+// costs are near real ones, because no proxy gives a suite's requests a latency. With less, a controller would always
+// be ahead of its test, and one that writes in a loop would hardly let time pass.
+var costs = conductor.Costs{Pick: 25 * time.Microsecond, Step: time.Microsecond, Rest: 500 * time.Microsecond}
 
 // Runner runs one suite any number of times. It is safe for concurrent use, and must be closed.
 type Runner struct {
@@ -179,7 +184,7 @@ func (r *Runner) runUpTo(ctx context.Context, core int, breakpoint func(*conduct
 	if err != nil {
 		return nil, err
 	}
-	options := conductor.Options{Core: core, Limits: r.Suite.Limits, Programs: slices.Collect(maps.Values(r.Suite.Assets))}
+	options := conductor.Options{Core: core, Costs: costs, Limits: r.Suite.Limits, Programs: slices.Collect(maps.Values(r.Suite.Assets))}
 	s := &simulation{Conductor: conductor.New(options), dir: dir}
 	spec, err := r.Suite.spec(dir)
 	if err == nil {
