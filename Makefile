@@ -1,7 +1,7 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build demo test race lint corpus manual rediscovery mutations damage fuzz determinism suites flakes soak bench
+.PHONY: build demo test race lint corpus manual rediscovery mutations damage fuzz determinism suites e2e clocks flakes soak bench
 
 build:
 	$(GO) build -o bin/lockstep ./cmd/lockstep
@@ -56,6 +56,14 @@ determinism:
 # Kueue's and JobSet's own suites pass under lockstep test, and repeat.
 suites:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=suites
+
+# Kubernetes' own e2e specs of the workload controllers pass under lockstep test --cluster.
+e2e:
+	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=e2e
+
+# Scenarios give the same verdicts and Events under the real clock.
+clocks:
+	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=clocks
 
 # Stalls must find three known flakes in Kueue's core suite, and shrink them.
 flakes:

@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lockstep/lockstep/internal/callers"
 )
 
 // RequestMatcher selects API requests. A field that is left out matches everything.
 type RequestMatcher struct {
 	// From is a process ("kueue"), a replica ("kueue/0"), "kubelet", or a controller inside
-	// kube-controller-manager ("job-controller").
+	// kube-controller-manager ("job-controller"), as its client or the --controllers flag names it.
 	From string `json:"from,omitempty"`
 	Verb string `json:"verb,omitempty"`
 	// Resource is a plural with an optional group and subresource: "jobs", "jobs.batch/status". "jobs/*"
@@ -107,7 +109,7 @@ const maxDifferences = 6
 
 func (f *RequestFilter) differences(found []difference, r *Request) []difference {
 	m := &f.matcher
-	if !matchesFrom(m.From, r.From) && m.From != r.Controller {
+	if !matchesFrom(m.From, r.From) && callers.Client(m.From) != r.Controller {
 		got := r.From
 		if r.Controller != "" {
 			got = r.Controller

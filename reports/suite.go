@@ -19,7 +19,10 @@ type Suite struct {
 	Tags []string `json:"tags,omitempty"`
 	// StallAt, unless empty, has the only places where goroutines were stalled.
 	StallAt []string `json:"stallAt,omitempty"`
-	Specs   []Spec   `json:"specs"`
+	// Cluster says that the test binary was given one, and ClusterFile, unless empty, from which scenario.
+	Cluster     bool   `json:"cluster,omitempty"`
+	ClusterFile string `json:"clusterFile,omitempty"`
+	Specs       []Spec `json:"specs"`
 }
 
 // Spec is a Ginkgo spec, or a test of package testing.
@@ -98,6 +101,9 @@ func (r Run) suiteCommand(command string, flags ...string) string {
 	}
 	for _, place := range r.Suite.StallAt {
 		words = append(words, "--stall-at", place)
+	}
+	if r.Suite.Cluster {
+		words = append(words, strings.TrimSuffix("--cluster="+r.Suite.ClusterFile, "="))
 	}
 	if len(r.Suite.Tags) > 0 {
 		words = append(words, "--tags", strings.Join(r.Suite.Tags, ","))

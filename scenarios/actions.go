@@ -102,21 +102,35 @@ type Exit struct {
 	Code int32 `json:"code,omitempty"`
 }
 
-// NodeChange silences a node's kubelet, or brings it back.
+// ContainerChange changes how the running containers of the selected pods answer, until they end.
+type ContainerChange struct {
+	Selector
+	// Container limits it to the container or sidecar of this name. The default is every regular container.
+	Container string `json:"container,omitempty"`
+	// Ready makes them ready or unready, whatever their readiness probes say.
+	Ready *bool `json:"ready,omitempty"`
+	// HTTP is tried before the answers that they had.
+	HTTP []HTTPAnswer `json:"http,omitempty"`
+	// Exec is tried before the results that they had.
+	Exec []ExecAnswer `json:"exec,omitempty"`
+}
+
+// NodeChange silences a node's kubelet, has it report NotReady, or brings it back.
 type NodeChange struct {
 	// Name is the node's.
 	Name string `json:"name"`
-	// State is down or up.
+	// State is down, notReady or up.
 	State NodeState `json:"state"`
 }
 
-// NodeState says whether a kubelet talks to the API server.
+// NodeState says whether a kubelet talks to the API server, and what it reports.
 type NodeState string
 
 // The values of [NodeState].
 const (
-	NodeDown NodeState = "down"
-	NodeUp   NodeState = "up"
+	NodeDown     NodeState = "down"
+	NodeNotReady NodeState = "notReady"
+	NodeUp       NodeState = "up"
 )
 
 // ProcessChange kills, starts or restarts a process. A file may shorten it to the process.

@@ -18,7 +18,7 @@ type NodeGroup struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	// Taints are there from the start.
 	Taints []corev1.Taint `json:"taints,omitempty"`
-	// Allocatable is merged over 4 cpu, 16Gi of memory and 110 pods.
+	// Allocatable is merged over 4 cpu, 16Gi of memory, 100Gi of ephemeral-storage and 110 pods.
 	Allocatable corev1.ResourceList `json:"allocatable,omitempty"`
 }
 
@@ -40,6 +40,8 @@ func DefaultAllocatable() corev1.ResourceList {
 		corev1.ResourceCPU:    resource.MustParse("4"),
 		corev1.ResourceMemory: resource.MustParse("16Gi"),
 		corev1.ResourcePods:   resource.MustParse("110"),
+
+		corev1.ResourceEphemeralStorage: resource.MustParse("100Gi"),
 	}
 }
 

@@ -37,8 +37,41 @@ type PodRule struct {
 	// OnTerm is its answer to SIGTERM. The default is to exit with 143 at once.
 	OnTerm *OnTerm `json:"onTerm,omitempty"`
 
+	// HTTP says how it answers requests, those of probes included. The first that matches wins, and the
+	// default is 200.
+	HTTP []HTTPAnswer `json:"http,omitempty"`
+	// Exec says what commands do in it, those of probes and hooks included. The first that matches wins, and
+	// the default is to run the command.
+	Exec []ExecAnswer `json:"exec,omitempty"`
+
 	// Line is where the rule stands in its file.
 	Line int `json:"line,omitempty" yamlfile:"line"`
+}
+
+// HTTPAnswer is what a container answers to some requests.
+type HTTPAnswer struct {
+	// Path limits it to the paths that match, where * is any text.
+	Path string `json:"path,omitempty"`
+	// Port limits it to one port of the container.
+	Port int32 `json:"port,omitempty"`
+	// Status is the answer's code. The default is 200.
+	Status int `json:"status,omitempty"`
+	// Body is the answer's text.
+	Body string `json:"body,omitempty"`
+	// After is how long the answer takes.
+	After metav1.Duration `json:"after,omitzero"`
+}
+
+// ExecAnswer is the result of some commands in a container.
+type ExecAnswer struct {
+	// Command limits it to the commands whose words, joined by spaces, match. There, * is any text.
+	Command string `json:"command,omitempty"`
+	// Exit is the command's exit code.
+	Exit int32 `json:"exit,omitempty"`
+	// Stdout is what it prints.
+	Stdout string `json:"stdout,omitempty"`
+	// After is how long it takes.
+	After metav1.Duration `json:"after,omitzero"`
 }
 
 // Per says what a [PodRule] counts its times for.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/faults"
-	"github.com/lockstep/lockstep/internal/builtin"
+	"github.com/lockstep/lockstep/internal/callers"
 	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/reconcilers"
 )
@@ -134,9 +134,9 @@ func (s *scope) checkCaller(at place, from string) {
 		s.programs.checkProcess(at, from)
 		return
 	}
-	callers := slices.Concat(s.programs.names(), otherCallers, builtin.Callers)
-	if !s.ownManager || spelling.Within(2, name, callers) != "" {
-		oneOf(at, "caller", name, callers...)
+	known := slices.Concat(s.programs.names(), otherCallers, callers.Names)
+	if !s.ownManager || spelling.Within(2, name, known) != "" {
+		oneOf(at, "caller", name, known...)
 	}
 }
 

@@ -28,7 +28,9 @@ type Step struct {
 	Evict *Selector `json:"evict,omitempty"`
 	// Exit ends the containers of the selected pods now.
 	Exit *Exit `json:"exit,omitempty"`
-	// Node silences a kubelet or brings it back.
+	// Containers changes how the running containers of the selected pods answer, or turns them unready.
+	Containers *ContainerChange `json:"containers,omitempty"`
+	// Node silences a kubelet, has it report NotReady, or brings it back.
 	Node *NodeChange `json:"node,omitempty"`
 	// Kill ends a process until it is started.
 	Kill *ProcessChange `json:"kill,omitempty"`
@@ -81,6 +83,7 @@ func (s Step) actionKeys() []key {
 	return []key{
 		{"apply", s.Apply != nil}, {"patch", s.Patch != nil}, {"replace", s.Replace != nil},
 		{"delete", s.Delete != nil}, {"evict", s.Evict != nil}, {"exit", s.Exit != nil}, {"node", s.Node != nil},
+		{"containers", s.Containers != nil},
 		{"kill", s.Kill != nil}, {"start", s.Start != nil}, {"restart", s.Restart != nil}, {"pause", s.Pause != nil},
 		{"stall", s.Stall != nil}, {"inject", s.Inject != nil}, {"heal", s.Heal != nil}, {"sleep", s.Sleep != nil},
 		{"expect", s.Expect != nil}, {"await", s.Await != nil}, {"keep", s.Keep != nil}, {"get", s.Get != nil},
@@ -114,6 +117,8 @@ func (s Step) Selector() Selector {
 		return *s.Evict
 	case s.Exit != nil:
 		return s.Exit.Selector
+	case s.Containers != nil:
+		return s.Containers.Selector
 	case s.Expect != nil:
 		return s.Expect.Selector
 	case s.Await != nil:

@@ -117,6 +117,29 @@ func checkPodRule(at place, rule PodRule) {
 			at.key("onTerm.exit").exitCode(*rule.OnTerm.Exit)
 		}
 	}
+	checkAnswers(at, rule.HTTP, rule.Exec)
+}
+
+func checkAnswers(at place, http []HTTPAnswer, exec []ExecAnswer) {
+	at.filled("http", "exec")
+	for i, answer := range http {
+		at := at.key("http").item(i)
+		at.filled("path", "port", "status")
+		if answer.Path != "" && !strings.ContainsAny(answer.Path[:1], "/*") {
+			at.key("path").failf("%q matches no request: a path begins with /", answer.Path)
+		}
+		at.key("port").optionalCount(int(answer.Port), math.MaxUint16)
+		if answer.Status != 0 && (answer.Status < 200 || answer.Status > 599) {
+			at.key("status").failf("must be from 200 to 599, not %d", answer.Status)
+		}
+		at.key("after").duration(answer.After.Duration)
+	}
+	for i, answer := range exec {
+		at := at.key("exec").item(i)
+		at.filled("command", "exit")
+		at.key("exit").exitCode(answer.Exit)
+		at.key("after").duration(answer.After.Duration)
+	}
 }
 
 func sortedKeys[K ~string, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/builtin"
+	"github.com/lockstep/lockstep/internal/callers"
 	"github.com/lockstep/lockstep/internal/expr"
 	"github.com/lockstep/lockstep/internal/spelling"
 )
@@ -37,7 +38,7 @@ func (p *planner) checkRequest(at place, matcher faults.RequestMatcher) {
 
 func (p *planner) checkCaller(at place, from string) {
 	name, _, _ := strings.Cut(from, "/")
-	if from != "" && !slices.Contains(otherCallers, name) && !slices.Contains(builtin.Callers, from) {
+	if from != "" && !slices.Contains(otherCallers, name) && !slices.Contains(callers.Names, from) {
 		p.later(func(s *scope) { s.checkCaller(at, from) })
 	}
 }

@@ -41,6 +41,8 @@ func (p *planner) checkAction(at place, step Step) {
 	case step.Exit != nil:
 		p.checkSelector(at, step.Exit.Selector)
 		at.key("code").exitCode(step.Exit.Code)
+	case step.Containers != nil:
+		p.checkContainerChange(at, *step.Containers)
 	case step.Node != nil:
 		p.checkNodeChange(at, *step.Node)
 	case step.Kill != nil:
@@ -197,7 +199,16 @@ func (p *planner) checkNodeChange(at place, change NodeChange) {
 	if at.key("name").required(change.Name) && !p.nodeNames[change.Name] {
 		p.later(func(s *scope) { s.checkNode(at, change.Name) })
 	}
-	oneOf(at.key("state"), "state", change.State, NodeDown, NodeUp)
+	oneOf(at.key("state"), "state", change.State, NodeDown, NodeNotReady, NodeUp)
+}
+
+func (p *planner) checkContainerChange(at place, change ContainerChange) {
+	at.filled("container", "ready")
+	p.checkSelector(at, change.Selector)
+	checkAnswers(at, change.HTTP, change.Exec)
+	if change.Ready == nil && len(change.HTTP)+len(change.Exec) == 0 {
+		at.failf("it changes nothing; give ready, http or exec")
+	}
 }
 
 func (p *planner) checkProcessChange(at place, change ProcessChange) {

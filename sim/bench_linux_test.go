@@ -82,16 +82,29 @@ func BenchmarkMemory(b *testing.B) {
 	b.ReportMetric(float64(used.anonymousMegabytes), "MB-without-executables")
 }
 
-// BenchmarkManyJobs takes off what a cluster needs to boot and do nothing.
 func BenchmarkManyJobs(b *testing.B) {
+	measureGrowth(b, "jobs", []int{100, 1000}, func(steps []scenarios.Step, count int) {
+		steps[0].Copies, steps[1].Await.Count = count, &count
+	})
+}
+
+func BenchmarkManyPods(b *testing.B) {
+	measureGrowth(b, "pods", []int{10, 100, 1000}, func(steps []scenarios.Step, count int) {
+		steps[1].Copies, steps[2].Await.Count = count, &count
+		steps[3].Await.CEL = fmt.Sprint("size(self.subsets[0].addresses) == ", count)
+	})
+}
+
+// measureGrowth takes off what a cluster needs to boot and do nothing.
+func measureGrowth(b *testing.B, things string, counts []int, resize func(steps []scenarios.Step, count int)) {
 	w := newStopwatch(b, sleeping(time.Second))
 	idle := w.cold(sleeping(time.Second))
-	for _, count := range []int{100, 1000} {
-		all := load(b, "testdata/many-jobs.yaml")
-		all[0].Steps[0].Copies, all[0].Steps[1].Await.Count = count, &count
+	for _, count := range counts {
+		all := load(b, "testdata/many-"+things+".yaml")
+		resize(all[0].Steps, count)
 		used := w.cold(all)
-		b.ReportMetric(float64(used.megabytes-idle.megabytes), fmt.Sprint("MB/", count, "-jobs"))
-		b.ReportMetric(used.seconds-idle.seconds, fmt.Sprint("s/", count, "-jobs"))
+		b.ReportMetric(float64(used.megabytes-idle.megabytes), fmt.Sprint("MB/", count, "-", things))
+		b.ReportMetric(used.seconds-idle.seconds, fmt.Sprint("s/", count, "-", things))
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/internal/machine/hooks"
 	"github.com/lockstep/lockstep/internal/play/suite"
+	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -30,6 +31,10 @@ type TestOptions struct {
 	Dir string
 	// Args are flags of the test binary, such as -test.run=Retention, and Tags are build tags.
 	Args, Tags []string
+	// Cluster gives the test binary a whole cluster through KUBECONFIG, and kubectl. ClusterFile implies it, and names a
+	// scenario whose controllers, nodes and pod rules the cluster has, in its first variant.
+	Cluster     bool
+	ClusterFile string
 	// Stalls keeps goroutines of the test binary waiting now and then, as a loaded machine does.
 	Stalls bool
 	// StallAt has stalls come only at these places, which [ShrinkTest] finds, and there more often.
@@ -42,6 +47,9 @@ type TestOptions struct {
 	Out         string
 	Progress    io.Writer
 	OnResult    func(Result)
+
+	// cluster is nil unless one is wanted.
+	cluster *variants.Chosen
 }
 
 // Test runs Go test packages in virtual time, with the caller's environment and files. A suite that uses
@@ -90,6 +98,9 @@ func (o *TestOptions) inSession(ctx context.Context, packages []string, work fun
 	if len(packages) == 0 {
 		packages = []string{"."}
 	}
+	if err := o.chooseCluster(); err != nil {
+		return err
+	}
 	session, err := Open(ctx, common)
 	if err != nil {
 		return err
@@ -126,6 +137,9 @@ func (s *Session) buildSuite(ctx context.Context, pkg build.TestPackage, options
 			one.Assets[name], b.err = program.Path, cmp.Or(b.err, err)
 			b.builds = append(b.builds, trace.Build{Name: name, Version: controller.Source.Version, Fingerprint: program.Fingerprint})
 		}
+	}
+	if options.cluster != nil && b.err == nil {
+		b.err = s.addCluster(ctx, b, one, *options.cluster)
 	}
 	b.runner = &suite.Runner{Suite: one, NewFolder: s.workspace.newFolder, Fork: options.Seeds > 1 && !options.Cold, Progress: options.Progress}
 	return b
@@ -171,7 +185,10 @@ func (b *builtSuite) trial(seed uint64, options TestOptions) suite.Trial {
 func (b *builtSuite) named(seed uint64, options TestOptions) Result {
 	return Result{
 		Scenario: b.pkg.ImportPath, Seed: seed, Clock: string(Virtual), Builds: b.builds, Stalls: options.Stalls,
-		Suite: &reports.Suite{Package: b.pkg.Argument, Args: options.Args, Tags: options.Tags, StallAt: options.StallAt, Specs: []reports.Spec{}},
+		Suite: &reports.Suite{
+			Package: b.pkg.Argument, Args: options.Args, Tags: options.Tags, StallAt: options.StallAt,
+			Cluster: options.cluster != nil, ClusterFile: options.ClusterFile, Specs: []reports.Spec{},
+		},
 		Steps: []reports.Step{}, Faults: []reports.Fault{}, Awaits: []reports.Await{}, Conditions: []reports.Condition{},
 	}
 }

@@ -2,13 +2,9 @@ package sim
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/machine/child"
 	"github.com/lockstep/lockstep/internal/play/host"
-	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -45,28 +41,17 @@ func (s *Session) stayUp(ctx context.Context, chosen []variants.Chosen, options 
 	}
 	simulation := host.New(&tasks[0].cluster.recipe, dir, child.AnyCore)
 	defer simulation.Close()
-	wasUp := false
+	var kubeconfig []byte
 	if err = simulation.Boot(ctx); err == nil {
-		err = simulation.StayUp(ctx, *tasks[0].run, func(kubeconfig []byte) error {
-			wasUp = true
-			return ready(Live{Kubeconfig: kubeconfig, LogDir: simulation.LogDir()})
-		})
+		kubeconfig, err = simulation.Up(ctx, *tasks[0].run)
 	}
-	if wasUp && ctx.Err() != nil {
-		return nil
+	if err == nil {
+		if err = ready(Live{Kubeconfig: kubeconfig, LogDir: simulation.LogDir()}); err == nil {
+			_, err = simulation.Next(ctx)
+		}
+		if ctx.Err() != nil {
+			return nil
+		}
 	}
-	return withLog(simulation, err)
-}
-
-// withLog adds the last words of the process that is to blame, as a report would show them.
-func withLog(simulation *host.Simulation, err error) error {
-	failure, ok := errors.AsType[*host.Failure](err)
-	if !ok {
-		return err
-	}
-	log, _ := simulation.LogExcerpt(failure.Process)
-	if log = text.Redact(log); strings.TrimSpace(log) == "" {
-		return err
-	}
-	return fmt.Errorf("%w\n%s", err, log)
+	return simulation.WithLog(err)
 }

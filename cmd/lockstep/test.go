@@ -2,7 +2,10 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
+	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +24,8 @@ func testCommand() *cobra.Command {
 		Long: `Run the tests of Go packages as they are, in simulated time: the same seed gives the same run.
 envtest starts Lockstep's etcd and API server. Packages are named as for go test, or as
 MODULE@VERSION/PATH.
+
+With --cluster, the tests find a whole cluster through KUBECONFIG, as they would find kind's.
 
 With --stalls, goroutines are kept waiting now and then, as on a loaded CI machine. That brings
 out flakes, and lockstep shrink names the stalls that cause one.`,
@@ -46,9 +51,34 @@ func registerSuiteFlags(command *cobra.Command, options *sim.TestOptions) {
 	flags := command.Flags()
 	flags.BoolVar(&options.Stalls, "stalls", false, "keep goroutines of the test binary waiting now and then")
 	flags.StringArrayVar(&options.StallAt, "stall-at", nil, "stall only at this `PLACE`, as lockstep shrink prints it; may be repeated")
+	flags.Var(clusterFlag{options}, "cluster", "give the test binary a whole cluster through KUBECONFIG; --cluster=`FILE` takes that of a scenario")
+	flags.Lookup("cluster").NoOptDefVal = "true"
 	flags.StringSliceVar(&options.Tags, "tags", nil, "build `TAGS` of the test binary, with commas between them")
 	flags.IntVar(&options.Jobs, "jobs", 0, "`N` runs at once (default: to suit the machine)")
 }
+
+// clusterFlag is a switch that may also name a file.
+type clusterFlag struct{ options *sim.TestOptions }
+
+func (clusterFlag) Type() string { return "bool" }
+func (f clusterFlag) String() string {
+	return cmp.Or(f.options.ClusterFile, strconv.FormatBool(f.options.Cluster))
+}
+
+func (f clusterFlag) Set(value string) error {
+	switch value {
+	case "":
+		return errors.New("give a scenario file, or leave the = out")
+	case "true", "false":
+		f.options.Cluster, f.options.ClusterFile = value == "true", ""
+	default:
+		f.options.ClusterFile = value
+	}
+	return nil
+}
+
+// IsBoolFlag keeps a default out of the help.
+func (clusterFlag) IsBoolFlag() bool { return true }
 
 // splitAtDash parts a command's own arguments from the flags of the test binary.
 func splitAtDash(command *cobra.Command, args []string) (own, passedOn []string) {
@@ -67,6 +97,9 @@ func test(command *cobra.Command, args []string, options sim.TestOptions) error 
 	}
 	printer := terminal.New(command.OutOrStdout())
 	args, options.Args = splitAtDash(command, args)
+	if i := slices.IndexFunc(args, func(arg string) bool { return filepath.Ext(arg) == ".yaml" }); i >= 0 && options.Cluster {
+		return badinput.Errorf("%s is not a Go package; did you mean --cluster=%[1]s?", args[i])
+	}
 	options.Progress, options.OnResult = command.ErrOrStderr(), printer.RunLine
 	report, err := sim.Test(command.Context(), args, options)
 	if len(report.Runs) == 0 {

@@ -27,7 +27,7 @@ func upCommand() *cobra.Command {
 a kubeconfig, and wait for Ctrl-C. None of the scenario's steps is played. Of its variants the first
 is taken. Without a scenario there are three nodes and no other controller.
 
-Containers are simulated, so kubectl logs, exec and port-forward have nothing to reach.`,
+Containers are simulated: kubectl logs and exec reach a shell in memory, and port-forward nothing.`,
 		Example: `  lockstep up library:kueue/admission
   kubectl --kubeconfig lockstep-out/kubeconfig get clusterqueues`,
 		Args: cobra.MaximumNArgs(1),
@@ -70,9 +70,7 @@ func (s *selection) loadOne(command *cobra.Command, paths []string) (scenarios.S
 		if err != nil {
 			return scenarios.Scenario{}, sim.Options{}, badinput.Mark(err)
 		}
-		// A scenario needs a step, even one that is never played.
-		plain := scenarios.Scenario{Name: "up", Steps: []scenarios.Step{{Expect: &scenarios.Check{Selector: scenarios.Selector{Object: "nodes"}}}}}
-		return plain, sim.Options{Variant: s.variant, Sources: sources, Progress: command.ErrOrStderr()}, nil
+		return variants.Plain("up"), sim.Options{Variant: s.variant, Sources: sources, Progress: command.ErrOrStderr()}, nil
 	}
 	loaded, options, err := s.load(command, paths)
 	if err != nil {

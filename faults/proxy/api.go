@@ -6,17 +6,21 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/httpstream"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
-// APIOptions configures [NewAPI]. All but Answered, Writing and RivalToken are required.
+// APIOptions configures [NewAPI]. Those from Answered on are optional.
 type APIOptions struct {
 	Faults   *faults.Set
 	Recorder trace.Recorder
@@ -38,6 +42,10 @@ type APIOptions struct {
 	Writing func(request *faults.Request, held bool) (answered func(request *faults.Request, code int))
 	// RivalToken is the bearer token of the rival in a conflict. The default is the caller's own.
 	RivalToken string
+	// Issued is told of each token that the server gives out, before the caller has it. It must not block.
+	Issued func(to, token string)
+	// UpgradeTransport carries exec and its kin, and must speak HTTP/1.1. The default is Transport.
+	UpgradeTransport http.RoundTripper
 }
 
 // Rival is the [trace.Request.From] of the write that causes a conflict.
@@ -83,8 +91,12 @@ func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case err != nil:
 		panic(http.ErrAbortHandler)
-	case call.answer.stream != nil:
+	case call.answer.code == http.StatusSwitchingProtocols:
+		call.answer.relayUpgraded(w)
+	case call.answer.stream != nil && call.request.Verb == "watch":
 		call.relayWatch(w)
+	case call.answer.stream != nil:
+		call.answer.relayBytes(w)
 	default:
 		call.answer.write(w)
 	}
@@ -130,8 +142,28 @@ func (c *apiCall) send() (err error) {
 	}
 	target := *c.in.URL
 	target.Scheme, target.Host = c.Upstream.Scheme, c.Upstream.Host
-	c.answer, err = forward(c.Transport, c.in, &target, c.body, c.request.Verb == "watch")
+	transport := c.Transport
+	if httpstream.IsUpgradeRequest(c.in) && c.UpgradeTransport != nil {
+		transport = c.UpgradeTransport
+	}
+	c.answer, err = forward(transport, c.in, &target, c.body, c.request.Verb == "watch" || c.followsLog())
+	c.tellOfToken()
 	return err
+}
+
+func (c *apiCall) followsLog() bool {
+	follow, _ := strconv.ParseBool(c.in.URL.Query().Get("follow"))
+	return follow && c.request.Subresource == "log"
+}
+
+func (c *apiCall) tellOfToken() {
+	if c.Issued == nil || c.request.Resource != "serviceaccounts" || c.request.Subresource != "token" || c.answer.code != http.StatusCreated {
+		return
+	}
+	var issued authenticationv1.TokenRequest
+	if _, _, err := scheme.Codecs.UniversalDeserializer().Decode(c.answer.body, nil, &issued); err == nil {
+		c.Issued(c.request.From, issued.Status.Token)
+	}
 }
 
 // writeAsRival annotates the object itself, since a subresource may ignore changes to metadata.

@@ -13,6 +13,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/httpstream"
 )
 
 // maxBody is far above what the API server accepts, so that its own limit is the one callers meet. It
@@ -22,7 +23,7 @@ const maxBody = 64 << 20
 // errUnreachable stands for every error of a transport, whose text would name addresses.
 var errUnreachable = errors.New("the server could not be reached, or broke the connection")
 
-// answer is a server's response. It has a stream instead of a body if it is an open watch.
+// answer is a server's response. It has a stream instead of a body if it stays open, as a watch does.
 type answer struct {
 	code   int
 	header http.Header
@@ -56,9 +57,12 @@ func readAll(r io.Reader, length int64) ([]byte, error) {
 }
 
 // forward sends a copy of in to target.
-func forward(transport http.RoundTripper, in *http.Request, target *url.URL, body []byte, isWatch bool) (answer, error) {
+func forward(transport http.RoundTripper, in *http.Request, target *url.URL, body []byte, staysOpen bool) (answer, error) {
 	out := (&http.Request{Method: in.Method, URL: target, Header: in.Header.Clone()}).WithContext(in.Context())
 	dropHopHeaders(out.Header)
+	if httpstream.IsUpgradeRequest(in) {
+		out.Header["Connection"], out.Header["Upgrade"] = in.Header["Connection"], in.Header["Upgrade"]
+	}
 	// Answers are read here, and compressing them would only cost time.
 	out.Header.Set("Accept-Encoding", "identity")
 	if len(body) > 0 {
@@ -70,9 +74,13 @@ func forward(transport http.RoundTripper, in *http.Request, target *url.URL, bod
 	if err != nil {
 		return answer{}, transportError(in)
 	}
-	dropHopHeaders(response.Header)
 	result := answer{code: response.StatusCode, header: response.Header}
-	if isWatch && result.code == http.StatusOK {
+	if result.code == http.StatusSwitchingProtocols {
+		result.stream = response.Body
+		return result, nil
+	}
+	dropHopHeaders(result.header)
+	if staysOpen && result.code == http.StatusOK {
 		result.stream = response.Body
 		return result, nil
 	}

@@ -33,6 +33,9 @@ func (b *Builder) fromSources(ctx context.Context, sources fs.FS, pkg string) (P
 	if err != nil {
 		return Program{}, err
 	}
+	if files["go.mod"], files["go.sum"], err = withPinnedVersions(files["go.mod"], files["go.sum"]); err != nil {
+		return Program{}, err
+	}
 	parts := []string{"director", b.toolchain.Fingerprint}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		parts = append(parts, name, string(files[name]))
@@ -48,6 +51,29 @@ func (b *Builder) fromSources(ctx context.Context, sources fs.FS, pkg string) (P
 		}
 		return c, nil
 	})
+}
+
+// withPinnedVersions takes each library in the control plane's version, so that the two share their compiled packages.
+func withPinnedVersions(mod, sum []byte) (pinnedMod, pinnedSum []byte, err error) {
+	own, err := modfile.Parse("go.mod", mod, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	pinText, err := pins.ReadFile("pins/default.mod")
+	if err != nil {
+		return nil, nil, err
+	}
+	pin, err := modfile.Parse("default.mod", pinText, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, pinned := range pin.Require {
+		if slices.ContainsFunc(own.Require, func(r *modfile.Require) bool { return r.Mod.Path == pinned.Mod.Path && r.Mod != pinned.Mod }) {
+			mod = fmt.Appendf(mod, "replace %[1]s => %[1]s %[2]s\n", pinned.Mod.Path, pinned.Mod.Version)
+		}
+	}
+	sums, err := pinnedSums()
+	return mod, append(sum, sums...), err
 }
 
 // neededFiles returns, by path, the files of a module that go into one of its packages. A change to any

@@ -44,6 +44,14 @@ func (b *Builder) fromModule(ctx context.Context, controller reconcilers.Control
 		return Program{}, err
 	}
 
+	// A pin has all that kubectl needs of Kubernetes, and the go command adds the rest.
+	lent := !pinned && c.pkg == kubernetesModule+"/cmd/kubectl"
+	if lent {
+		if files, lent, err = findPin(target, ""); err != nil {
+			return Program{}, err
+		}
+	}
+
 	key := keyOf("module", b.toolchain.Fingerprint, target.String(), c.settings(), string(files.mod), string(files.sum), patch.digest())
 	r := record{Name: controller.Name, Source: c.pkg + "@" + target.Version + patch.suffix()}
 	expectation := firstBuildTime
@@ -58,7 +66,7 @@ func (b *Builder) fromModule(ctx context.Context, controller reconcilers.Control
 		if !pinned || patch.touches("go.mod") {
 			c.mod = "mod"
 		}
-		if !pinned {
+		if !pinned && !lent {
 			if files, err = b.deriveFiles(ctx, work, target); err != nil {
 				return c, err
 			}

@@ -6,21 +6,6 @@ import (
 	"strings"
 )
 
-// Callers are the names under which the controllers of kube-controller-manager v1.35 make requests.
-var Callers = strings.Fields(`
-	attachdetach-controller bootstrap-signer certificate-controller clusterrole-aggregation-controller
-	controller-discovery cronjob-controller daemon-set-controller deployment-controller
-	device-taint-eviction-controller disruption-controller endpoint-controller endpointslice-controller
-	endpointslicemirroring-controller ephemeral-volume-controller expand-controller generic-garbage-collector
-	horizontal-pod-autoscaler job-controller kube-apiserver-serving-clustertrustbundle-publisher leader-election
-	legacy-service-account-token-cleaner metadata-informers namespace-controller node-controller
-	persistent-volume-binder pod-garbage-collector podcertificaterequestcleaner pv-protection-controller
-	pvc-protection-controller replicaset-controller replication-controller resource-claim-controller
-	resourcequota-controller root-ca-cert-publisher selinux-warning-controller service-account-controller
-	service-cidrs-controller shared-informers statefulset-controller storage-version-garbage-collector
-	storage-version-migrator-controller token-cleaner tokens-controller ttl-after-finished-controller ttl-controller
-	validatingadmissionpolicy-status-controller volumeattributesclass-protection-controller`)
-
 // Word is a value that a status can have under the key type, reason or phase.
 type Word struct {
 	Key  string `json:"key"`
@@ -45,7 +30,8 @@ var vocabulary = map[string]map[string]string{
 		"reason": `Unschedulable SchedulingGated SchedulerError TerminationByKubelet PreemptionByScheduler DeletionByTaintManager
 			DeletionByPodGC EvictionByEvictionAPI PodCompleted PodFailed ContainersNotReady ContainersNotInitialized
 			ReadinessGatesNotReady Completed Error OOMKilled CrashLoopBackOff ErrImagePull ImagePullBackOff ContainerCreating
-			PodInitializing Evicted DeadlineExceeded`,
+			PodInitializing Evicted DeadlineExceeded InvalidImageName CreateContainerConfigError ContainerStatusUnknown
+			Infeasible Deferred NodePorts`,
 		"phase": "Pending Running Succeeded Failed Unknown",
 	},
 	"Node": {

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -15,10 +16,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/ptr"
 
 	"github.com/lockstep/lockstep/internal/kube/node"
+	"github.com/lockstep/lockstep/internal/kube/node/storage"
 	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/scenarios"
 )
 
 const (
@@ -35,9 +39,10 @@ const (
 func (c *Cluster) Boot(lifetime, ctx context.Context) error {
 	c.serveProxies(lifetime)
 	for _, stage := range []func() error{
+		func() error { return c.startStorage(ctx) },
+		func() error { return c.startKubelets(lifetime, ctx) },
 		func() error { return c.startPrograms(ctx) },
 		func() error { return c.startObserver(lifetime) },
-		func() error { return c.startKubelets(lifetime, ctx) },
 		func() error { return c.awaitDefaultAccount(ctx) },
 		func() error { return c.warm(ctx) },
 	} {
@@ -48,16 +53,18 @@ func (c *Cluster) Boot(lifetime, ctx context.Context) error {
 	return nil
 }
 
-// startPrograms returns when every replica is ready, leaders are elected, and the controllers have gone quiet.
-func (c *Cluster) startPrograms(ctx context.Context) error {
+// startStorage starts etcd and the API server, and installs the programs' manifests.
+func (c *Cluster) startStorage(ctx context.Context) error {
 	for _, name := range []string{reconcilers.Etcd, reconcilers.APIServer} {
 		if err := c.startAll(ctx, c.program(name).replicas); err != nil {
 			return err
 		}
 	}
-	if err := c.install(ctx); err != nil {
-		return err
-	}
+	return c.install(ctx)
+}
+
+// startPrograms returns when every replica is ready, leaders are elected, and the controllers have gone quiet.
+func (c *Cluster) startPrograms(ctx context.Context) error {
 	var clients []*replica
 	for _, p := range c.programs {
 		if !p.isStorage() {
@@ -85,7 +92,7 @@ func (c *Cluster) startPrograms(ctx context.Context) error {
 func (c *Cluster) awaitLeader(ctx context.Context, p *program) error {
 	var timeToCampaign time.Duration
 	c.change(func() {
-		if p.replicas[0].controller.Lease != "" && !p.skipsElection() {
+		if p.replicas[0].controller.Lease != "" && flagValue(p.replicas[0].controller.Args, "--leader-elect") != "false" {
 			timeToCampaign = campaignTimeout
 		}
 	})
@@ -136,11 +143,17 @@ func (c *Cluster) startObserver(ctx context.Context) error {
 func (c *Cluster) startKubelets(lifetime, booting context.Context) error {
 	config := c.restConfig(Kubelet, c.proxyURL())
 	config.ContentType = runtime.ContentTypeProtobuf
+	config.Wrap(node.Impersonation(c.kubeletGroups()...))
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return err
 	}
-	c.Kubelets = node.New(client, c.clock)
+	options := node.Options{Client: client, Clock: c.clock, Unmodelled: c.options.Unmodelled}
+	options.Nodes, options.Pods = firstAddresses(c.options.RealClock)
+	c.Kubelets = node.New(options)
+	if err := c.serveGateway(lifetime); err != nil {
+		return err
+	}
 	started := make(chan error, 1)
 	go func() { started <- c.Kubelets.Start(lifetime) }()
 	select {
@@ -156,6 +169,24 @@ func (c *Cluster) awaitDefaultAccount(ctx context.Context) error {
 	account := observe.Key{Kind: schema.GroupKind{Kind: "ServiceAccount"}, Namespace: metav1.NamespaceDefault, Name: "default"}
 	if err := c.Observer.Wait(ctx, func(state *observe.State) bool { return state.Get(account) != nil }); err != nil {
 		return fmt.Errorf("waiting for the default ServiceAccount: %w", err)
+	}
+	return nil
+}
+
+// MakeRoomFor deletes the default StorageClass if a step brings one of its name, since most fields cannot be changed.
+func (c *Cluster) MakeRoomFor(ctx context.Context, steps []scenarios.Step) error {
+	for _, step := range steps {
+		for _, manifest := range ptr.Deref(step.Apply, nil) {
+			var object metav1.PartialObjectMetadata
+			if json.Unmarshal(manifest.Object, &object) != nil || object.Kind != "StorageClass" || object.Name != storage.DefaultClass {
+				continue
+			}
+			client, err := kubernetes.NewForConfig(c.DirectConfig())
+			if err != nil {
+				return err
+			}
+			return client.StorageV1().StorageClasses().Delete(ctx, storage.DefaultClass, metav1.DeleteOptions{})
+		}
 	}
 	return nil
 }

@@ -11,7 +11,9 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
+	"strings"
 	"sync"
 	"time"
 
@@ -48,6 +50,8 @@ type Options struct {
 	// Recorder gets the traffic, and each change in the life of a replica.
 	Recorder trace.Recorder
 	Requests Requests
+	// Unmodelled is as in [node.Options].
+	Unmodelled func(string)
 	// Fail is told of what ends the cluster, such as a [*ProcessError]. It must not block.
 	Fail func(error)
 }
@@ -63,13 +67,16 @@ type Cluster struct {
 	network   Network
 	authority *authority
 
-	apiListener, webhookListener  net.Listener
-	proxyCertificate              tls.Certificate
-	etcdAddress, apiServerAddress netip.AddrPort
+	apiListener, webhookListener, egressListener net.Listener
+	apiAddress                                   netip.AddrPort
+	proxyCertificate                             tls.Certificate
+	etcdAddress, apiServerAddress                netip.AddrPort
 
 	programs   []*program
 	replicas   map[string]*replica
 	identities []identity
+	// issued has the caller who asked for each token that the API server has given out.
+	issued sync.Map
 
 	mu sync.Mutex
 	// changed is closed and replaced whenever something that can be waited for has changed.
@@ -77,6 +84,9 @@ type Cluster struct {
 	booted      bool
 	lastRequest time.Time
 	restarts    int
+	// apiProxy is nil while the API server is down, and openAPIProxy before the boot.
+	apiProxy     *http.Server
+	openAPIProxy func()
 }
 
 // New prepares a cluster and opens the proxies' ports. Nothing runs before [Cluster.Boot].
@@ -86,7 +96,7 @@ func New(plan link.Plan, options Options) (*Cluster, error) {
 		replicas: map[string]*replica{}, changed: make(chan struct{}),
 		identities: []identity{administrator(installer, installer), administrator(Kubelet, Kubelet), administrator(Scenario, Scenario)},
 	}
-	for _, prepare := range []func() error{c.prepareProxies, func() error { return c.addPrograms(plan) }, c.prepareStorage} {
+	for _, prepare := range []func() error{c.prepareProxies, func() error { return c.addPrograms(plan) }, c.prepareControlPlane} {
 		if err := prepare(); err != nil {
 			c.Close()
 			return nil, err
@@ -97,7 +107,7 @@ func New(plan link.Plan, options Options) (*Cluster, error) {
 
 // Close gives up the cluster's ports. It leaves the processes to the host.
 func (c *Cluster) Close() {
-	for _, listener := range []net.Listener{c.apiListener, c.webhookListener} {
+	for _, listener := range []net.Listener{c.apiListener, c.webhookListener, c.egressListener} {
 		if listener != nil {
 			listener.Close()
 		}
@@ -123,7 +133,11 @@ func (c *Cluster) prepareProxies() (err error) {
 	if c.webhookListener, err = c.network.listen(); err != nil {
 		return fmt.Errorf("opening the webhook proxy's port: %w", err)
 	}
-	pair, err := c.authority.issue("lockstep-proxy", addressOf(c.apiListener).Addr())
+	if c.egressListener, err = c.network.listen(); err != nil {
+		return fmt.Errorf("opening the port that leads to the nodes: %w", err)
+	}
+	c.apiAddress = addressOf(c.apiListener)
+	pair, err := c.authority.issue("lockstep-proxy", c.apiAddress.Addr())
 	if err != nil {
 		return err
 	}
@@ -159,29 +173,36 @@ func (c *Cluster) addPrograms(plan link.Plan) error {
 	return nil
 }
 
-// prepareStorage finds etcd and the API server, and gives the latter its tokens and signing key.
-func (c *Cluster) prepareStorage() (err error) {
-	apiServer := c.program(reconcilers.APIServer)
+// prepareControlPlane finds etcd and the API server, and hands out the files that only the control plane has.
+func (c *Cluster) prepareControlPlane() (err error) {
+	apiServer, manager := c.program(reconcilers.APIServer), c.program(reconcilers.ControllerManager)
 	c.etcdAddress = c.program(reconcilers.Etcd).replicas[0].address(etcdPort)
 	c.apiServerAddress = apiServer.replicas[0].address(apiServerPort)
 	if apiServer.certFiles["tokens.csv"], err = tokenFile(c.identities); err != nil {
 		return fmt.Errorf("writing the token file: %w", err)
 	}
-	_, apiServer.certFiles["service-account.key"], err = newKey()
+	apiServer.certFiles[egressFile] = fmt.Appendf(nil, egressConfig, addressOf(c.egressListener))
+	_, signingKey, err := newKey()
+	apiServer.certFiles["service-account.key"], manager.certFiles["service-account.key"] = signingKey, signingKey
+	manager.certFiles["ca.key"] = c.authority.keyPEM
 	return err
 }
 
 // EtcdURL is where etcd takes requests.
 func (c *Cluster) EtcdURL() string { return "http://" + c.etcdAddress.String() }
 
-// Caller returns who holds a bearer token: a replica, [Kubelet] or [Scenario].
+// Caller returns who holds a bearer token: a replica, [Kubelet] or [Scenario]. A token that the API server issued
+// is its asker's, and any other that looks like a service account's is left for the API server to judge.
 func (c *Cluster) Caller(token string) (name string, known bool) {
 	for _, id := range c.identities {
 		if subtle.ConstantTimeCompare([]byte(token), []byte(id.token)) == 1 {
 			return id.name, true
 		}
 	}
-	return "", false
+	if asker, issued := c.issued.Load(token); issued {
+		return asker.(string), true
+	}
+	return serviceAccount, strings.Count(token, ".") == 2
 }
 
 // ScenarioConfig reaches the API proxy as [Scenario].
@@ -206,4 +227,4 @@ func (c *Cluster) restConfig(name, server string) *rest.Config {
 	panic("no identity " + name)
 }
 
-func (c *Cluster) proxyURL() string { return "https://" + addressOf(c.apiListener).String() }
+func (c *Cluster) proxyURL() string { return "https://" + c.apiAddress.String() }

@@ -17,6 +17,8 @@ import (
 const (
 	// leaderSuffix follows a program's name and a slash to pick the replica that leads.
 	leaderSuffix = "leader"
+	// takeOverTimeout outlasts a Lease. A fault may keep a replica from winning it.
+	takeOverTimeout = 30 * time.Second
 	// restartDelay stands for a kubelet noticing that a container has ended.
 	restartDelay = time.Second
 )
@@ -65,7 +67,7 @@ func (c *Cluster) Start(ctx context.Context, change scenarios.ProcessChange) err
 	if err != nil {
 		return err
 	}
-	return c.startAll(ctx, replicas)
+	return c.startAgain(ctx, replicas)
 }
 
 // Restart ends the named replicas, all at once, and starts them again. It returns when they are ready.
@@ -80,7 +82,20 @@ func (c *Cluster) Restart(ctx context.Context, change scenarios.ProcessChange) e
 	if err := c.stopAll(ctx, replicas, change.Graceful); err != nil {
 		return err
 	}
-	return c.startAll(ctx, replicas)
+	return c.startAgain(ctx, replicas)
+}
+
+// startAgain also waits for a lone controller manager or scheduler to lead, which takes until its old Lease has run out.
+func (c *Cluster) startAgain(ctx context.Context, replicas []*replica) error {
+	if err := c.startAll(ctx, replicas); err != nil {
+		return err
+	}
+	_, err := c.waitAtMost(ctx, takeOverTimeout, func() bool { return !replicas[0].program.awaitsLease() })
+	return err
+}
+
+func (p *program) awaitsLease() bool {
+	return p.leadsAlone() && p.leader == nil && p.replicas[0].isReady()
 }
 
 // Pause keeps the named replicas from running for a while, and returns at once.
@@ -148,7 +163,7 @@ func (c *Cluster) Recovering() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, r := range c.replicas {
-		if p := r.process; r.cancelRestart != nil || p != nil && (p.restartAfter > 0 || !p.ready && !p.signalled) {
+		if p := r.process; r.cancelRestart != nil || r.program.awaitsLease() || p != nil && (p.restartAfter > 0 || !p.ready && !p.signalled) {
 			return true
 		}
 	}

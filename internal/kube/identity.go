@@ -2,11 +2,14 @@ package kube
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/csv"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/rest"
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 	"sigs.k8s.io/yaml"
@@ -23,6 +26,9 @@ const (
 	installer = "lockstep"
 )
 
+// serviceAccount is the caller with a token from a Secret.
+const serviceAccount = "serviceaccount"
+
 // identity is who a caller is to the proxy (name) and to the API server (user). Both go by the token.
 type identity struct {
 	name, token string
@@ -30,14 +36,17 @@ type identity struct {
 	groups      []string
 }
 
-func administrator(name, user string) identity {
-	return identity{name: name, token: rand.Text(), user: user, groups: []string{"system:masters"}}
+func administrator(name, userName string) identity {
+	return identity{name: name, token: rand.Text(), user: userName, groups: []string{user.SystemPrivilegedGroup}}
 }
 
 // replicaIdentity makes a replica act as its program's service account, so that missing RBAC rules show.
-func replicaIdentity(replica, program string, account types.NamespacedName) identity {
-	switch {
-	case program == reconcilers.ControllerManager || program == reconcilers.Scheduler:
+func replicaIdentity(replica string, controller reconcilers.Controller, account types.NamespacedName) identity {
+	switch program := controller.Name; {
+	case program == reconcilers.Scheduler, program == reconcilers.ControllerManager && flagValue(controller.Args, "--use-service-account-credentials") == "true":
+		return identity{name: replica, token: rand.Text(), user: "system:" + program}
+	case program == reconcilers.ControllerManager:
+		// All its controllers act as this one user.
 		return administrator(replica, "system:"+program)
 	case account.Name == "":
 		return administrator(replica, program)
@@ -47,6 +56,27 @@ func replicaIdentity(replica, program string, account types.NamespacedName) iden
 		user:   "system:serviceaccount:" + account.Namespace + ":" + account.Name,
 		groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + account.Namespace},
 	}
+}
+
+// flagValue returns the last one. It is "true" for a flag that has none, and "" for one that is not there.
+func flagValue(args []string, flag string) string {
+	for _, arg := range slices.Backward(args) {
+		if name, value, _ := strings.Cut(arg, "="); name == flag {
+			return cmp.Or(value, "true")
+		}
+	}
+	return ""
+}
+
+// kubeletGroups makes kubelets administrators if nothing else would authorize them.
+func (c *Cluster) kubeletGroups() []string {
+	authorizes := func(arg string) bool {
+		return strings.HasPrefix(arg, "--authorization-mode=") && strings.Contains(arg, "Node")
+	}
+	if slices.ContainsFunc(c.program(reconcilers.APIServer).replicas[0].controller.Args, authorizes) {
+		return nil
+	}
+	return []string{user.SystemPrivilegedGroup}
 }
 
 // tokenFile returns the API server's --token-auth-file.

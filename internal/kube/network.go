@@ -14,6 +14,8 @@ var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 type Network interface {
 	// listen opens a port of the director's.
 	listen() (net.Listener, error)
+	// gateway returns where connections to simulated addresses arrive, or nil if they do not.
+	gateway() (net.Listener, error)
 	// newHost returns the address of another replica.
 	newHost() netip.Addr
 	// reserve returns a port, which nobody else gets before release is called.
@@ -40,6 +42,10 @@ func (n *simulatedNetwork) listen() (net.Listener, error) {
 	return net.Listen("tcp4", netip.AddrPortFrom(link.DirectorAddress, port).String())
 }
 
+func (*simulatedNetwork) gateway() (net.Listener, error) {
+	return net.Listen("tcp4", link.GatewayAddress.String())
+}
+
 func (n *simulatedNetwork) newHost() netip.Addr {
 	host := n.nextHost
 	n.nextHost = host.Next()
@@ -58,6 +64,8 @@ func (loopbackNetwork) listen() (net.Listener, error) {
 	return net.Listen("tcp4", netip.AddrPortFrom(loopback, 0).String())
 }
 
+func (loopbackNetwork) gateway() (net.Listener, error) { return nil, nil }
+
 func (loopbackNetwork) newHost() netip.Addr { return loopback }
 
 func (n loopbackNetwork) reserve() (uint16, func(), error) {
@@ -71,4 +79,20 @@ func (n loopbackNetwork) reserve() (uint16, func(), error) {
 func addressOf(listener net.Listener) netip.AddrPort {
 	address := listener.Addr().(*net.TCPAddr).AddrPort()
 	return netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
+}
+
+// Under the real clock, simulated addresses lie in 240.0.0.0/4, which is reserved. The usual ones may be in use on
+// the machine's own network.
+var reservedRanges = map[string]string{
+	"--advertise-address=10.0.0.1":            "--advertise-address=240.0.0.1",
+	"--service-cluster-ip-range=10.96.0.0/16": "--service-cluster-ip-range=240.96.0.0/16",
+}
+
+// firstAddresses returns those after which nodes and pods are counted.
+func firstAddresses(realClock bool) (nodes, pods netip.Addr) {
+	var first byte = 10
+	if realClock {
+		first = 240
+	}
+	return netip.AddrFrom4([4]byte{first, 1}), netip.AddrFrom4([4]byte{first, 128})
 }

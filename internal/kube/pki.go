@@ -18,14 +18,14 @@ import (
 type authority struct {
 	certificate *x509.Certificate
 	key         *ecdsa.PrivateKey
-	pem         []byte
+	pem, keyPEM []byte
 }
 
 // keyPair is a certificate and its key, in PEM.
 type keyPair struct{ certificate, key []byte }
 
 func newAuthority(now time.Time) (*authority, error) {
-	key, _, err := newKey()
+	key, keyPEM, err := newKey()
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func newAuthority(now time.Time) (*authority, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the CA certificate: %w", err)
 	}
-	return &authority{certificate: certificate, key: key, pem: certificatePEM(der)}, nil
+	return &authority{certificate: certificate, key: key, pem: certificatePEM(der), keyPEM: keyPEM}, nil
 }
 
 // issue returns a serving certificate for the addresses, and for localhost, where programs probe themselves.

@@ -87,6 +87,7 @@ func (c *Cluster) probeUntilReady(ctx context.Context, r *replica, p *process, a
 		c.change(func() {
 			p.ready, p.notReady = failure == nil, failure
 			if r.process == p && r.isReady() {
+				c.followAPIServerLocked(r)
 				c.record(r, trace.ProcessReady)
 			}
 		})

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/kube/node/network"
 	"github.com/lockstep/lockstep/reconcilers"
 )
 
@@ -90,7 +91,7 @@ func (c *Cluster) newProgram(plan link.Program) (*program, error) {
 	for i := range max(plan.Replicas, 1) {
 		name := p.name + "/" + strconv.Itoa(i)
 		r := &replica{
-			name: name, program: p, controller: plan.Controller, identity: replicaIdentity(name, p.name, account),
+			name: name, program: p, controller: plan.Controller, identity: replicaIdentity(name, plan.Controller, account),
 			host: c.network.newHost(), ports: map[string]uint16{},
 		}
 		if err := c.reservePorts(r); err != nil {
@@ -112,10 +113,11 @@ func (p *program) isStorage() bool {
 	return p.name == reconcilers.Etcd || p.name == reconcilers.APIServer
 }
 
-// skipsElection reports whether p is a part of the control plane that has no rival. Renewing its Lease
-// would only make idle time expensive.
-func (p *program) skipsElection() bool {
-	return len(p.replicas) == 1 && (p.name == reconcilers.ControllerManager || p.name == reconcilers.Scheduler)
+// leadsAlone reports whether p is a part of the control plane that does no work until its one replica has won its Lease.
+func (p *program) leadsAlone() bool {
+	controller := p.replicas[0].controller
+	return len(p.replicas) == 1 && (p.name == reconcilers.ControllerManager || p.name == reconcilers.Scheduler) &&
+		controller.Lease != "" && flagValue(controller.Args, "--leader-elect") != "false"
 }
 
 // reservePorts finds a port for each variable that has none yet.
@@ -174,8 +176,13 @@ func (c *Cluster) command(r *replica) (start link.Start, readyURL string, err er
 			start.Args[i] = cmp.Or(quickEtcdTimers[arg], arg)
 		}
 	}
-	if r.program.skipsElection() {
-		start.Args = slices.Insert(start.Args, 0, "--leader-elect=false")
+	if r.program.name == reconcilers.APIServer {
+		start.Args = slices.Insert(start.Args, 0, "--egress-selector-config-file="+path.Join(certDir, egressFile))
+		for i, arg := range start.Args {
+			if c.options.RealClock {
+				start.Args[i] = cmp.Or(reservedRanges[arg], arg)
+			}
+		}
 	}
 	start.Files, err = c.files(r, controller)
 	return start, controller.Ready, err
@@ -187,7 +194,7 @@ func (c *Cluster) environment(r *replica, controller reconcilers.Controller) []s
 		values["KUBECONFIG"] = kubeconfigFile
 		// Without a root of its own, a program would pair this address with the machine's token.
 		if r.program.ownRoot {
-			proxy := addressOf(c.apiListener)
+			proxy := c.apiAddress
 			values["KUBERNETES_SERVICE_HOST"] = proxy.Addr().String()
 			values["KUBERNETES_SERVICE_PORT"] = strconv.Itoa(int(proxy.Port()))
 		}
@@ -221,6 +228,9 @@ func (c *Cluster) files(r *replica, controller reconcilers.Controller) (map[stri
 	}
 	if files[kubeconfigFile], err = r.identity.kubeconfig(c.proxyURL(), c.authority.pem, p.namespace); err != nil {
 		return nil, fmt.Errorf("writing the kubeconfig: %w", err)
+	}
+	if !c.options.RealClock {
+		files["etc/resolv.conf"] = network.ResolvConf(p.namespace)
 	}
 	if p.ownRoot {
 		files[serviceAccountDir+"/token"] = []byte(r.identity.token)

@@ -9,10 +9,12 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/clock"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/reconcilers"
 )
 
 var _ = Describe("A replica's command", func() {
@@ -67,8 +69,17 @@ var _ = Describe("A replica's command", func() {
 		Expect(commandOf(b, "plain/0").Env).To(Equal([]string{"KUBECONFIG=kubeconfig"}))
 	})
 
-	It("spares a lone scheduler its election", func() {
-		Expect(commandOf(newBench(), "kube-scheduler/0").Args[0]).To(Equal("--leader-elect=false"))
+	It("uses reserved addresses under the real clock", func() {
+		Expect(commandOf(newBench(), "kube-apiserver/0").Args).To(And(
+			ContainElement("--service-cluster-ip-range=240.96.0.0/16"), Not(ContainElement(ContainSubstring("=10.")))))
+	})
+
+	It("makes the controller manager an administrator only if its controllers have no accounts of their own", func() {
+		manager, err := reconcilers.Lookup(reconcilers.ControllerManager)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(replicaIdentity("m/0", manager, types.NamespacedName{}).groups).To(BeEmpty())
+		manager.Args = append(manager.Args, "--use-service-account-credentials=false")
+		Expect(replicaIdentity("m/0", manager, types.NamespacedName{}).groups).To(ConsistOf("system:masters"))
 	})
 
 	It("replaces the catalogue's slow timers for etcd under the real clock", func() {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/faults/proxy"
+	"github.com/lockstep/lockstep/internal/kube/node/network"
+	"github.com/lockstep/lockstep/reconcilers"
 )
 
 // maxStreams leaves room on one connection for a watch on every resource.
@@ -21,7 +23,8 @@ func (c *Cluster) serveProxies(ctx context.Context) {
 	api := proxy.NewAPI(proxy.APIOptions{
 		Faults: c.options.Faults, Recorder: c.options.Recorder,
 		Upstream: &url.URL{Scheme: "https", Host: c.apiServerAddress.String()}, Transport: c.transport(protocols(true)),
-		Identify: c.Caller, RivalToken: c.DirectConfig().BearerToken,
+		Identify: c.Caller, RivalToken: c.DirectConfig().BearerToken, UpgradeTransport: c.transport(protocols(false)),
+		Issued: func(to, token string) { c.issued.Store(token, to) },
 		Answered: func(request *faults.Request, code int) {
 			c.Saw(request, code)
 			c.options.Requests.Add(request, code)
@@ -39,7 +42,17 @@ func (c *Cluster) serveProxies(ctx context.Context) {
 			}
 		},
 	})
-	c.serve(ctx, "API proxy", c.apiListener, api, protocols(true))
+	c.change(func() {
+		c.apiProxy = c.serve(ctx, "API proxy", c.apiListener, api, protocols(true))
+		c.openAPIProxy = func() {
+			listener, err := net.Listen("tcp4", c.apiAddress.String())
+			if err != nil {
+				c.options.Fail(fmt.Errorf("opening the API proxy's port again: %w", err))
+				return
+			}
+			c.apiProxy = c.serve(ctx, "API proxy", listener, api, protocols(true))
+		}
+	})
 
 	// The API server calls webhooks over HTTP/1.1, except on loopback. This keeps the two clocks alike.
 	webhooks := proxy.NewWebhook(proxy.WebhookOptions{
@@ -48,7 +61,43 @@ func (c *Cluster) serveProxies(ctx context.Context) {
 	c.serve(ctx, "webhook proxy", c.webhookListener, webhooks, protocols(false))
 }
 
-func (c *Cluster) serve(ctx context.Context, name string, listener net.Listener, handler http.Handler, spoken *http.Protocols) {
+// followAPIServerLocked has the API proxy refuse connections from when the API server has ended until it is ready again.
+func (c *Cluster) followAPIServerLocked(r *replica) {
+	switch {
+	case r.program.name != reconcilers.APIServer || c.openAPIProxy == nil:
+	case r.process == nil && c.apiProxy != nil:
+		c.apiProxy.Close()
+		c.apiProxy = nil
+	case r.isReady() && c.apiProxy == nil:
+		c.openAPIProxy()
+	}
+}
+
+// egressConfig has the API server ask the director for each connection to a node, a pod or a Service.
+const egressFile, egressConfig = "egress.yaml", `apiVersion: apiserver.k8s.io/v1beta1
+kind: EgressSelectorConfiguration
+egressSelections:
+  - name: cluster
+    connection:
+      proxyProtocol: HTTPConnect
+      transport:
+        tcp:
+          url: https://%s
+          tlsConfig: {caBundle: certs/ca.crt, clientCert: certs/tls.crt, clientKey: certs/tls.key}
+`
+
+// serveGateway leads the API server to the simulated addresses and, in virtual time, every other program too.
+func (c *Cluster) serveGateway(ctx context.Context) error {
+	gateway := network.Gateway{Network: c.Kubelets.Network, Certificate: c.proxyCertificate}
+	c.serve(ctx, "gateway", c.egressListener, gateway, protocols(false))
+	redirected, err := c.network.gateway()
+	if redirected != nil {
+		go gateway.ServeRedirected(ctx, redirected)
+	}
+	return err
+}
+
+func (c *Cluster) serve(ctx context.Context, name string, listener net.Listener, handler http.Handler, spoken *http.Protocols) *http.Server {
 	server := &http.Server{
 		Handler: handler, TLSConfig: &tls.Config{Certificates: []tls.Certificate{c.proxyCertificate}}, Protocols: spoken,
 		HTTP2: &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
@@ -59,6 +108,7 @@ func (c *Cluster) serve(ctx context.Context, name string, listener net.Listener,
 			c.options.Fail(fmt.Errorf("serving the %s: %w", name, err))
 		}
 	}()
+	return server
 }
 
 // transport keeps its connections for ever, and so needs no timers.

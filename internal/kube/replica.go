@@ -203,6 +203,7 @@ func (c *Cluster) exitedLocked(exit link.Exited) error {
 	p := r.process
 	p.stopProbing()
 	r.process = nil
+	c.followAPIServerLocked(r)
 	if r.program.leader == r {
 		r.program.leader = nil
 	}

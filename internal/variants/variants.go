@@ -127,3 +127,8 @@ func Controllers(run scenarios.Run) []scenarios.ControllerUse {
 	}
 	return append(uses, others...)
 }
+
+// Plain returns a scenario that adds nothing to the control plane. Its step is there because one is needed.
+func Plain(name string) scenarios.Scenario {
+	return scenarios.Scenario{Name: name, Steps: []scenarios.Step{{Expect: &scenarios.Check{Selector: scenarios.Selector{Object: "nodes"}}}}}
+}

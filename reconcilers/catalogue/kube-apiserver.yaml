@@ -25,7 +25,9 @@ args:
   - --tls-cert-file=${CERT_DIR}/tls.crt
   - --tls-private-key-file=${CERT_DIR}/tls.key
   - --token-auth-file=${CERT_DIR}/tokens.csv
-  - --authorization-mode=RBAC
+  - --authorization-mode=Node,RBAC
+  - --enable-admission-plugins=NodeRestriction
+  - --kubelet-preferred-address-types=InternalIP,ExternalIP,Hostname
   - --service-account-issuer=https://kubernetes.default.svc
   - --service-account-key-file=${CERT_DIR}/service-account.key
   - --service-account-signing-key-file=${CERT_DIR}/service-account.key

@@ -20,12 +20,11 @@ args:
   - --kubeconfig=${KUBECONFIG}
   - --v=0
   - --secure-port=0
-  # The others serve networks, volumes and certificates, and would only make idle time expensive.
-  # The flag adds up, so a scenario's args can name more.
-  - --controllers=job-controller,cronjob-controller,ttl-after-finished-controller
-  - --controllers=garbage-collector-controller,namespace-controller,serviceaccount-controller,resourcequota-controller
-  - --controllers=pod-garbage-collector-controller,node-lifecycle-controller,taint-eviction-controller
-  - --controllers=deployment-controller,replicaset-controller,statefulset-controller,daemonset-controller
-  - --controllers=replicationcontroller-controller,disruption-controller,clusterrole-aggregation-controller
-  - --controllers=persistentvolumeclaim-protection-controller,persistentvolume-protection-controller
+  - --controllers=*,bootstrap-signer-controller,token-cleaner-controller
+  - --use-service-account-credentials
+  - --service-account-private-key-file=${CERT_DIR}/service-account.key
+  - --root-ca-file=${CERT_DIR}/ca.crt
+  - --cluster-signing-cert-file=${CERT_DIR}/ca.crt
+  - --cluster-signing-key-file=${CERT_DIR}/ca.key
+  - --flex-volume-plugin-dir=volume-plugins
 lease: kube-system/kube-controller-manager

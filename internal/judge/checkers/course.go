@@ -111,8 +111,15 @@ func (c *Course) seeProcess(at time.Duration, process *trace.Process) {
 	case trace.ProcessStarted:
 		r.excusedUntil = longAgo
 	case trace.ProcessExited:
-		if at > r.excusedUntil && len(c.holding) == 0 {
+		if at > r.excusedUntil && len(c.holding) == 0 && !c.isStorageDown(r) {
 			r.exits++
+		}
+	case trace.ProcessReady:
+		// The requests that a dead API server has refused are not in the trace.
+		for _, other := range c.replicas {
+			if r.isStorage() && r.state != trace.ProcessReady {
+				other.excuse(at)
+			}
 		}
 	}
 	r.state, r.since = process.State, at
@@ -177,8 +184,10 @@ func (c *Course) Troubles(now time.Duration) (troubles []Trouble) {
 }
 
 func (c *Course) isStorageDown(besides *replica) bool {
-	return slices.ContainsFunc(c.replicas, func(r *replica) bool {
-		program, _, _ := strings.Cut(r.name, "/")
-		return r != besides && r.state != trace.ProcessReady && (program == reconcilers.Etcd || program == reconcilers.APIServer)
-	})
+	return slices.ContainsFunc(c.replicas, func(r *replica) bool { return r != besides && r.state != trace.ProcessReady && r.isStorage() })
+}
+
+func (r *replica) isStorage() bool {
+	program, _, _ := strings.Cut(r.name, "/")
+	return program == reconcilers.Etcd || program == reconcilers.APIServer
 }

@@ -36,6 +36,12 @@ var (
 	FirstAddress    = netip.MustParseAddr("10.1.1.1")
 )
 
+// In virtual time, the connections to the addresses of Services and pods lead to the director's GatewayAddress.
+var (
+	SimulatedAddresses = []netip.Prefix{netip.MustParsePrefix("10.96.0.0/12"), netip.MustParsePrefix("10.128.0.0/9")}
+	GatewayAddress     = netip.AddrPortFrom(DirectorAddress, 7001)
+)
+
 // SetUpTime is how long before the date of a scenario's first step its cluster begins to boot.
 const SetUpTime = time.Minute
 
@@ -58,6 +64,8 @@ type Message struct {
 	Booted *Booted `json:"booted,omitempty"`
 	Done   *Done   `json:"done,omitempty"`
 	Up     *Up     `json:"up,omitempty"`
+	// Unmodelled is what a cluster that stays up has leant on, and is not modelled.
+	Unmodelled string `json:"unmodelled,omitempty"`
 }
 
 // Plan is the cluster to boot. In virtual time it holds no path of the machine.

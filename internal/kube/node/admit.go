@@ -12,6 +12,7 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 )
 
 const reasonNodeAffinity = "NodeAffinity"
@@ -25,6 +26,9 @@ func admit(pod *corev1.Pod, node *corev1.Node, active []*corev1.Pod, now time.Ti
 	reason, message := shortage(pod, node, active)
 	if reason == "" {
 		reason, message = mismatch(pod, node)
+	}
+	if reason == "" && slices.ContainsFunc(active, func(other *corev1.Pod) bool { return sharesHostPort(pod, other) }) {
+		reason, message = "NodePorts", "Predicate NodePorts failed: node(s) didn't have free ports for the requested pod ports"
 	}
 	if reason == "" {
 		return nil
@@ -88,4 +92,30 @@ func mismatch(pod *corev1.Pod, node *corev1.Node) (reason, message string) {
 		}
 	}
 	return "", ""
+}
+
+// hostPorts leaves out those of init containers that end.
+func hostPorts(pod *corev1.Pod) (ports []corev1.ContainerPort) {
+	for i, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		for _, port := range c.Ports {
+			if port.HostPort > 0 && (i >= len(pod.Spec.InitContainers) || isSidecar(&c)) {
+				ports = append(ports, port)
+			}
+		}
+	}
+	return ports
+}
+
+func sharesHostPort(a, b *corev1.Pod) bool {
+	everyAddress := func(port corev1.ContainerPort) bool { return port.HostIP == "" || port.HostIP == "0.0.0.0" }
+	return slices.ContainsFunc(hostPorts(a), func(one corev1.ContainerPort) bool {
+		return slices.ContainsFunc(hostPorts(b), func(other corev1.ContainerPort) bool {
+			return one.HostPort == other.HostPort && one.Protocol == other.Protocol &&
+				(one.HostIP == other.HostIP || everyAddress(one) || everyAddress(other))
+		})
+	})
+}
+
+func isSidecar(initContainer *corev1.Container) bool {
+	return ptr.Deref(initContainer.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
 }

@@ -1,6 +1,8 @@
 package node
 
 import (
+	"fmt"
+	"net/netip"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -13,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
-	clocktesting "k8s.io/utils/clock/testing"
+	"k8s.io/utils/clock"
 
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -27,8 +29,9 @@ var (
 type cluster struct {
 	*WithT
 	*Kubelets
-	api  *fake.Clientset
-	time *clocktesting.FakeClock
+	api   *fake.Clientset
+	notes chan string
+	began time.Time
 	// watches receives each watch that is opened.
 	watches chan watch.Interface
 	// refuse, while set, can answer any request but a watch with an error.
@@ -39,7 +42,8 @@ type cluster struct {
 // fails the test if they leak a goroutine.
 func inCluster(t *testing.T, rules string, test func(*testing.T, *cluster)) {
 	synctest.Test(t, func(t *testing.T) {
-		c := &cluster{WithT: NewWithT(t), api: fake.NewSimpleClientset(), time: clocktesting.NewFakeClock(epoch)}
+		c := &cluster{WithT: NewWithT(t), api: fake.NewSimpleClientset(), notes: make(chan string, 100)}
+		time.Sleep(time.Until(epoch))
 		c.api.PrependReactor("*", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
 			var err error
 			if refuse := c.refuse.Load(); refuse != nil {
@@ -47,27 +51,57 @@ func inCluster(t *testing.T, rules string, test func(*testing.T, *cluster)) {
 			}
 			return err != nil, nil, err
 		})
-		c.watches = make(chan watch.Interface, 10)
+		c.watches = make(chan watch.Interface, 100)
 		c.api.PrependWatchReactor("*", func(action clienttesting.Action) (bool, watch.Interface, error) {
 			opened, err := c.api.Tracker().Watch(action.GetResource(), "")
 			c.watches <- opened
 			return true, opened, err
 		})
-		c.Kubelets = New(c.api, c.time)
+		c.Kubelets = New(Options{
+			Client: c.api, Clock: clock.RealClock{}, Unmodelled: func(note string) { c.notes <- note },
+			Nodes: netip.MustParseAddr("10.1.0.0"), Pods: netip.MustParseAddr("10.128.0.0"),
+		})
 		c.Expect(c.Start(t.Context())).To(Succeed())
 		c.Expect(c.SetRules(parse[[]scenarios.PodRule]("[" + rules + "]"))).To(Succeed())
 		c.Expect(c.Register(t.Context(), []scenarios.NodeGroup{{Name: "node"}})).To(Succeed())
 		synctest.Wait()
+		c.began = time.Now()
 		test(t, c)
 	})
 }
 
 func (c *cluster) pass(seconds int) {
+	time.Sleep(time.Duration(seconds) * time.Second)
 	synctest.Wait()
-	for range seconds {
-		c.time.Step(time.Second)
-		synctest.Wait()
+}
+
+// add stores an object that is written in YAML.
+func add[T any, P interface {
+	*T
+	runtime.Object
+}](c *cluster, text string) {
+	c.Expect(c.api.Tracker().Add(P(new(parse[T](text))))).To(Succeed())
+	synctest.Wait()
+}
+
+// story lists each change of a pod, second by second.
+func (c *cluster) story(name string, seconds int) (lines []string) {
+	for last, end := "", time.Since(c.began)+time.Duration(seconds)*time.Second; time.Since(c.began) <= end; c.pass(1) {
+		if line := c.summary(name); line != last {
+			lines, last = append(lines, fmt.Sprintf("%g %s", time.Since(c.began).Seconds(), line)), line
+		}
 	}
+	return lines
+}
+
+// warnings lists the reason and the message of each Event.
+func (c *cluster) warnings() (lines []string) {
+	list, err := c.api.Tracker().List(corev1.SchemeGroupVersion.WithResource("events"), corev1.SchemeGroupVersion.WithKind("Event"), "")
+	c.Expect(err).NotTo(HaveOccurred())
+	for _, event := range list.(*corev1.EventList).Items {
+		lines = append(lines, event.Reason+": "+event.Message)
+	}
+	return lines
 }
 
 func (c *cluster) bind(name, spec string) {
@@ -111,7 +145,7 @@ func (c *cluster) editNode(name string, edit func(*corev1.Node)) {
 func (c *cluster) renewed(t *testing.T, name string) time.Duration {
 	lease, err := c.api.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(t.Context(), name, metav1.GetOptions{})
 	c.Expect(err).NotTo(HaveOccurred())
-	return lease.Spec.RenewTime.Sub(epoch)
+	return lease.Spec.RenewTime.Sub(c.began)
 }
 
 // requests counts the requests made since it was last called.

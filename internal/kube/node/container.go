@@ -1,12 +1,12 @@
 package node
 
 import (
+	"math"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/lockstep/lockstep/internal/kube/node/command"
+	"k8s.io/utils/ptr"
 )
 
 // The real kubelet's defaults.
@@ -19,24 +19,56 @@ const (
 	minShutdown = 2 * time.Second
 	// relistPeriod is how long the kubelet takes to notice a change in the runtime.
 	relistPeriod = time.Second
+	// syncRetry is how long a pod waits after a start that failed for its configuration.
+	syncRetry = 10 * time.Second
+	// A volume that cannot be mounted is tried again with a back-off between these.
+	firstMountRetry, maxMountRetry = 500 * time.Millisecond, 2*time.Minute + 2*time.Second
 )
 
 const (
 	exitKilled     = 137
 	exitTerminated = 143
-	forever        = command.Forever
+	forever        = time.Duration(math.MaxInt64)
 )
 
-// behaviour is what one start of a container does. Its durations may be forever.
+// behaviour is what a rule says of one start of a container. Its durations may be forever.
 type behaviour struct {
 	start     time.Duration // from binding, or from the previous exit
 	pullFails bool
-	ready     time.Duration // from running
-	run       time.Duration
-	exit      int32
-	preStop   time.Duration
-	termAfter time.Duration
-	termExit  int32
+	// ownCommand leaves it to the container's command when it ends, and what it does on SIGTERM.
+	ownCommand bool
+	run        time.Duration
+	exit       int32
+	termAfter  time.Duration
+	termExit   int32
+	// ready, unless nil, replaces the startup and readiness probes.
+	ready *bool
+	answers
+}
+
+// process is what runs in a container. It tells the machine what comes of these calls later, and never within one.
+type process interface {
+	runPreStop()
+	terminate()
+	// end stops all of it, and returns its termination message.
+	end(code int32) string
+}
+
+// life is the state of a running container. Its process sets what a hook or a probe finds.
+type life struct {
+	process process
+	// inPostStart and inPreStop last until the hook has ended.
+	inPostStart, inPreStop bool
+	// passedStartup and passedReadiness are set from the start if there is no such probe.
+	passedStartup, passedReadiness bool
+	// forcedReady, unless nil, outranks the readiness probe.
+	forcedReady *bool
+	// unhealthy says that it is being stopped for a failed probe or hook.
+	unhealthy bool
+
+	// stopAt is when it was asked to stop, and termAt when it got SIGTERM.
+	stopAt, termAt time.Time
+	grace          time.Duration
 }
 
 type role int
@@ -63,6 +95,7 @@ type instance struct {
 	image             string
 	started, finished time.Time
 	exit              int32
+	message           string
 }
 
 type container struct {
@@ -82,9 +115,7 @@ type container struct {
 	crashBackOff, pullBackOff time.Duration
 	lastRestart               time.Time
 
-	// stopAt is when it was asked to stop, and termAt when it got SIGTERM.
-	stopAt, termAt time.Time
-	grace          time.Duration
+	life
 }
 
 // after returns the zero time, which means never, if from is zero or d is forever.
@@ -117,7 +148,14 @@ func nextBackOff(current time.Duration) time.Duration {
 
 func (c *container) succeeded() bool { return c.stage == exited && c.starts > 0 && c.latest.exit == 0 }
 
-func (c *container) readyAt() time.Time { return after(c.latest.started, c.behaviour.ready) }
+// hasStarted is what the status calls started.
+func (c *container) hasStarted() bool { return c.stage == running && !c.inPostStart && c.passedStartup }
+
+func (c *container) isReady() bool {
+	return c.hasStarted() && ptr.Deref(c.forcedReady, c.passedReadiness)
+}
+
+func inPostStart(c *container) bool { return c.inPostStart }
 
 // end is when and how a running container will exit, as things stand.
 func (c *container) end() (at time.Time, code int32) {
@@ -144,7 +182,7 @@ func (c *container) events() []time.Time {
 		return []time.Time{c.due}
 	case running:
 		end, _ := c.end()
-		return []time.Time{end, c.readyAt(), after(c.stopAt, c.behaviour.preStop), after(c.stopAt, c.grace)}
+		return []time.Time{end, after(c.stopAt, c.grace)}
 	}
 	return nil
 }
@@ -153,6 +191,9 @@ func (c *container) events() []time.Time {
 func (c *container) stop(now time.Time, grace time.Duration) {
 	if c.stopAt.IsZero() {
 		c.stopAt, c.grace = now, grace
+		if c.inPreStop = grace > 0 && c.spec.Lifecycle != nil && c.spec.Lifecycle.PreStop != nil; c.inPreStop {
+			c.process.runPreStop()
+		}
 	}
 	c.grace = min(c.grace, grace)
 }

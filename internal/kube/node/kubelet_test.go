@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -53,7 +54,7 @@ func TestANodeHasAKubeletWhileItExists(t *testing.T) {
 		c.bind("p", "nodeName: late")
 		c.pass(5)
 		c.Expect(c.summary("p")).To(Equal("Pending"))
-		c.Expect(c.SetNodeDown(t.Context(), "late", true)).To(MatchError(`there is no node "late"`))
+		c.Expect(c.SetNodeState(t.Context(), "late", scenarios.NodeDown)).To(MatchError(`there is no node "late"`))
 
 		c.Expect(c.api.Tracker().Add(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "late"}})).To(Succeed())
 		c.pass(1)
@@ -82,7 +83,7 @@ func TestANodeThatWasDownCatchesUp(t *testing.T) {
 		c.bind("short", "restartPolicy: Never")
 		c.bind("long", "")
 		c.pass(5)
-		c.Expect(c.SetNodeDown(t.Context(), "node", true)).To(Succeed())
+		c.Expect(c.SetNodeState(t.Context(), "node", scenarios.NodeDown)).To(Succeed())
 		c.requests()
 		c.bind("new", "")
 		c.pass(60)
@@ -92,7 +93,7 @@ func TestANodeThatWasDownCatchesUp(t *testing.T) {
 		})
 		c.Expect(c.requests()).To(BeEmpty())
 
-		c.Expect(c.SetNodeDown(t.Context(), "node", false)).To(Succeed())
+		c.Expect(c.SetNodeState(t.Context(), "node", scenarios.NodeUp)).To(Succeed())
 		c.pass(0)
 		c.Expect(c.renewed(t, "node")).To(Equal(65 * time.Second))
 		c.Expect(c.storedNode("node").Status.Conditions).To(readyCondition(corev1.ConditionTrue))
@@ -222,9 +223,53 @@ func TestWatchesResumeAfterTheAPIServerRestarts(t *testing.T) {
 		c.Expect(c.summary("new")).To(Equal("Pending"))
 
 		c.refuse.Store(nil)
-		time.Sleep(2 * time.Minute) // informers back off on the bubble's clock
-		c.pass(1)
+		c.pass(120) // informers back off
 		c.Expect(c.summary("new")).To(Equal("Running Ready running"))
 		c.Expect(c.summary("old")).To(Equal("Failed 143"))
+	})
+}
+
+func TestANodeReportsNotReadyAndKeepsItsLease(t *testing.T) {
+	inCluster(t, "", func(t *testing.T, c *cluster) {
+		c.Expect(c.SetNodeState(t.Context(), "node", scenarios.NodeNotReady)).To(Succeed())
+		c.pass(60)
+		c.Expect(c.storedNode("node").Status.Conditions).To(readyCondition(corev1.ConditionFalse))
+		c.Expect(c.renewed(t, "node")).To(Equal(time.Minute))
+		c.Expect(c.SetNodeState(t.Context(), "node", scenarios.NodeUp)).To(Succeed())
+		c.pass(0)
+		c.Expect(c.storedNode("node").Status.Conditions).To(readyCondition(corev1.ConditionTrue))
+	})
+}
+
+func TestAHostPortIsTakenForOneAddressAndProtocol(t *testing.T) {
+	inCluster(t, "", func(_ *testing.T, c *cluster) {
+		for _, port := range [][3]string{
+			{"first", "hostIP: 10.1.0.1, protocol: TCP", "Pending ContainerCreating"},
+			{"udp", "protocol: UDP", "Pending ContainerCreating"},
+			{"other-address", "hostIP: 127.0.0.1, protocol: TCP", "Pending ContainerCreating"},
+			{"every-address", "protocol: TCP", "Failed NodePorts"},
+		} {
+			c.bind(port[0], "containers: [{name: a, ports: [{hostPort: 80, "+port[1]+"}]}]")
+			c.Expect(c.summary(port[0])).To(Equal(port[2]), port[0])
+		}
+	})
+}
+
+func TestAResizeWaitsForRoom(t *testing.T) {
+	inCluster(t, "", func(_ *testing.T, c *cluster) {
+		const spec = "containers: [{name: a, resources: {requests: {cpu: 2}}, resizePolicy: [{resourceName: cpu, restartPolicy: RestartContainer}]}]"
+		c.bind("p", spec)
+		c.bind("neighbour", spec)
+		c.pass(1)
+		for _, ask := range [][2]string{{"5", "Infeasible"}, {"3", "Deferred"}} {
+			c.edit("p", func(pod *corev1.Pod) { pod.Spec.Containers[0].Resources.Requests["cpu"] = resource.MustParse(ask[0]) })
+			c.Expect(findCondition(c.pod("p").Status.Conditions, corev1.PodResizePending)).To(HaveField("Reason", ask[1]))
+			c.Expect(c.pod("p").Status.ContainerStatuses[0].Resources.Requests.Cpu().Value()).To(BeEquivalentTo(2))
+		}
+		c.edit("neighbour", deletion(30))
+		c.pass(1)
+		c.Expect(findCondition(c.pod("p").Status.Conditions, corev1.PodResizePending)).To(BeNil())
+		c.Expect(c.pod("p").Status.ContainerStatuses[0].Resources.Requests.Cpu().Value()).To(BeEquivalentTo(3))
+		c.Expect(c.summary("p")).To(Equal("Running Ready running+1"))
 	})
 }

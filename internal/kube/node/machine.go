@@ -9,8 +9,17 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// chooser decides what a container that is about to start will do.
-type chooser func(pod *corev1.Pod, spec *corev1.Container, role role) behaviour
+// surroundings are what a pod needs of its node.
+type surroundings interface {
+	// choose decides what a container that is about to start will do.
+	choose(pod *corev1.Pod, spec *corev1.Container, role role) behaviour
+	// mount reports whether all the pod's volumes are there.
+	mount(pod *corev1.Pod) bool
+	// launch starts a container, or says why it has to wait.
+	launch(pod *corev1.Pod, c *container) (life, *corev1.ContainerStateWaiting)
+	// warn sends an Event about a container.
+	warn(c *container, reason, message string)
+}
 
 type addresses struct{ host, pod string }
 
@@ -18,7 +27,7 @@ type addresses struct{ host, pod string }
 // holds the status to report and the next moment at which that can change.
 type machine struct {
 	pod        *corev1.Pod
-	choose     chooser
+	node       surroundings
 	addresses  addresses
 	containers []*container // init containers first, in the spec's order
 	admitted   time.Time
@@ -26,9 +35,15 @@ type machine struct {
 
 	// initialized counts the init containers that no longer hold up the next one.
 	initialized int
-	sandbox     bool
-	stopping    bool
-	finished    bool
+	// mountDue is the next attempt to mount the volumes, and zero once they are.
+	mountDue   time.Time
+	mountRetry time.Duration
+	// allocated is the newest version of the pod whose resources the node has granted. unresized says why not a later one.
+	allocated *corev1.Pod
+	unresized *corev1.PodCondition
+	sandbox   bool
+	stopping  bool
+	finished  bool
 	// verdict is a terminal phase that the containers' exit codes cannot change.
 	verdict         corev1.PodPhase
 	reason, message string
@@ -37,11 +52,11 @@ type machine struct {
 	status corev1.PodStatus
 }
 
-func newMachine(pod *corev1.Pod, addresses addresses, choose chooser, now time.Time) *machine {
-	m := &machine{choose: choose, addresses: addresses, admitted: now, now: now, status: pod.Status}
+func newMachine(pod *corev1.Pod, addresses addresses, node surroundings, now time.Time) *machine {
+	m := &machine{node: node, addresses: addresses, allocated: pod, admitted: now, mountDue: now, now: now, status: pod.Status}
 	for _, spec := range pod.Spec.InitContainers {
 		role := initializer
-		if ptr.Deref(spec.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways {
+		if isSidecar(&spec) {
 			role = sidecar
 		}
 		m.containers = append(m.containers, &container{role: role, since: now})
@@ -60,7 +75,7 @@ func (m *machine) wake() time.Time {
 	if m.finished {
 		return next
 	}
-	events := []time.Time{m.deadline()}
+	events := []time.Time{m.deadline(), m.mountDue}
 	for _, c := range m.containers {
 		events = append(events, c.events()...)
 	}
@@ -133,6 +148,8 @@ func (m *machine) imageChanged(c *container) {
 		c.stop(m.now, m.grace())
 	case c.stage == backingOff || c.stage == pullFailed:
 		c.stage, c.due, c.since = backingOff, m.now, m.now
+	case c.stage == creating && c.waiting.Reason != "":
+		c.due = m.now
 	}
 }
 
@@ -160,7 +177,10 @@ func (m *machine) settle() {
 			m.abandonStarts()
 			m.status = m.report()
 		} else if !slices.ContainsFunc(m.containers, m.step) && !m.releaseNext() {
-			m.status = m.report()
+			// The real pod worker blocks during a postStart hook.
+			if !slices.ContainsFunc(m.containers, inPostStart) {
+				m.status = m.report()
+			}
 			return
 		}
 	}
@@ -192,6 +212,7 @@ func failedToInitialize(c *container) bool {
 }
 
 func (m *machine) abandonStarts() {
+	m.mountDue = time.Time{}
 	for _, c := range m.containers {
 		if c.stage != running {
 			c.stage, c.waiting = exited, corev1.ContainerStateWaiting{}
@@ -201,13 +222,16 @@ func (m *machine) abandonStarts() {
 
 // releaseNext lets the next init container start, or all the regular ones, and reports whether anything changed.
 func (m *machine) releaseNext() bool {
+	if !m.mounted() {
+		return false
+	}
 	for _, c := range m.containers[m.initialized:] {
 		switch {
 		case c.stage == idle:
 			c.stage, c.due = backingOff, m.now
 			return true
 		case c.role == regular:
-		case c.role == sidecar && c.stage == running, c.succeeded():
+		case c.role == sidecar && c.hasStarted(), c.succeeded():
 			m.initialized++
 		default:
 			return false
@@ -228,17 +252,21 @@ func (m *machine) step(c *container) bool {
 			return false
 		}
 		c.termAt = m.now
+		c.process.terminate()
 	case c.stage == idle || c.stage == exited || !reached(c.due, m.now):
 		return false
 	case c.stage == backingOff:
-		c.behaviour = m.choose(m.pod, c.spec, c.role)
+		c.behaviour = m.node.choose(m.pod, c.spec, c.role)
 		c.stage, c.due = creating, after(c.since, c.behaviour.start)
+	case c.stage == creating && slices.ContainsFunc(m.containers, inPostStart):
+		return false
 	case c.stage == creating:
 		m.create(c)
 	case c.stage == pullFailed:
 		c.stage, c.due = backingOff, c.since.Add(c.pullBackOff)
 		c.waiting.Message = fmt.Sprintf("Back-off pulling image %q: %s: %s", c.spec.Image, c.waiting.Reason, c.waiting.Message)
 		c.waiting.Reason = "ImagePullBackOff"
+		m.node.warn(c, "Failed", "Error: ImagePullBackOff")
 	}
 	return true
 }
@@ -255,49 +283,5 @@ func (m *machine) dueForTerm(c *container) bool {
 	if c.role == sidecar && m.stopping && slices.ContainsFunc(later, isRunning) {
 		return false
 	}
-	return reached(after(c.stopAt, c.behaviour.preStop), m.now)
-}
-
-func (m *machine) create(c *container) {
-	m.sandbox = true
-	if c.behaviour.pullFails {
-		c.stage, c.due, c.since = pullFailed, m.now.Add(relistPeriod), m.now
-		c.pullBackOff = nextBackOff(c.pullBackOff)
-		c.waiting = corev1.ContainerStateWaiting{
-			Reason:  "ErrImagePull",
-			Message: fmt.Sprintf("failed to pull and unpack image %q: not found", c.spec.Image),
-		}
-		return
-	}
-	if c.starts > 0 {
-		c.crashBackOff, c.lastRestart = nextBackOff(c.crashBackOff), m.now
-	}
-	c.stage, c.waiting, c.pullBackOff = running, corev1.ContainerStateWaiting{}, 0
-	c.starts++
-	c.previous, c.latest = c.latest, instance{image: c.spec.Image, started: m.now}
-}
-
-func (m *machine) ended(c *container, code int32) {
-	replaced := !c.stopAt.IsZero() // stopped for a new image, so the restart policy has no say
-	c.latest.finished, c.latest.exit = m.now, code
-	c.stopAt, c.termAt = time.Time{}, time.Time{}
-	if m.stopping || !replaced && !c.restartsAfter(code, m.pod.Spec.RestartPolicy) {
-		c.stage = exited
-		return
-	}
-	if m.now.Sub(c.lastRestart) > backOffMemory {
-		c.crashBackOff = 0
-	}
-	c.stage, c.since, c.due = backingOff, m.now, m.now.Add(c.crashBackOff)
-	switch {
-	case replaced:
-		// Under some restart policies, the API server lets no container that was reported as terminated run again.
-		c.waiting = corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
-	case c.crashBackOff > 0:
-		c.waiting = corev1.ContainerStateWaiting{
-			Reason: "CrashLoopBackOff",
-			Message: fmt.Sprintf("back-off %s restarting failed container=%s pod=%s_%s(%s)",
-				c.crashBackOff, c.spec.Name, m.pod.Name, m.pod.Namespace, m.pod.UID),
-		}
-	}
+	return !c.stopAt.IsZero() && !c.inPreStop
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,7 +45,28 @@ func podOf(name, spec string) *corev1.Pod {
 	if pod.Spec.Containers == nil {
 		pod.Spec.Containers = []corev1.Container{{Name: "main"}}
 	}
+	for _, list := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i := range list {
+			list[i].Image, list[i].TerminationMessagePath = cmp.Or(list[i].Image, "app"), corev1.TerminationMessagePathDefault
+		}
+	}
 	return pod
+}
+
+// idleNode runs no process, so only behaviours count.
+type idleNode func(*corev1.Pod, *corev1.Container, role) behaviour
+
+func (n idleNode) choose(pod *corev1.Pod, spec *corev1.Container, role role) behaviour {
+	return n(pod, spec, role)
+}
+func (idleNode) mount(*corev1.Pod) bool          { return true }
+func (idleNode) warn(*container, string, string) {}
+func (idleNode) runPreStop()                     {}
+func (idleNode) terminate()                      {}
+func (idleNode) end(int32) string                { return "" }
+
+func (n idleNode) launch(_ *corev1.Pod, c *container) (life, *corev1.ContainerStateWaiting) {
+	return life{process: n, passedStartup: true, passedReadiness: true, forcedReady: c.behaviour.ready}, nil
 }
 
 func rulesOf(text string) ruleSet {
@@ -54,7 +76,7 @@ func rulesOf(text string) ruleSet {
 }
 
 func bind(spec, rules string) *machine {
-	return newMachine(podOf("p", spec), addresses{host: "10.1.0.1", pod: "10.128.0.1"}, rulesOf(rules).choose, epoch)
+	return newMachine(podOf("p", spec), addresses{host: "10.1.0.1", pod: "10.128.0.1"}, idleNode(rulesOf(rules).choose), epoch)
 }
 
 func change(m *machine, at int, edit func(*corev1.Pod)) {
@@ -112,8 +134,6 @@ var _ = DescribeTable("a pod's first minute",
 	func(spec, rules string, lines ...string) { Expect(story(bind(spec, rules), 60)).To(Equal(lines)) },
 	Entry("runs until stopped by default", "", "",
 		"0 Pending ContainerCreating", "1 Running Ready running"),
-	Entry("follows a plain command", `restartPolicy: Never, containers: [{name: a, command: [sh, -c, "sleep 5; exit 3"]}]`, "",
-		"0 Pending ContainerCreating", "1 Running Ready running", "6 Failed 3"),
 	Entry("prefers a rule to the command", `restartPolicy: Never, containers: [{name: a, command: ["false"]}]`, "{start: 5s, run: 10s}",
 		"0 Pending ContainerCreating", "5 Running Ready running", "15 Succeeded 0"),
 	Entry("waits for every container", "restartPolicy: Never, containers: [{name: a}, {name: b}]", "{container: a, run: 1s, exit: 1}, {run: 4s}",
@@ -128,10 +148,6 @@ var _ = DescribeTable("a pod's first minute",
 	Entry("obeys a container's restart rules", `restartPolicy: Always, containers: [{name: a, restartPolicy: Never,
 		restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [42]}}]}]`, "{times: 1, run: 1s, exit: 42}, {run: 1s, exit: 1}",
 		"0 Pending ContainerCreating", "1 Running Ready running", "2 Running 42", "3 Running Ready running+1", "4 Failed 1+1"),
-	Entry("runs init containers in turn", `initContainers: [{name: i, command: [sleep, "3"]}, {name: j, command: [migrate]}]`, "{run: forever}",
-		"0 Pending PodInitializing PodInitializing PodInitializing", "1 Pending running PodInitializing PodInitializing", "4 Running Ready 0 0 running"),
-	Entry("stays behind an endless init container", "initContainers: [{name: i, command: [sleep, infinity]}]", "",
-		"0 Pending PodInitializing PodInitializing", "1 Pending running PodInitializing"),
 	Entry("fails with an init container", "restartPolicy: Never, initContainers: [{name: i}]", "{container: i, exit: 2, run: 0s}",
 		"0 Pending PodInitializing PodInitializing", "1 Failed 2 PodInitializing"),
 	Entry("stops a sidecar last, and ignores its exit code", "restartPolicy: Never, initContainers: [{name: s, restartPolicy: Always}]",
@@ -141,10 +157,6 @@ var _ = DescribeTable("a pod's first minute",
 		"0 Pending ContainerCreating", "1 Pending ErrImagePull", "2 Pending ImagePullBackOff",
 		"11 Pending ErrImagePull", "12 Pending ImagePullBackOff", "31 Running Ready running"),
 	Entry("never becomes ready", "", "{ready: false}",
-		"0 Pending ContainerCreating", "1 Running running"),
-	Entry("waits for a probe's delay", "containers: [{name: a, readinessProbe: {initialDelaySeconds: 9}}]", "",
-		"0 Pending ContainerCreating", "1 Running running", "10 Running Ready running"),
-	Entry("fails a plain readiness probe", `containers: [{name: a, readinessProbe: {exec: {command: ["false"]}}}]`, "",
 		"0 Pending ContainerCreating", "1 Running running"),
 	Entry("fails at its deadline, whatever the exit code", "activeDeadlineSeconds: 10", "{onTerm: {after: 2s, exit: 0}}",
 		"0 Pending ContainerCreating", "1 Running Ready running", "10 Running running", "12 Failed DeadlineExceeded 0"),
@@ -162,8 +174,6 @@ var _ = DescribeTable("a pod deleted after 10 seconds",
 	Entry("is killed when its grace period ends", "", "{onTerm: ignore}", 30, "40 Failed 137"),
 	Entry("always gets two seconds", "", "{onTerm: ignore}", 0, "12 Failed 137"),
 	Entry("can finish by itself meanwhile", "", "{run: 14s, onTerm: ignore}", 30, "15 Succeeded 0"),
-	Entry("runs its preStop hook", "containers: [{name: a, lifecycle: {preStop: {sleep: {seconds: 7}}}}]", "", 30, "17 Failed 143"),
-	Entry("cuts that hook short", `containers: [{name: a, lifecycle: {preStop: {exec: {command: [sleep, 1h]}}}}]`, "", 30, "40 Failed 143"),
 	Entry("fails if it never started", "", "{pull: fail}", 30, "10 Failed 137"),
 	Entry("is not restarted", "restartPolicy: Always", "{run: 1s, exit: 1}", 30, "10 Failed 1+1"),
 )

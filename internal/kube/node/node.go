@@ -1,7 +1,6 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -13,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
+
+	"github.com/lockstep/lockstep/internal/kube/node/shell"
 )
 
 // The real kubelet's defaults.
@@ -30,10 +31,13 @@ const (
 type node struct {
 	name, ip string
 	object   *corev1.Node
-	down     bool
-	workers  map[*worker]struct{}
-	poked    signal
-	stop     context.CancelFunc
+	// down cuts it off, and notReady has it report so.
+	down, notReady bool
+	// disk holds its host paths, once there are any.
+	disk    *shell.Tree
+	workers map[*worker]struct{}
+	poked   signal
+	stop    context.CancelFunc
 }
 
 func (n *node) connected() bool { return n.object != nil && !n.down }
@@ -51,8 +55,8 @@ func (k *Kubelets) nodeChanged(ctx context.Context, object *corev1.Node) {
 	created := n.object == nil
 	n.object = object
 	if created {
-		n.down, n.poked = false, newSignal()
-		ctx, n.stop = context.WithCancel(ctx)
+		n.down, n.notReady, n.poked = false, false, newSignal()
+		ctx, n.stop = context.WithCancel(asNode(ctx, n.name))
 		go k.heartbeat(ctx, n, n.poked)
 		k.reconnect(n)
 	}
@@ -75,10 +79,7 @@ func (k *Kubelets) reconnect(n *node) {
 	}
 	n.poked.raise()
 	// Oldest first, which is the order in which the real kubelet admits pods.
-	for _, w := range slices.SortedFunc(maps.Keys(n.workers), func(a, b *worker) int {
-		return cmp.Or(a.pod.CreationTimestamp.Compare(b.pod.CreationTimestamp.Time),
-			cmp.Compare(a.pod.Namespace, b.pod.Namespace), cmp.Compare(a.pod.Name, b.pod.Name))
-	}) {
+	for _, w := range slices.SortedFunc(maps.Keys(n.workers), oldestFirst) {
 		k.deliver(w)
 	}
 }

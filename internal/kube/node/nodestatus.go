@@ -29,12 +29,12 @@ var healthy = []corev1.NodeCondition{
 // reportNode writes the Node if it is not as its kubelet would describe it.
 func (k *Kubelets) reportNode(ctx context.Context, n *node) error {
 	k.mu.Lock()
-	object, connected := n.object, n.connected()
-	k.mu.Unlock()
-	if !connected {
+	if !n.connected() {
+		k.mu.Unlock()
 		return nil
 	}
-	wanted := k.described(object, n.ip)
+	object, wanted := n.object, k.described(n.object, n)
+	k.mu.Unlock()
 	if equality.Semantic.DeepEqual(object, wanted) {
 		return nil
 	}
@@ -49,9 +49,9 @@ func (k *Kubelets) reportNode(ctx context.Context, n *node) error {
 	return err
 }
 
-// described returns a copy of object that is healthy and lacks nothing. There is no machine to measure, so whatever a
+// described returns a copy of object that has its conditions and lacks nothing. There is no machine to measure, so whatever a
 // scenario has said about labels, resources and addresses stands.
-func (k *Kubelets) described(object *corev1.Node, ip string) *corev1.Node {
+func (k *Kubelets) described(object *corev1.Node, n *node) *corev1.Node {
 	object = object.DeepCopy()
 	object.Labels = withDefaults(object.Labels, map[string]string{
 		corev1.LabelHostname: object.Name, corev1.LabelOSStable: nodeOS, corev1.LabelArchStable: nodeArch,
@@ -60,8 +60,9 @@ func (k *Kubelets) described(object *corev1.Node, ip string) *corev1.Node {
 	status.Allocatable = withDefaults(withDefaults(status.Allocatable, status.Capacity), scenarios.DefaultAllocatable())
 	status.Capacity = withDefaults(status.Capacity, status.Allocatable)
 	if len(status.Addresses) == 0 {
-		status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: ip}, {Type: corev1.NodeHostName, Address: object.Name}}
+		status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: n.ip}, {Type: corev1.NodeHostName, Address: object.Name}}
 	}
+	status.DaemonEndpoints.KubeletEndpoint.Port = kubeletPort
 	info := &status.NodeInfo
 	info.KubeletVersion = cmp.Or(info.KubeletVersion, k.version)
 	info.OperatingSystem = cmp.Or(info.OperatingSystem, object.Labels[corev1.LabelOSStable])
@@ -69,6 +70,9 @@ func (k *Kubelets) described(object *corev1.Node, ip string) *corev1.Node {
 
 	now := stamp(k.clock.Now())
 	for _, condition := range healthy {
+		if n.notReady && condition.Type == corev1.NodeReady {
+			condition.Status, condition.Reason, condition.Message = corev1.ConditionFalse, "KubeletNotReady", "PLEG is not healthy"
+		}
 		condition.LastHeartbeatTime, condition.LastTransitionTime = now, now
 		i := slices.IndexFunc(status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == condition.Type })
 		switch {

@@ -33,13 +33,17 @@ func (m *machine) conditions(phase corev1.PodPhase) []corev1.PodCondition {
 	if ready.Status == corev1.ConditionTrue {
 		ready = readinessGates(m.pod)
 	}
-	return []corev1.PodCondition{
+	conditions := []corev1.PodCondition{
 		m.dated(corev1.PodReadyToStartContainers, sandbox),
 		m.dated(corev1.PodInitialized, m.initialization(phase)),
 		m.dated(corev1.PodReady, ready),
 		m.dated(corev1.ContainersReady, containersReady),
 		m.dated(corev1.PodScheduled, met),
 	}
+	if m.unresized != nil && !m.finished {
+		conditions = append(conditions, m.dated(corev1.PodResizePending, *m.unresized))
+	}
+	return conditions
 }
 
 func (m *machine) dated(kind corev1.PodConditionType, condition corev1.PodCondition) corev1.PodCondition {
@@ -65,7 +69,7 @@ func (m *machine) initialization(phase corev1.PodPhase) corev1.PodCondition {
 		return corev1.PodCondition{Status: corev1.ConditionTrue, Reason: "PodCompleted"}
 	}
 	incomplete := m.names(func(c *container) bool {
-		return c.role == initializer && !c.succeeded() || c.role == sidecar && c.stage != running
+		return c.role == initializer && !c.succeeded() || c.role == sidecar && !c.hasStarted()
 	})
 	begun := slices.ContainsFunc(m.containers, func(c *container) bool { return c.role == regular && c.starts > 0 })
 	if begun || len(incomplete) == 0 {

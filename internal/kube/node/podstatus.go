@@ -80,7 +80,7 @@ func (m *machine) ready(c *container) bool {
 	if c.role == initializer {
 		return c.succeeded()
 	}
-	return c.stage == running && reached(c.readyAt(), m.now)
+	return c.isReady()
 }
 
 func (m *machine) containerStatus(c *container) corev1.ContainerStatus {
@@ -88,15 +88,15 @@ func (m *machine) containerStatus(c *container) corev1.ContainerStatus {
 		Name:    c.spec.Name,
 		Image:   c.spec.Image,
 		Ready:   m.ready(c),
-		Started: ptr.To(c.stage == running),
+		Started: ptr.To(c.hasStarted()),
 	}
 	if c.starts > 0 {
 		status.RestartCount = c.starts - 1
 		status.ContainerID = m.containerID(c, c.starts)
 		status.Image = c.latest.image
 		status.ImageID = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(c.latest.image)))
-		status.Resources = &c.spec.Resources
-		status.AllocatedResources = c.spec.Resources.Requests
+		status.Resources = &specNamed(m.allocated, c.spec.Name).Resources
+		status.AllocatedResources = status.Resources.Requests
 	}
 	if c.starts > 1 {
 		status.LastTerminationState = terminated(c.previous, m.containerID(c, c.starts-1))
@@ -142,6 +142,7 @@ func terminated(run instance, id string) corev1.ContainerState {
 	return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
 		ExitCode:    run.exit,
 		Reason:      reason,
+		Message:     run.message,
 		StartedAt:   stamp(run.started),
 		FinishedAt:  stamp(run.finished),
 		ContainerID: id,

@@ -26,10 +26,9 @@ var (
 		return behaviour{
 			start:     seconds(rapid.Int64Range(0, 5).Draw(t, "start")),
 			pullFails: rapid.IntRange(0, 9).Draw(t, "pull") == 9,
-			ready:     durations.Draw(t, "ready"),
+			ready:     rapid.Ptr(rapid.Bool(), true).Draw(t, "ready"),
 			run:       durations.Draw(t, "run"),
 			exit:      codes.Draw(t, "exit"),
-			preStop:   durations.Draw(t, "preStop"),
 			termAfter: durations.Draw(t, "termAfter"),
 			termExit:  codes.Draw(t, "termExit"),
 		}
@@ -53,10 +52,10 @@ func anyMachine(t *rapid.T) func() *machine {
 	plan := rapid.SliceOfN(behaviours, 1, 6).Draw(t, "behaviours")
 	return func() *machine {
 		starts := 0
-		return newMachine(pod, addresses{}, func(*corev1.Pod, *corev1.Container, role) behaviour {
+		return newMachine(pod, addresses{}, idleNode(func(*corev1.Pod, *corev1.Container, role) behaviour {
 			starts++
 			return plan[starts%len(plan)]
-		}, epoch)
+		}), epoch)
 	}
 }
 

@@ -44,7 +44,7 @@ func (k *Kubelets) newNode(name string, group scenarios.NodeGroup) *corev1.Node 
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: maps.Clone(group.Labels)},
 		Spec:       corev1.NodeSpec{Taints: group.Taints},
 		Status:     corev1.NodeStatus{Allocatable: group.Allocatable},
-	}, k.node(name).ip)
+	}, k.node(name))
 }
 
 func schedulable(object *corev1.Node) bool {

@@ -21,8 +21,9 @@ const podRequestTimeout = time.Minute
 
 // reportPod writes a pod's status, and finishes its deletion once that status is terminal. The watch's copy only
 // tells whether there is anything to do.
-func (k *Kubelets) reportPod(ctx context.Context, watched *corev1.Pod, status *corev1.PodStatus) error {
-	if sameStatus(watched.Status, merged(watched.Status, status)) && !removable(watched, status) {
+func (k *Kubelets) reportPod(ctx context.Context, watched *corev1.Pod, latest func() *corev1.PodStatus) error {
+	status := latest()
+	if status == nil || sameStatus(watched.Status, merged(watched.Status, status)) && !removable(watched, status) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, podRequestTimeout)
@@ -32,7 +33,7 @@ func (k *Kubelets) reportPod(ctx context.Context, watched *corev1.Pod, status *c
 	if err != nil || pod.UID != watched.UID {
 		return err
 	}
-	wanted := pod.DeepCopy()
+	wanted, status := pod.DeepCopy(), latest()
 	wanted.Status = merged(pod.Status, status)
 	if !sameStatus(pod.Status, wanted.Status) {
 		patch, err := patchBetween(pod, wanted)
@@ -72,7 +73,7 @@ func merged(stored corev1.PodStatus, own *corev1.PodStatus) corev1.PodStatus {
 	status.HostIP, status.HostIPs, status.PodIP, status.PodIPs = own.HostIP, own.HostIPs, own.PodIP, own.PodIPs
 	status.InitContainerStatuses, status.ContainerStatuses = own.InitContainerStatuses, own.ContainerStatuses
 	others := slices.DeleteFunc(slices.Clone(stored.Conditions), func(c corev1.PodCondition) bool {
-		return findCondition(own.Conditions, c.Type) != nil
+		return c.Type == corev1.PodResizePending || findCondition(own.Conditions, c.Type) != nil
 	})
 	status.Conditions = slices.Concat(others, own.Conditions)
 	return status

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -13,7 +14,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/lockstep/lockstep/internal/expr"
-	"github.com/lockstep/lockstep/internal/kube/node/command"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -77,18 +77,23 @@ func (s ruleSet) uses() []RuleUse {
 
 // choose spends one use of the first rule that covers the container. Without one, the container follows its command.
 func (s ruleSet) choose(pod *corev1.Pod, spec *corev1.Container, role role) behaviour {
-	b := behaviour{start: defaultStart, ready: probeDelay(pod, spec), run: forever, preStop: preStop(pod, spec), termExit: exitTerminated}
+	b := behaviour{start: defaultStart, run: forever, termExit: exitTerminated, ownCommand: true}
 	for _, r := range s {
 		if r.matches(pod, spec, role) && r.spend(pod) {
 			r.covered = true
-			return r.apply(b)
+			b = r.apply(b)
+			break
 		}
 	}
-	if outcome, plain := command.Read(pod, spec); plain {
-		b.run, b.exit = outcome.After, outcome.Exit
-	} else if role == initializer {
+	switch {
+	case !b.ownCommand:
+	case commandOf(spec) != nil:
+		b.termAfter = forever
+	case role == initializer:
 		// An init container is written to finish, and nothing else in the pod could start until it did.
-		b.run = 0
+		b.ownCommand, b.run = false, 0
+	default:
+		b.ownCommand = false
 	}
 	return b
 }
@@ -144,15 +149,12 @@ func scopeOf(pod *corev1.Pod, per scenarios.Per) scope {
 
 func (r *rule) apply(b behaviour) behaviour {
 	b.pullFails, b.exit = r.Pull == scenarios.PullFail, r.Exit
+	b.answers = answers{r.HTTP, r.Exec}
+	b.ownCommand = len(r.HTTP)+len(r.Exec) > 0 && r.Run == nil && r.OnTerm == nil
 	if r.Start != nil {
-		b.start, b.ready = r.Start.Duration, 0
+		b.start, b.ready = r.Start.Duration, new(true)
 	}
-	if r.Ready != nil {
-		b.ready = forever
-		if *r.Ready {
-			b.ready = 0
-		}
-	}
+	b.ready = cmp.Or(r.Ready, b.ready)
 	if r.Run != nil && !r.Run.Forever {
 		b.run = r.Run.Duration
 	}
@@ -163,39 +165,4 @@ func (r *rule) apply(b behaviour) behaviour {
 		}
 	}
 	return b
-}
-
-// probeDelay is how long probes keep a running container unready. They pass at the first try, unless the readiness
-// probe is a plain command that fails.
-func probeDelay(pod *corev1.Pod, spec *corev1.Container) time.Duration {
-	var delay int32
-	if spec.StartupProbe != nil {
-		delay = spec.StartupProbe.InitialDelaySeconds
-	}
-	if probe := spec.ReadinessProbe; probe != nil {
-		if execOutcome(pod, spec, probe.Exec).Exit != 0 {
-			return forever
-		}
-		delay = max(delay, probe.InitialDelaySeconds)
-	}
-	return seconds(int64(delay))
-}
-
-func preStop(pod *corev1.Pod, spec *corev1.Container) time.Duration {
-	if spec.Lifecycle == nil || spec.Lifecycle.PreStop == nil {
-		return 0
-	}
-	if sleep := spec.Lifecycle.PreStop.Sleep; sleep != nil {
-		return seconds(sleep.Seconds)
-	}
-	return execOutcome(pod, spec, spec.Lifecycle.PreStop.Exec).After
-}
-
-// execOutcome is immediate success, unless action is a plain command.
-func execOutcome(pod *corev1.Pod, spec *corev1.Container, action *corev1.ExecAction) command.Outcome {
-	if action == nil {
-		return command.Outcome{}
-	}
-	outcome, _ := command.Read(pod, &corev1.Container{Command: action.Command, Env: spec.Env})
-	return outcome
 }

@@ -1,21 +1,28 @@
 package node
 
 import (
+	"cmp"
 	"context"
+	"net/netip"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
+
+	"github.com/lockstep/lockstep/internal/kube/node/shell"
 )
 
 // statusRetryPeriod is how often the real kubelet goes over the statuses that it could not write.
 const statusRetryPeriod = 10 * time.Second
 
-// worker looks after one bound pod. Each has a goroutine, so that a held request delays no other pod.
+// worker looks after one bound pod. It has a goroutine that plays the pod's events, and one that reports them, so
+// that a held request delays neither its containers nor another pod.
 type worker struct {
-	node *node
+	kubelets *Kubelets
+	node     *node
 	// pod is the newest version from the watch, which a kubelet that is cut off has not seen.
 	pod *corev1.Pod
 	// Both are nil until the kubelet has seen the pod. Then it has either admitted or rejected it.
@@ -26,9 +33,39 @@ type worker struct {
 	// waiters are closed after the next report.
 	waiters []chan<- struct{}
 
-	poked signal
-	stop  context.CancelFunc
-	done  chan struct{}
+	// These are set when the pod is admitted.
+	addresses   addresses
+	hostNetwork bool
+	allocatable corev1.ResourceList
+
+	logs map[string]containerLogs
+	// trees has the pod's own volumes, of which those from the API are due again at refreshAt.
+	trees     map[string]*shell.Tree
+	refreshAt time.Time
+
+	played, reported signal
+	ctx              context.Context
+	stop             context.CancelFunc
+}
+
+// poke follows any change to the pod's machine.
+func (w *worker) poke() {
+	w.played.raise()
+	w.reported.raise()
+}
+
+func (w *worker) address() netip.Addr {
+	text := w.addresses.pod
+	if w.hostNetwork {
+		text = w.addresses.host
+	}
+	address, _ := netip.ParseAddr(text) // nothing can be reached at a Node's address that is none
+	return address
+}
+
+func oldestFirst(a, b *worker) int {
+	return cmp.Or(a.pod.CreationTimestamp.Compare(b.pod.CreationTimestamp.Time),
+		cmp.Compare(a.pod.Namespace, b.pod.Namespace), cmp.Compare(a.pod.Name, b.pod.Name))
 }
 
 func keyOf(pod *corev1.Pod) types.NamespacedName {
@@ -41,10 +78,14 @@ func (k *Kubelets) podChanged(ctx context.Context, pod *corev1.Pod) {
 	}
 	w := k.pods[keyOf(pod)]
 	if w == nil {
-		w = &worker{node: k.node(pod.Spec.NodeName), poked: newSignal(), done: make(chan struct{})}
+		w = &worker{
+			kubelets: k, node: k.node(pod.Spec.NodeName), played: newSignal(), reported: newSignal(),
+			logs: map[string]containerLogs{}, trees: map[string]*shell.Tree{},
+		}
 		k.pods[keyOf(pod)], w.node.workers[w] = w, struct{}{}
-		ctx, w.stop = context.WithCancel(ctx)
-		go k.work(ctx, w)
+		w.ctx, w.stop = context.WithCancel(asNode(ctx, pod.Spec.NodeName))
+		go k.play(w)
+		go k.report(w)
 	}
 	w.pod = pod
 	if w.node.connected() {
@@ -57,6 +98,14 @@ func (k *Kubelets) podDeleted(pod *corev1.Pod) {
 		w.stop()
 		delete(k.pods, keyOf(pod))
 		delete(w.node.workers, w)
+		for _, logs := range w.logs {
+			logs.latest.close()
+		}
+		at := w.address()
+		if k.addresses[at] = slices.DeleteFunc(k.addresses[at], func(other *worker) bool { return other == w }); len(k.addresses[at]) == 0 {
+			delete(k.addresses, at)
+		}
+		k.retryResizes(w.node)
 	}
 }
 
@@ -64,19 +113,32 @@ func (k *Kubelets) podDeleted(pod *corev1.Pod) {
 func (k *Kubelets) deliver(w *worker) {
 	switch {
 	case w.machine != nil:
+		before := w.machine.allocated
 		w.machine.observe(w.pod, k.clock.Now())
+		if k.resize(w); w.machine.finished || w.machine.allocated != before {
+			k.retryResizes(w.node)
+		}
+		if len(w.pod.Spec.EphemeralContainers) > 0 {
+			k.unmodelled("ephemeral containers are not modelled, and never start")
+		}
 	case w.rejection == nil:
 		k.admitOrReject(w, w.node.object)
 		w.doubtful = w.rejection != nil && w.rejection.Reason == reasonNodeAffinity
 	}
-	w.poked.raise()
+	w.poke()
 }
 
 func (k *Kubelets) admitOrReject(w *worker, object *corev1.Node) {
-	now := k.clock.Now()
-	if w.rejection = admit(w.pod, k.described(object, w.node.ip), w.node.activePods(now), now); w.rejection == nil {
-		k.lastPodIP = k.lastPodIP.Next()
-		w.machine = newMachine(w.pod, addresses{host: w.node.hostIP(), pod: k.lastPodIP.String()}, k.choose, now)
+	now, object := k.clock.Now(), k.described(object, w.node)
+	if w.rejection = admit(w.pod, object, w.node.activePods(now), now); w.rejection != nil {
+		return
+	}
+	k.lastPodIP = k.lastPodIP.Next()
+	w.addresses, w.hostNetwork, w.allocatable = addresses{host: w.node.hostIP(), pod: k.lastPodIP.String()}, w.pod.Spec.HostNetwork, object.Status.Allocatable
+	k.addresses[w.address()] = append(k.addresses[w.address()], w)
+	w.machine = newMachine(w.pod, w.addresses, w, now)
+	if len(w.pod.Spec.ResourceClaims) > 0 {
+		k.unmodelled("devices are not modelled: a pod starts without its resource claims being prepared")
 	}
 }
 
@@ -91,11 +153,11 @@ func (k *Kubelets) reconsider(ctx context.Context, w *worker) {
 	if err == nil && w.node.connected() {
 		k.admitOrReject(w, object)
 	}
-	w.poked.raise()
+	w.poke()
 }
 
-func (k *Kubelets) choose(pod *corev1.Pod, spec *corev1.Container, role role) behaviour {
-	return k.rules.choose(pod, spec, role)
+func (w *worker) choose(pod *corev1.Pod, spec *corev1.Container, role role) behaviour {
+	return w.kubelets.rules.choose(pod, spec, role)
 }
 
 // activePods lists the pods that hold some of the node's resources.
@@ -106,43 +168,70 @@ func (n *node) activePods(now time.Time) []*corev1.Pod {
 			// A late worker must not make its pod seem to hold on. It is poked, in case this moved the next event.
 			if reached(w.machine.wake(), now) {
 				w.machine.advance(now)
-				w.poked.raise()
+				w.poke()
 			}
 			if !w.machine.finished {
-				pods = append(pods, w.pod)
+				pods = append(pods, w.machine.allocated)
 			}
 		}
 	}
 	return pods
 }
 
-// work plays a pod's events and reports them, until ctx ends.
-func (k *Kubelets) work(ctx context.Context, w *worker) {
-	defer close(w.done)
+// play has a pod's events happen on time.
+func (k *Kubelets) play(w *worker) {
 	var next time.Time
-	for k.sleep(ctx, w.poked, next) {
+	for k.sleep(w.ctx, w.played, next) {
+		k.mu.Lock()
+		if m, now := w.machine, k.clock.Now(); m != nil {
+			if reached(m.wake(), now) {
+				m.advance(now)
+				w.reported.raise()
+			}
+			if reached(w.refreshAt, now) {
+				w.refreshAt = time.Time{}
+				for i := 0; i < len(m.pod.Spec.Volumes) && !m.finished; i++ {
+					w.refresh(m.pod, &m.pod.Spec.Volumes[i])
+				}
+			}
+			next = earliest(m.wake(), w.refreshAt)
+		}
+		k.mu.Unlock()
+	}
+}
+
+// report keeps the API server up to date with a pod.
+func (k *Kubelets) report(w *worker) {
+	var retry time.Time
+	for k.sleep(w.ctx, w.reported, retry) {
 		k.mu.Lock()
 		if w.doubtful && w.node.connected() {
 			k.mu.Unlock()
-			k.reconsider(ctx, w)
+			k.reconsider(w.ctx, w)
 			continue
 		}
-		pod, status, waiters, connected := w.pod, w.rejection, w.waiters, w.node.connected()
-		w.waiters, next = nil, time.Time{}
-		if w.machine != nil {
-			w.machine.advance(k.clock.Now())
-			status, next = new(w.machine.status), w.machine.wake()
-		}
+		pod, waiters, connected := w.pod, w.waiters, w.node.connected()
+		w.waiters, retry = nil, time.Time{}
 		k.mu.Unlock()
 
-		if connected && status != nil {
-			if err := k.reportPod(ctx, pod, status); err != nil && ctx.Err() == nil {
-				klog.FromContext(ctx).Info("The kubelet could not report a pod", "pod", keyOf(pod), "err", err)
-				next = earliest(next, k.clock.Now().Add(statusRetryPeriod))
+		if connected {
+			if err := k.reportPod(w.ctx, pod, w.status); err != nil && w.ctx.Err() == nil {
+				klog.FromContext(w.ctx).Info("The kubelet could not report a pod", "pod", keyOf(pod), "err", err)
+				retry = k.clock.Now().Add(statusRetryPeriod)
 			}
 		}
 		for _, waiter := range waiters {
 			close(waiter)
 		}
 	}
+}
+
+// status is nil until the kubelet has seen the pod.
+func (w *worker) status() *corev1.PodStatus {
+	w.kubelets.mu.Lock()
+	defer w.kubelets.mu.Unlock()
+	if w.machine != nil {
+		return new(w.machine.status)
+	}
+	return w.rejection
 }

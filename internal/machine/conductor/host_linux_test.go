@@ -72,7 +72,7 @@ var _ = Describe("a host", func() {
 
 	It("can stand in for other addresses, a name server among them", func() {
 		s := newStage(Options{}).startWith(func(spec *Spec) { spec.AnyAddress = true }, "a", "gateway").start("b", "resolve")
-		s.Redirect(netip.MustParseAddr("10.96.0.7"), netip.MustParseAddrPort("10.0.0.1:7"))
+		s.Redirect(netip.MustParsePrefix("10.96.0.7/32"), netip.MustParseAddrPort("10.0.0.1:7"))
 		Expect(lines(s.outputOf("b"))).To(HaveExactElements("10.96.0.5:80", "10.96.0.7:443", HaveSuffix("connection refused")))
 	})
 })

@@ -22,10 +22,15 @@ type ports struct {
 	listeners map[guest.Endpoint][]listener
 	// handedOut counts the ports that each host has picked.
 	handedOut map[guest.IP]int
-	redirects map[guest.IP]guest.Endpoint
+	redirects []redirect
 	// names has the made-up endpoints of Unix sockets.
 	names     map[unixName]guest.Endpoint
 	namesMade uint32
+}
+
+type redirect struct {
+	from netip.Prefix
+	to   guest.Endpoint
 }
 
 type listener struct {
@@ -43,22 +48,18 @@ type unixName struct {
 func newPorts() ports {
 	return ports{
 		listeners: map[guest.Endpoint][]listener{}, handedOut: map[guest.IP]int{},
-		redirects: map[guest.IP]guest.Endpoint{}, names: map[unixName]guest.Endpoint{},
+		names: map[unixName]guest.Endpoint{},
 	}
 }
 
 func (t ports) clone() ports {
-	return ports{maps.Clone(t.listeners), maps.Clone(t.handedOut), maps.Clone(t.redirects), maps.Clone(t.names), t.namesMade}
+	return ports{maps.Clone(t.listeners), maps.Clone(t.handedOut), slices.Clone(t.redirects), maps.Clone(t.names), t.namesMade}
 }
 
-// Redirect leads the connections to any port of an address at which nobody listens to another listener,
-// which sees the address that was dialled as its own. An invalid target ends that.
-func (c *Conductor) Redirect(address netip.Addr, target netip.AddrPort) {
-	if !target.IsValid() {
-		delete(c.ports.redirects, address.As4())
-		return
-	}
-	c.ports.redirects[address.As4()] = guest.Endpoint{IP: target.Addr().As4(), Port: target.Port()}
+// Redirect leads the connections to any port of these addresses at which nobody listens to another listener,
+// which sees the address that was dialled as its own.
+func (c *Conductor) Redirect(addresses netip.Prefix, target netip.AddrPort) {
+	c.ports.redirects = append(c.ports.redirects, redirect{addresses, guest.Endpoint{IP: target.Addr().As4(), Port: target.Port()}})
 }
 
 // onHost is the key of an endpoint as a process of that host names it.
@@ -82,8 +83,10 @@ func (t ports) listenerAt(host guest.IP, at guest.Endpoint) guest.Handle {
 // find returns who gets a connection from a host.
 func (t ports) find(host guest.IP, to guest.Endpoint) guest.Handle {
 	socket := t.listenerAt(host, to)
-	if target, redirected := t.redirects[to.IP]; redirected && socket == (guest.Handle{}) {
-		return t.listenerAt(host, target)
+	for _, r := range t.redirects {
+		if socket == (guest.Handle{}) && r.from.Contains(netip.AddrFrom4(to.IP)) {
+			return t.listenerAt(host, r.to)
+		}
 	}
 	return socket
 }

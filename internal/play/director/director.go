@@ -28,10 +28,11 @@ type director struct {
 	clock clock.Clock
 	trace *trace.Writer
 	// course is the recorder, and writes to trace.
-	course   *steps.Course
-	faults   *faults.Set
-	requests steps.RequestFeed
-	cluster  *kube.Cluster
+	course     *steps.Course
+	faults     *faults.Set
+	requests   steps.RequestFeed
+	cluster    *kube.Cluster
+	unmodelled notes
 }
 
 // Run boots the cluster that the host plans, and plays one run on it. It returns only when the host closes
@@ -56,7 +57,7 @@ func Run(ctx context.Context, host *link.Conn, realClock bool) error {
 	d.faults = faults.NewSet(d.course, d.clock)
 	d.cluster, err = kube.New(*first.Plan, kube.Options{
 		Host: host, Network: kube.NewNetwork(realClock), RealClock: realClock, Clock: d.clock,
-		Faults: d.faults, Recorder: d.course, Requests: &d.requests, Fail: fail,
+		Faults: d.faults, Recorder: d.course, Requests: &d.requests, Unmodelled: d.unmodelled.add, Fail: fail,
 	})
 	if err != nil {
 		return host.Send(link.Message{Booted: booted(err)})

@@ -1,6 +1,7 @@
 package director
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,7 @@ func (d *director) playSteps(ctx context.Context, run scenarios.Run) *trace.Outc
 	}
 	return steps.Play(ctx, steps.Env{
 		Config: d.cluster.ScenarioConfig(), Observer: d.cluster.Observer, Requests: &d.requests, Recorder: d.course, Clock: d.clock,
-		Kubelet: d.cluster.Kubelets, Faults: d.faults, Processes: d.cluster, Course: d.course,
+		Kubelet: d.cluster.Kubelets, Faults: d.faults, Processes: d.cluster, Course: d.course, Unmodelled: d.unmodelled.all,
 	}, run)
 }
 
@@ -52,7 +53,7 @@ func (d *director) setUp(ctx context.Context, run scenarios.Run) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, registrationTimeout, fmt.Errorf("it took more than %s", registrationTimeout))
 	defer cancel()
-	if err := d.cluster.Kubelets.Register(ctx, run.Nodes); err != nil {
+	if err := cmp.Or(d.cluster.MakeRoomFor(ctx, run.Steps), d.cluster.Kubelets.Register(ctx, run.Nodes)); err != nil {
 		return err
 	}
 	if !run.Date.IsZero() {
@@ -73,6 +74,9 @@ func (d *director) stayUp(ctx context.Context, run scenarios.Run) error {
 	if err := d.host.Send(link.Message{Up: &link.Up{Kubeconfig: kubeconfig}}); err != nil {
 		return err
 	}
+	d.unmodelled.follow(func(note string) {
+		_ = d.host.Send(link.Message{Unmodelled: note}) // a broken link ends everything
+	})
 	<-ctx.Done()
 	return context.Cause(ctx)
 }

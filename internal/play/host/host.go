@@ -4,6 +4,7 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,11 +12,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
-	"github.com/lockstep/lockstep/scenarios"
 )
 
 // bootSeed is the same for every run, so that one boot can serve them all.
@@ -32,6 +33,8 @@ type Recipe struct {
 	// Executables has an entry for each program that the director may ask for.
 	Executables map[Build]Executable
 	Limits      conductor.Limits
+	// Spawnable are the programs that a guest may start.
+	Spawnable []string
 	// Start, unless zero, is the date of the first step in virtual time.
 	Start time.Time
 }
@@ -68,6 +71,9 @@ type Simulation struct {
 	unread []byte
 	// stalls says that the run's controllers are stalled throughout.
 	stalls bool
+	// guest is the latest event of a process that the director has not asked for.
+	guest      conductor.Event
+	unmodelled []string
 }
 
 // New returns a simulation in the empty folder dir. It must be closed.
@@ -77,11 +83,14 @@ func New(recipe *Recipe, dir string, core int) *Simulation {
 		s.processes = newRealProcesses()
 		return s
 	}
-	options := conductor.Options{Seed: bootSeed, Core: core, Mailbox: link.HostAddress, Limits: recipe.Limits}
+	options := conductor.Options{Seed: bootSeed, Core: core, Mailbox: link.HostAddress, Limits: recipe.Limits, Programs: recipe.Spawnable}
 	if !recipe.Start.IsZero() {
 		options.Start = recipe.Start.Add(-link.SetUpTime)
 	}
 	s.virtual = conductor.New(options)
+	for _, addresses := range link.SimulatedAddresses {
+		s.virtual.Redirect(addresses, link.GatewayAddress)
+	}
 	s.processes = s.virtual
 	return s
 }
@@ -148,6 +157,8 @@ func (s *Simulation) serve(ctx context.Context) (link.Message, error) {
 			s.processes.Terminate(hostname(message.Signal.Process))
 		case message.Signal != nil:
 			s.processes.Kill(hostname(message.Signal.Process))
+		case message.Unmodelled != "":
+			s.unmodelled = append(s.unmodelled, message.Unmodelled)
 		case message.Stall != nil:
 			s.stall(*message.Stall)
 		case message.Pause != nil:
@@ -161,7 +172,8 @@ func (s *Simulation) serve(ctx context.Context) (link.Message, error) {
 	}
 }
 
-// receive returns the director's next message, and meanwhile tells it of each process that ends.
+// receive returns the director's next message, and meanwhile tells it of each process that ends. It
+// returns an empty message when a guest has ended or come to its breakpoint.
 func (s *Simulation) receive(ctx context.Context) (message link.Message, err error) {
 	for {
 		if line, rest, whole := bytes.Cut(s.unread, []byte("\n")); whole {
@@ -170,7 +182,7 @@ func (s *Simulation) receive(ctx context.Context) (message link.Message, err err
 			return message, err
 		}
 		event, err := s.processes.Next(ctx)
-		if stuck, ok := errors.AsType[*conductor.Stuck](err); ok {
+		if stuck, ok := errors.AsType[*conductor.Stuck](err); ok && !s.isGuest(stuck.Process) {
 			process := s.lives[stuck.Process].process
 			return message, s.failure(process, process+" "+stuck.Reason)
 		}
@@ -178,6 +190,10 @@ func (s *Simulation) receive(ctx context.Context) (message link.Message, err err
 			return message, err
 		}
 		s.unread = append(s.unread, event.Mail...)
+		if s.isGuest(cmp.Or(event.Exited, event.Reached)) {
+			s.guest = event
+			return message, nil
+		}
 		if event.Exited == Director {
 			return message, s.failure(Director, fmt.Sprintf("the director ended (%s)", event.Status))
 		}
@@ -219,25 +235,6 @@ func (s *Snapshot) Fork(ctx context.Context, dir string, core int) (*Simulation,
 	}
 	return &Simulation{
 		recipe: s.original.recipe, dir: dir, processes: clone, virtual: clone,
-		lives: maps.Clone(s.original.lives), unread: bytes.Clone(s.original.unread),
+		lives: maps.Clone(s.original.lives), unread: bytes.Clone(s.original.unread), unmodelled: slices.Clone(s.original.unmodelled),
 	}, nil
-}
-
-// StayUp gives a booted cluster the run's nodes and pod rules, calls ready, and then serves the cluster
-// until it fails or ctx ends. It returns why.
-func (s *Simulation) StayUp(ctx context.Context, run scenarios.Run, ready func(kubeconfig []byte) error) error {
-	err := s.send(link.Message{Play: &link.Play{Run: run, StayUp: true}})
-	for err == nil {
-		var message link.Message
-		switch message, err = s.serve(ctx); {
-		case err != nil:
-		case message.Up != nil:
-			err = ready(message.Up.Kubeconfig)
-		case message.Booted != nil:
-			err = s.failure(message.Booted.Process, message.Booted.Error)
-		default:
-			err = errors.New("the director spoke out of turn")
-		}
-	}
-	return err
 }

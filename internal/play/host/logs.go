@@ -1,11 +1,15 @@
 package host
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/kube/logs"
+	"github.com/lockstep/lockstep/internal/text"
 )
 
 // The stacks of all goroutines of an API server fit in tailBytes many times.
@@ -52,4 +56,17 @@ func (s *Simulation) readLog(process string, start int64) string {
 	}
 	text, _ := io.ReadAll(io.NewSectionReader(log, max(start, info.Size()-tailBytes), tailBytes)) // a part is better than nothing
 	return string(text)
+}
+
+// WithLog adds the last words of the process that is to blame, as a report would show them.
+func (s *Simulation) WithLog(err error) error {
+	failure, ok := errors.AsType[*Failure](err)
+	if !ok {
+		return err
+	}
+	log, _ := s.LogExcerpt(failure.Process)
+	if log = text.Redact(log); strings.TrimSpace(log) == "" {
+		return err
+	}
+	return fmt.Errorf("%w\n%s", err, log)
 }

@@ -231,8 +231,12 @@ func (c *fakeCluster) control(ctx context.Context, words ...any) error {
 	return c.onControl(ctx)
 }
 
-func (c *fakeCluster) SetNodeDown(ctx context.Context, node string, down bool) error {
-	return c.control(ctx, "down", node, down)
+func (c *fakeCluster) SetNodeState(ctx context.Context, node string, state scenarios.NodeState) error {
+	return c.control(ctx, "node", node, state)
+}
+
+func (c *fakeCluster) Change(ctx context.Context, pod types.NamespacedName, change scenarios.ContainerChange) error {
+	return c.control(ctx, "change", pod, change.Container)
 }
 
 func (c *fakeCluster) Exit(ctx context.Context, pod types.NamespacedName, code int32) error {

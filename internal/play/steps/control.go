@@ -34,19 +34,39 @@ func (p *player) control(ctx context.Context, call func(context.Context) error) 
 	return asFailure(err)
 }
 
-func (p *player) exit(ctx context.Context, at place, exit *scenarios.Exit) error {
+// selectPods is for a step that does something to containers.
+func (p *player) selectPods(ctx context.Context, at place, selector scenarios.Selector, deed string) ([]checks.Target, error) {
 	if err := p.catchUp(); err != nil {
-		return err
+		return nil, err
 	}
-	scope, targets, err := p.selectTargets(ctx, at, exit.Selector)
+	scope, targets, err := p.selectTargets(ctx, at, selector)
+	if err == nil && scope.Kind.GroupKind() != podKind {
+		err = badinput.Errorf("only the containers of pods can %s, and %s is no pod", deed, checks.Name(targets[0].Object))
+	}
+	return targets, err
+}
+
+func (p *player) changeContainers(ctx context.Context, at place, change *scenarios.ContainerChange) error {
+	targets, err := p.selectPods(ctx, at, change.Selector, "be changed")
 	if err != nil {
 		return err
 	}
-	if scope.Kind.GroupKind() != podKind {
-		return badinput.Errorf("only the containers of pods can exit, and %s is no pod", checks.Name(targets[0].Object))
+	err = together(ctx, targets, func(ctx context.Context, pod types.NamespacedName) error { return p.Kubelet.Change(ctx, pod, *change) })
+	if err != nil {
+		return asFailure(err)
+	}
+	// The step's own write is the status that the kubelet has sent.
+	return p.control(ctx, p.Observer.Sync)
+}
+
+func (p *player) exit(ctx context.Context, at place, exit *scenarios.Exit) error {
+	targets, err := p.selectPods(ctx, at, exit.Selector, "exit")
+	if err != nil {
+		return err
 	}
 	deadline := p.Clock.Now().Add(exitTimeout)
-	if err := p.exitTogether(ctx, targets, exit.Code); err != nil {
+	err = together(ctx, targets, func(ctx context.Context, pod types.NamespacedName) error { return p.Kubelet.Exit(ctx, pod, exit.Code) })
+	if err != nil {
 		return asFailure(err)
 	}
 	// The step's own write is the status that the kubelet sends.
@@ -60,15 +80,15 @@ func (p *player) exit(ctx context.Context, at place, exit *scenarios.Exit) error
 	return err
 }
 
-// exitTogether ends all the pods' containers in one instant, before a controller can react to the first.
-func (p *player) exitTogether(ctx context.Context, pods []checks.Target, code int32) error {
+// together acts on all the pods in one instant, before a controller can react to the first.
+func together(ctx context.Context, pods []checks.Target, act func(context.Context, types.NamespacedName) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, exitTimeout, errTimedOut)
 	defer cancel()
 	errs := make([]error, len(pods))
 	var calls sync.WaitGroup
 	for i, pod := range pods {
 		calls.Go(func() {
-			err := p.Kubelet.Exit(ctx, types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}, code)
+			err := act(ctx, types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name})
 			if !errors.Is(err, errTimedOut) {
 				errs[i] = err
 			}

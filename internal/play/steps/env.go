@@ -30,6 +30,8 @@ type Env struct {
 	Processes Processes
 	// Course follows all that is recorded.
 	Course *Course
+	// Unmodelled, unless nil, returns what the run has leant on that is not modelled.
+	Unmodelled func() []string
 }
 
 // Observer is the part of an [observe.Observer] that steps use.
@@ -40,9 +42,11 @@ type Observer interface {
 
 // Kubelet is the simulated kubelets. An error fails the step.
 type Kubelet interface {
-	SetNodeDown(ctx context.Context, node string, down bool) error
+	SetNodeState(ctx context.Context, node string, state scenarios.NodeState) error
 	// Exit ends the running containers of a pod at once, and then waits until that has been reported.
 	Exit(ctx context.Context, pod types.NamespacedName, code int32) error
+	// Change waits in the same way.
+	Change(ctx context.Context, pod types.NamespacedName, change scenarios.ContainerChange) error
 	RuleUses() []node.RuleUse
 }
 

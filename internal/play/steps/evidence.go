@@ -67,7 +67,9 @@ func (p *player) gather(ctx context.Context, err error) judge.Evidence {
 	for _, use := range p.Kubelet.RuleUses() {
 		e.Claims = append(e.Claims, claimOfRule(use))
 	}
-	e.Notes = p.world.Notes()
+	if e.Notes = p.world.Notes(); p.Unmodelled != nil {
+		e.Notes = append(e.Notes, p.Unmodelled()...)
+	}
 	return e
 }
 

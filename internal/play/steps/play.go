@@ -147,9 +147,11 @@ func (p *player) perform(ctx context.Context, at place, step *scenarios.Step) er
 		return p.write(ctx, at, step)
 	case step.Exit != nil:
 		return p.exit(ctx, at, step.Exit)
+	case step.Containers != nil:
+		return p.changeContainers(ctx, at, step.Containers)
 	case step.Node != nil:
 		return p.control(ctx, func(ctx context.Context) error {
-			return p.Kubelet.SetNodeDown(ctx, step.Node.Name, step.Node.State == scenarios.NodeDown)
+			return p.Kubelet.SetNodeState(ctx, step.Node.Name, step.Node.State)
 		})
 	case step.Kill != nil:
 		return p.control(ctx, func(ctx context.Context) error { return p.Processes.Kill(ctx, *step.Kill) })

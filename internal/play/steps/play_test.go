@@ -285,7 +285,7 @@ func TestRulings(t *testing.T) {
 func TestControl(t *testing.T) {
 	onStage(t, "passes each step on", func(s *stage) {
 		s.passes(`steps: [{kill: a}, {start: a}, {restart: b/0}, {pause: {process: a, for: 1m}}, {node: {name: w, state: down}}]`)
-		s.Expect(s.calls).To(HaveExactElements("kill a", "start a", "restart b/0", "pause a 1m0s", "down w true"))
+		s.Expect(s.calls).To(HaveExactElements("kill a", "start a", "restart b/0", "pause a 1m0s", "node w down"))
 		s.Expect(s.seconds).To(BeZero())
 	})
 	onStage(t, "a process that never gets ready fails the step", func(s *stage) {

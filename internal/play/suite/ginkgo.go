@@ -44,7 +44,10 @@ func readGinkgoReport(path string) (specs []Spec, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	var suites []struct{ SpecReports []ginkgoSpec }
+	var suites []struct {
+		SuiteConfig struct{ DryRun bool }
+		SpecReports []ginkgoSpec
+	}
 	if err == nil {
 		err = json.Unmarshal(content, &suites)
 	}
@@ -53,6 +56,9 @@ func readGinkgoReport(path string) (specs []Spec, err error) {
 	}
 	for _, suite := range suites {
 		for _, reported := range suite.SpecReports {
+			if suite.SuiteConfig.DryRun {
+				reported.State = "skipped"
+			}
 			if spec := reported.spec(); reported.LeafNodeType == "It" || spec.Verdict == trace.Failed {
 				specs = append(specs, spec)
 			}

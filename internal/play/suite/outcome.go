@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
+	"github.com/lockstep/lockstep/internal/play/host"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -60,7 +61,11 @@ func (s *Suite) outcomeOf(ended *simulation) (Outcome, error) {
 	o.Specs, unfinished = readTests(log, specs)
 
 	_, stuck := errors.AsType[*conductor.Stuck](ended.err)
-	if ended.err != nil && !stuck && !errors.Is(ended.err, conductor.ErrDeadlock) {
+	_, clusterFailed := errors.AsType[*host.Failure](ended.err)
+	if ended.cluster != nil {
+		o.Warnings = slices.Clone(ended.cluster.Unmodelled())
+	}
+	if ended.err != nil && !stuck && !clusterFailed && !errors.Is(ended.err, conductor.ErrDeadlock) {
 		return o, ended.err
 	}
 	_, failed := o.FirstFailure("")
@@ -69,6 +74,8 @@ func (s *Suite) outcomeOf(ended *simulation) (Outcome, error) {
 	case ended.status == "exit status 2" && strings.Contains(log, "\nUsage of "+ownDir):
 		complaint, _, _ := strings.Cut(log, "\nUsage of "+ownDir)
 		o.Verdict, o.BadInput, o.Message = trace.Error, true, "the test binary refuses its flags: "+complaint
+	case clusterFailed:
+		o.fail(unfinished, ended.cluster.WithLog(ended.err).Error())
 	case ended.err != nil:
 		o.fail(unfinished, ended.err.Error()+"\n"+lastWords)
 	case !succeeded && (!failed || crashed && unfinished != ""):

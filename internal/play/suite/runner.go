@@ -4,20 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 )
-
-// costs are near real ones, because no proxy gives a suite's requests a latency. With less, a controller would always
-// be ahead of its test, and one that writes in a loop would hardly let time pass.
-var costs = conductor.Costs{Pick: 25 * time.Microsecond, Step: time.Microsecond, Rest: 500 * time.Microsecond}
 
 // Runner runs one suite any number of times. It is safe for concurrent use, and must be closed.
 type Runner struct {
@@ -31,7 +24,7 @@ type Runner struct {
 	mu sync.Mutex
 	// original is nil until a set-up has succeeded.
 	original *simulation
-	snapshot *conductor.Snapshot
+	snapshot forker
 	cold     bool
 }
 
@@ -43,34 +36,6 @@ type Trial struct {
 	Exactly []conductor.Stall
 	// SaveTo, unless empty, is a folder that is replaced by the logs.
 	SaveTo string
-}
-
-// simulation is a test binary that has set itself up, or has ended in trying.
-type simulation struct {
-	*conductor.Conductor
-	dir string
-	// status is how the test binary has ended, and err why it never will.
-	status string
-	err    error
-}
-
-func (s *simulation) discard() {
-	s.Close()
-	os.RemoveAll(s.dir)
-}
-
-func (s *simulation) over() bool { return s.status != "" || s.err != nil }
-
-// advance runs up to the breakpoint or the end.
-func (s *simulation) advance(ctx context.Context) {
-	var event conductor.Event
-	event, s.err = s.Next(ctx)
-	s.status = event.Status
-}
-
-func (s *simulation) log() string {
-	log, _ := os.ReadFile(filepath.Join(s.dir, logsFolder, logFile)) // the status says more if there is none
-	return string(log)
 }
 
 // Run returns an error only if Lockstep or the machine failed, or ctx ended.
@@ -99,13 +64,6 @@ func (r *Runner) Run(ctx context.Context, trial Trial, core int) (Outcome, error
 	return outcome, err
 }
 
-func (s *simulation) save(dir string) error {
-	if err := os.RemoveAll(dir); err != nil {
-		return err
-	}
-	return os.CopyFS(dir, os.DirFS(filepath.Join(s.dir, logsFolder)))
-}
-
 // Close ends the processes from which runs were forked.
 func (r *Runner) Close() {
 	r.mu.Lock()
@@ -128,17 +86,17 @@ func (r *Runner) start(ctx context.Context, core int) (*simulation, error) {
 	if err != nil {
 		return nil, err
 	}
-	clone, err := snapshot.Fork(ctx, dir, core)
+	clone, err := snapshot(ctx, dir, core)
 	if err != nil {
 		os.RemoveAll(dir)
 		fmt.Fprintf(r.Progress, "This run sets the suite up again, which is slower: %v\n", err)
 		return r.setUp(ctx, core)
 	}
-	return &simulation{Conductor: clone, dir: dir}, nil
+	return clone, nil
 }
 
 // sharedSetUp returns a snapshot, or a simulation of which none could be taken, or neither.
-func (r *Runner) sharedSetUp(ctx context.Context, core int) (*conductor.Snapshot, *simulation, error) {
+func (r *Runner) sharedSetUp(ctx context.Context, core int) (forker, *simulation, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.Fork || r.cold || r.snapshot != nil {
@@ -149,7 +107,7 @@ func (r *Runner) sharedSetUp(ctx context.Context, core int) (*conductor.Snapshot
 		return nil, nil, err
 	}
 	if !s.over() {
-		snapshot, err := s.Snapshot(ctx, s.dir)
+		snapshot, err := s.snapshot(ctx)
 		if err == nil {
 			r.original, r.snapshot = s, snapshot
 			return snapshot, nil, nil
@@ -184,9 +142,11 @@ func (r *Runner) runUpTo(ctx context.Context, core int, breakpoint func(*conduct
 	if err != nil {
 		return nil, err
 	}
-	options := conductor.Options{Core: core, Costs: costs, Limits: r.Suite.Limits, Programs: slices.Collect(maps.Values(r.Suite.Assets))}
-	s := &simulation{Conductor: conductor.New(options), dir: dir}
-	spec, err := r.Suite.spec(dir)
+	s, kubeconfig, err := r.Suite.boot(ctx, dir, core)
+	var spec conductor.Spec
+	if err == nil {
+		spec, err = r.Suite.spec(dir, kubeconfig)
+	}
 	if err == nil {
 		err = s.Start(spec)
 	}

@@ -12,19 +12,31 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/internal/kube/node/network"
 	"github.com/lockstep/lockstep/internal/machine/child"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
+	"github.com/lockstep/lockstep/internal/play/host"
+	"github.com/lockstep/lockstep/scenarios"
 )
 
 // Suite is a built test package, and how to run it.
 type Suite struct {
 	Package build.TestPackage
 	Program build.TestProgram
-	// Assets are the programs that envtest may start, by name.
+	// Assets are the programs that it may start, by name.
 	Assets map[string]string
+	// Cluster, unless nil, runs beside it.
+	Cluster *Cluster
 	// Args are the user's flags for the test binary, and Env the user's environment.
 	Args, Env []string
 	Limits    conductor.Limits
+}
+
+// Cluster is one that a test binary finds through KUBECONFIG.
+type Cluster struct {
+	Recipe host.Recipe
+	// Run has its nodes and pod rules.
+	Run scenarios.Run
 }
 
 // UsesEnvtest says whether a test binary needs Assets.
@@ -47,20 +59,24 @@ const (
 	ginkgoReport = "ginkgo.json"
 )
 
-var address = netip.MustParseAddr("10.1.0.2")
+var address = netip.MustParseAddr("10.1.0.3")
 
 // spec prepares a simulation's empty folder for the test binary.
-func (s *Suite) spec(dir string) (conductor.Spec, error) {
+func (s *Suite) spec(dir string, kubeconfig []byte) (conductor.Spec, error) {
 	own := filepath.Join(dir, process)
 	err := errors.Join(
-		os.Mkdir(filepath.Join(dir, logsFolder), 0o700), os.MkdirAll(filepath.Join(own, "tmp"), 0o700),
+		os.MkdirAll(filepath.Join(own, "tmp"), 0o700),
 		os.Mkdir(filepath.Join(own, "assets"), 0o700),
 		os.WriteFile(filepath.Join(own, "hosts"), []byte("127.0.0.1 localhost\n"+address.String()+" "+process+"\n"), 0o600),
 	)
 	self := path.Join(ownDir, path.Base(s.Package.ImportPath)+".test")
 	// The suite has the machine's files, as under go test, but none that describe the machine.
 	mounts := []conductor.Mount{{At: "/", From: "/"}, {At: ownDir, From: "."}, {At: self, From: s.Program.Path}, {At: "/etc/hosts", From: "hosts"}}
-	for _, hidden := range []string{"/proc", "/sys", "/dev", "/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/localtime", "/var/run/secrets", "/run/secrets"} {
+	if mounts = append(mounts, conductor.Mount{At: "/etc/resolv.conf", From: "resolv.conf"}); s.Cluster != nil {
+		err = errors.Join(err, os.WriteFile(filepath.Join(own, "kubeconfig"), kubeconfig, 0o600),
+			os.WriteFile(filepath.Join(own, "resolv.conf"), network.ResolvConf("default"), 0o600))
+	}
+	for _, hidden := range []string{"/proc", "/sys", "/dev", "/etc/nsswitch.conf", "/etc/localtime", "/var/run/secrets", "/run/secrets"} {
 		mounts = append(mounts, conductor.Mount{At: hidden, From: "missing"})
 	}
 	for name, program := range s.Assets {
@@ -86,6 +102,10 @@ func (s *Suite) args(self string) []string {
 func (s *Suite) env() []string {
 	own := []string{
 		"PWD=" + s.Package.Dir, "TMPDIR=" + ownDir + "/tmp", "XDG_CACHE_HOME=" + ownDir + "/cache", "KUBEBUILDER_ASSETS=" + ownDir + "/assets",
+	}
+	if s.Cluster != nil {
+		own = append(own, "KUBECONFIG="+ownDir+"/kubeconfig", "KUBECACHEDIR="+ownDir+"/cache/kube", "KUBERC=off",
+			"PATH="+ownDir+"/assets:"+os.Getenv("PATH"))
 	}
 	replaced := []string{"GOTMPDIR", "TEST_ASSET_ETCD", "TEST_ASSET_KUBE_APISERVER"}
 	for _, variable := range own {

@@ -107,7 +107,7 @@ func (c *call) conclude(err error) status {
 }
 
 func (c *call) unknown() status {
-	standIn := c.container().Unknown
+	standIn := c.task.process.unknown
 	if standIn == nil || c.task.ctx.Err() != nil {
 		return statusNotFound
 	}

@@ -22,6 +22,10 @@ type Network interface {
 	http.RoundTripper
 }
 
+// StandIn takes the place of what only the real image could run: a program, a script file, or a flag that is not modelled.
+// It is called from the process's goroutine and may block until ctx ends, when the program is signalled or killed.
+type StandIn func(ctx context.Context, argv []string, stdout io.Writer) (exit int32)
+
 // Container is where processes run. They can signal each other, so it must not be copied after Start.
 type Container struct {
 	Files *Files
@@ -29,9 +33,7 @@ type Container struct {
 	Env               []string
 	WorkDir, Hostname string
 	Network           Network
-	// Unknown stands in for what only the real image could run: a program, a script file, or a flag that is not modelled.
-	// It is called from the process's goroutine and may block until ctx ends, when the program is signalled or killed.
-	Unknown func(ctx context.Context, argv []string, stdout io.Writer) (exit int32)
+	Unknown           StandIn
 
 	mu      sync.Mutex // guards the tasks, and what can change in them and in their Processes
 	tasks   map[int]*task
@@ -48,6 +50,9 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Init makes it PID 1, with which everything else in the container ends.
 	Init bool
+	// Network and Unknown, unless nil, replace the container's.
+	Network Network
+	Unknown StandIn
 }
 
 // Result is how a process ended.
@@ -60,6 +65,8 @@ type Result struct {
 // Process is a started Command and all that it started.
 type Process struct {
 	container *Container
+	network   Network
+	unknown   StandIn
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
 	first     *task
@@ -75,7 +82,13 @@ type Process struct {
 
 // Start starts a command.
 func (c *Container) Start(cmd Command) *Process {
-	p := &Process{container: c, done: make(chan struct{})}
+	p := &Process{container: c, network: cmd.Network, unknown: cmd.Unknown, done: make(chan struct{})}
+	if p.network == nil {
+		p.network = c.Network
+	}
+	if p.unknown == nil {
+		p.unknown = c.Unknown
+	}
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())
 	p.first = p.newTask(p.ctx, cmd.Init)
 	stdin := newCallerInput(cmd.Stdin)
@@ -102,6 +115,15 @@ func (c *Container) Start(cmd Command) *Process {
 		p.result = Result{Exit: int32(exit), Missing: slices.Clone(p.missing)}
 	}()
 	return p
+}
+
+// Kill ends every process in the container.
+func (c *Container) Kill() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, t := range c.tasks {
+		t.process.Kill()
+	}
 }
 
 func (c *Container) environment() environment {

@@ -28,10 +28,10 @@ func (noNetwork) RoundTrip(*http.Request) (*http.Response, error) { return nil, 
 
 // network is never nil, for which an http.Client would use the real one.
 func (c *call) network() Network {
-	if c.task.charge(requestWork) != nil || c.container().Network == nil {
+	if c.task.charge(requestWork) != nil || c.task.process.network == nil {
 		return noNetwork{}
 	}
-	return c.container().Network
+	return c.task.process.network
 }
 
 // within limits the task's context to so many seconds, unless that is zero.

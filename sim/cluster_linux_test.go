@@ -1,0 +1,78 @@
+package sim
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/trace"
+)
+
+var _ = Describe("the whole cluster", Label("cluster"), func() {
+	const user, usersCluster = "./testdata/suites/cluster", "testdata/suites/cluster/cluster.yaml"
+
+	It("does what a real one does", func(ctx context.Context) {
+		results := run(ctx, load(GinkgoT(), "testdata/cluster"), Options{Seed: 1, Strict: true})
+		Expect(unexpected(results)).To(BeEmpty())
+		for _, result := range results {
+			Expect(result.Warnings).To(Or(BeEmpty(), ConsistOf(HavePrefix("the provisioner disks.example.com is not modelled"))), result.Scenario)
+		}
+	})
+
+	It("does so under the real clock too", Label("slow", "clocks"), func(ctx context.Context) {
+		Expect(unexpected(run(ctx, load(GinkgoT(), "testdata/cluster"), Options{Seed: 1, Strict: true, Clock: Real, Jobs: 4}))).To(BeEmpty())
+	})
+
+	It("gives logs, exec, the proxies and names to a test binary, the same when it is forked", Label("slow", "e2e"), func(ctx context.Context) {
+		forked := runTests(ctx, user, TestOptions{Seed: 1, Seeds: 2, ClusterFile: usersCluster})
+		Expect(unexpected(forked)).To(BeEmpty())
+		Expect(forked[0].ReplayCommand()).To(Equal("lockstep test --cluster=" + usersCluster + " --seed 1 " + user))
+		Expect(hashes(runTests(ctx, user, TestOptions{Seed: 1, ClusterFile: usersCluster}))).To(Equal(hashes(forked[:1])))
+	})
+
+	It("gives logs, exec and the proxies to the holder of Up's kubeconfig, at reserved addresses", func(ctx context.Context) {
+		up, end := context.WithCancel(ctx)
+		defer end()
+		Expect(Up(up, load(GinkgoT(), usersCluster)[0], Options{}, func(live Live) error {
+			defer end()
+			kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
+			Expect(os.WriteFile(kubeconfig, live.Kubeconfig, 0o600)).To(Succeed())
+			test := exec.CommandContext(ctx, "go", "test", "-count=1", "-vet=off", user)
+			test.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "REAL_CLOCK=1")
+			output, err := test.CombinedOutput()
+			Expect(err).NotTo(HaveOccurred(), string(output))
+			return nil
+		})).To(Succeed())
+	})
+
+	It("passes Kubernetes' own specs of Jobs, and those of [sig-apps] Conformance", Label("slow", "e2e"), func(ctx context.Context) {
+		module := GinkgoT().TempDir()
+		for to, from := range map[string]string{
+			"go.mod": "../internal/build/pins/default.mod", "go.sum": "../internal/build/pins/default.sum", "e2e_test.go": "testdata/suites/e2e/e2e_test.go",
+		} {
+			content, err := os.ReadFile(from)
+			Expect(err).NotTo(HaveOccurred())
+			Expect(os.WriteFile(filepath.Join(module, to), content, 0o600)).To(Succeed())
+		}
+		const job, conformance = "[sig-apps] Job ", "[Conformance]"
+		focus := `-ginkgo.focus=\[sig-apps\] (Job |.*\[Conformance\])`
+		result := runTests(ctx, ".", TestOptions{Dir: module, Seed: 1, Cluster: true, Args: []string{focus}})[0]
+		specs := func(verdict trace.Verdict, named string) []reports.Spec {
+			return slices.DeleteFunc(slices.Clone(result.Suite.Specs), func(spec reports.Spec) bool {
+				return spec.Verdict != verdict || !strings.Contains(spec.Name, named)
+			})
+		}
+		GinkgoWriter.Println("simulated:", result.SimulatedSeconds, "s; in all:", result.WallSeconds, "s")
+		// docs/suites.md says why.
+		Expect(specs(trace.Failed, "")).To(ConsistOf(HaveField("Name", ContainSubstring("proportional scaling"))))
+		Expect(specs(trace.Passed, job)).To(HaveLen(29))
+		Expect(specs(trace.Passed, conformance)).To(HaveLen(59))
+	})
+})
