@@ -1,9 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,25 +34,30 @@ Containers are simulated: kubectl logs and exec reach a shell in memory, and por
 			if err != nil {
 				return err
 			}
-			file, err := createKubeconfig(kubeconfig)
+			path, err := prepareKubeconfig(kubeconfig)
 			if err != nil {
-				return badinput.Mark(err)
+				return err
 			}
-			defer os.Remove(file.Name())
-			defer file.Close()
+			published := false
+			defer func() {
+				if published {
+					os.Remove(path)
+				}
+			}()
 			return sim.Up(command.Context(), scenario, options, func(live sim.Live) error {
-				if _, err := file.Write(live.Kubeconfig); err != nil {
+				if err := publishKubeconfig(path, live.Kubeconfig); err != nil {
 					return err
 				}
+				published = true
 				terminal.New(command.OutOrStdout()).Text(fmt.Sprintf(
-					"The cluster is up. Ctrl-C ends it.\nkubeconfig: %s\nlogs:       %s", file.Name(), live.LogDir))
+					"The cluster is up. Ctrl-C ends it.\nkubeconfig: %s\nlogs:       %s", path, live.LogDir))
 				return nil
 			})
 		}),
 	}
 	chosen.register(command)
 	flags := command.Flags()
-	flags.StringVar(&kubeconfig, "kubeconfig", filepath.Join(defaultOut, "kubeconfig"), "the `FILE` to create, and to remove at the end")
+	flags.StringVar(&kubeconfig, "kubeconfig", filepath.Join(defaultOut, "kubeconfig"), "the `FILE` to create once the cluster is up, and to remove at the end")
 	chosen.clock = string(sim.Real)
 	_ = flags.MarkHidden("clock") // the flag exists
 	return command
@@ -83,23 +86,4 @@ func (s *selection) loadOne(command *cobra.Command, paths []string) (scenarios.S
 		return scenarios.Scenario{}, options, badinput.Errorf("%s holds %d scenarios, and up takes one", paths[0], len(loaded))
 	}
 	return loaded[0], options, nil
-}
-
-// createKubeconfig never replaces a file, which may be the way to a real cluster.
-func createKubeconfig(path string) (*os.File, error) {
-	if path == "" {
-		return nil, errors.New("--kubeconfig needs the name of a file")
-	}
-	path, err := filepath.Abs(path)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o755)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("--kubeconfig: %w", err)
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("%s exists; name another file with --kubeconfig, or remove it if its cluster is gone", path)
-	}
-	return file, err
 }
