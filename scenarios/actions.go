@@ -19,7 +19,7 @@ func (a *Apply) UnmarshalJSON(data []byte) error {
 	return (*a)[0].UnmarshalJSON(data)
 }
 
-// Manifest is an object, or the path of a file of objects. In a [Run] it is always an object.
+// Manifest is an object, or the path of a file or a folder of objects. In a [Run] it is always an object.
 type Manifest struct {
 	Object json.RawMessage
 	Path   string
@@ -42,7 +42,7 @@ func (m *Manifest) UnmarshalJSON(data []byte) error {
 	case '"':
 		return json.Unmarshal(data, &m.Path)
 	default:
-		return errors.New("must be a manifest, the path of a file, or a list of those")
+		return errors.New("must be a manifest, the path of a file or a folder, or a list of those")
 	}
 }
 

@@ -26,7 +26,7 @@ func cleanManifest(object *unstructured.Unstructured) {
 		return
 	}
 	// The garbage collector would delete an object whose owners are not here.
-	remove(object, "metadata", "ownerReferences")
+	removePastedOwners(object)
 	switch kind {
 	case "Pod":
 		remove(object, "spec", "nodeName")
@@ -41,6 +41,21 @@ func cleanManifest(object *unstructured.Unstructured) {
 		}
 	case "Deployment.apps":
 		remove(object, "metadata.annotations", "deployment.kubernetes.io/revision")
+	}
+}
+
+// removePastedOwners keeps those with a computed UID, which the scenario's author has written.
+func removePastedOwners(object *unstructured.Unstructured) {
+	metadata, _ := object.Object["metadata"].(map[string]any)
+	owners, _ := metadata["ownerReferences"].([]any)
+	owners = slices.DeleteFunc(owners, func(owner any) bool {
+		fields, _ := owner.(map[string]any)
+		return !isComputed(owner) && !isComputed(fields["uid"])
+	})
+	if len(owners) > 0 {
+		metadata["ownerReferences"] = owners
+	} else if !isComputed(metadata["ownerReferences"]) {
+		remove(object, "metadata", "ownerReferences")
 	}
 }
 

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 
@@ -9,23 +10,33 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/lockstep/lockstep/internal/spelling"
-	"github.com/lockstep/lockstep/internal/yamlfile"
 )
 
 // manifestReader turns what a step applies into single, clean objects.
 type manifestReader struct {
 	locate func(path string) string
 	// files holds the objects of each file, which several steps may apply.
-	files map[string]Apply
+	files map[string]manifestFile
 	// count and size are of all that read has returned.
 	count, size int
 }
 
-func (r *manifestReader) read(at place, manifests Apply) Apply {
+// contents are objects, their size in bytes, and what they say of remembered ones.
+type contents struct {
+	objects  Apply
+	size     int
+	mentions []mention
+}
+
+func (c *contents) add(more contents) {
+	c.objects, c.size, c.mentions = append(c.objects, more.objects...), c.size+more.size, append(c.mentions, more.mentions...)
+}
+
+func (r *manifestReader) read(at place, manifests Apply) contents {
 	if len(manifests) == 0 {
 		at.failf("there is nothing to apply")
 	}
-	objects := Apply{}
+	all := contents{objects: Apply{}}
 	for i, manifest := range manifests {
 		if r.overLimit() {
 			break
@@ -34,84 +45,57 @@ func (r *manifestReader) read(at place, manifests Apply) Apply {
 		if len(manifests) > 1 || at.document != nil && at.document.IsList(at.path) {
 			itemAt = at.item(i)
 		}
-		var found Apply
+		var found contents
 		if manifest.Object != nil {
 			found = objectsInJSON(itemAt, manifest.Object)
 		} else if itemAt.required(manifest.Path) {
-			found = r.readFile(itemAt, r.locate(manifest.Path))
+			found = r.readPath(itemAt, r.locate(manifest.Path))
 		}
-		for _, object := range found {
-			r.count++
-			r.size += len(object.Object)
-		}
+		r.count, r.size = r.count+len(found.objects), r.size+found.size
 		if r.overLimit() {
 			itemAt.failf("the scenario's manifests are more than the limit of %d objects or %d MiB", MaxObjects, MaxManifestBytes>>20)
 		}
-		objects = append(objects, found...)
+		all.add(found)
 	}
-	return objects
+	return all
 }
 
 func (r *manifestReader) overLimit() bool { return r.count > MaxObjects || r.size > MaxManifestBytes }
 
-func (r *manifestReader) readFile(at place, path string) Apply {
-	if objects, known := r.files[path]; known {
-		return objects
-	}
-	if !isFile(at, path) {
-		return nil
-	}
-	documents, errs := yamlfile.Read(path)
-	at.add(errs...)
-	if len(documents) == 0 && len(errs) == 0 {
-		at.failf("%s holds no manifest", path)
-	}
-	var objects Apply
-	for _, document := range documents {
-		data, errs := document.JSON()
-		at.add(errs...)
-		if len(errs) == 0 {
-			objects = append(objects, objectsInJSON(place{file: path, document: document, errs: at.errs}, data)...)
-		}
-	}
-	r.files[path] = objects
-	return objects
-}
-
-func objectsInJSON(at place, data json.RawMessage) Apply {
+func objectsInJSON(at place, data json.RawMessage) contents {
 	var value any
 	if err := utiljson.Unmarshal(data, &value); err != nil {
 		at.report(err)
-		return nil
+		return contents{}
 	}
 	return objectsIn(at, value)
 }
 
 // objectsIn returns a manifest, or those in a list of them.
-func objectsIn(at place, value any) Apply {
+func objectsIn(at place, value any) (found contents) {
 	switch value := value.(type) {
 	case []any:
-		var objects Apply
 		for i, item := range value {
-			objects = append(objects, objectsIn(at.item(i), item)...)
+			found.add(objectsIn(at.item(i), item))
 		}
-		return objects
 	case map[string]any:
 		object := &unstructured.Unstructured{Object: value}
 		if strings.HasSuffix(object.GetKind(), "List") && object.IsList() {
 			return objectsIn(at.key("items"), typedItems(object))
 		}
-		if !checkManifest(at, object) {
-			return nil
+		if checkManifest(at, object) {
+			cleanManifest(object)
+			data, err := json.Marshal(value)
+			at.report(err)
+			found = contents{objects: Apply{{Object: data}}, size: len(data)}
+			if bytes.ContainsRune(data, '$') {
+				found.mentions = mentionsIn(at, "", value)
+			}
 		}
-		cleanManifest(object)
-		data, err := json.Marshal(value)
-		at.report(err)
-		return Apply{{Object: data}}
 	default:
 		at.failf("a manifest must be a map with apiVersion, kind and metadata")
-		return nil
 	}
+	return found
 }
 
 // typedItems returns a List's items. The API server leaves the type out of those in a JobList and the like.
@@ -137,21 +121,32 @@ func checkManifest(at place, object *unstructured.Unstructured) bool {
 		at.key("apiVersion").failf("%q is not like v1 or batch/v1", object.GetAPIVersion())
 	}
 	metadata, isMap := object.Object["metadata"].(map[string]any)
-	if !isMap {
+	if !isMap || isComputed(metadata) {
 		missingKey(at, object.Object, "metadata", "a map with a name")
 		return false
 	}
 	at = at.key("metadata")
-	hasName := object.GetGenerateName() != "" && metadata["name"] == nil || requireText(at, metadata, "name")
-	if metadata["namespace"] != nil && metadata["namespace"] != "" {
+	isGenerated := metadata["name"] == nil && (object.GetGenerateName() != "" || isComputed(metadata["generateName"]))
+	hasName := isGenerated || isComputed(metadata["name"]) || requireText(at, metadata, "name")
+	if metadata["namespace"] != nil && metadata["namespace"] != "" && !isComputed(metadata["namespace"]) {
 		requireText(at, metadata, "namespace")
 	}
 	for _, name := range []string{"labels", "annotations"} {
-		if _, _, err := unstructured.NestedNullCoercingStringMap(metadata, name); err != nil {
+		if !mapsToText(metadata[name]) {
 			at.key(name).failf("must map keys to text; put numbers, true and false in quotes")
 		}
 	}
 	return hasVersion && hasKind && hasName
+}
+
+func mapsToText(value any) bool {
+	fields, isMap := value.(map[string]any)
+	for _, held := range fields {
+		if _, isText := held.(string); !isText && held != nil && !isComputed(held) {
+			return false
+		}
+	}
+	return isMap || value == nil
 }
 
 func requireText(at place, fields map[string]any, name string) bool {
@@ -164,6 +159,10 @@ func requireText(at place, fields map[string]any, name string) bool {
 
 // missingKey explains why fields has nothing of use under name.
 func missingKey(at place, fields map[string]any, name, want string) {
+	if isComputed(fields[name]) {
+		at.key(name).failf("cannot be computed")
+		return
+	}
 	if fields[name] != nil && fields[name] != "" {
 		at.key(name).failf("must be %s", want)
 		return

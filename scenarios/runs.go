@@ -43,9 +43,9 @@ type planner struct {
 	manifests manifestReader
 	// pending gathers what is left for later of the part that is being checked.
 	pending []func(*scope)
-	// remembered has every name that a step gives with "as", and compile knows them all.
-	remembered []string
-	compile    func(string) (*expr.Expression, error)
+	// remembered has every name that a step gives with "as", and the compilers know them all.
+	remembered            []string
+	compile, compileValue func(string) (*expr.Expression, error)
 	// nodeNames are those of the node groups.
 	nodeNames map[string]bool
 	// hints remembers suggestions by their place, since each is a search.
@@ -73,7 +73,7 @@ func (p *planner) takePending() (pending []func(*scope)) {
 func (s Scenario) plan(root place, withSteps bool) []Run {
 	p := &planner{Scenario: s, root: root, variants: map[string]int{}, hints: map[string]string{}}
 	p.root.errs = &p.found
-	p.manifests = manifestReader{locate: p.locate, files: map[string]Apply{}}
+	p.manifests = manifestReader{locate: p.locate, files: map[string]manifestFile{}}
 	p.checkHeading()
 	if !p.withinLimits() {
 		root.add(p.found...)
@@ -116,7 +116,9 @@ func (p *planner) planStep(at place, step Step) plannedStep {
 		only = nil
 	}
 	if step.Apply != nil {
-		step.Apply = new(p.manifests.read(at.key("apply"), *step.Apply))
+		found := p.manifests.read(at.key("apply"), *step.Apply)
+		step.Apply = &found.objects
+		p.checkMentions(found.mentions)
 	}
 	p.checkStep(at, step)
 	return plannedStep{step, only, p.takePending()}

@@ -15,7 +15,8 @@ type Step struct {
 	// Only limits the step to these variants.
 	Only []string `json:"only,omitempty"`
 
-	// Apply creates or updates objects: a manifest, a list of them, or the path of a file.
+	// Apply creates or updates objects: a manifest, the path of a file or a folder, or a list of those. In a
+	// manifest or a patch, {$cel: owner.metadata.uid} stands for the value of CEL on remembered objects.
 	Apply *Apply `json:"apply,omitempty"`
 	// Patch changes the selected objects with a PATCH.
 	Patch *Patch `json:"patch,omitempty"`

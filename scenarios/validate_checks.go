@@ -129,6 +129,7 @@ func (p *planner) gatherRemembered() {
 		}
 	}
 	p.compile = expr.Compiler(append([]string{expr.Self, expr.OldSelf}, p.remembered...)...)
+	p.compileValue = expr.ValueCompiler(p.remembered...)
 }
 
 func isFreeInCEL(name string) bool {
@@ -154,7 +155,11 @@ func (p *planner) checkCEL(at place, source string) {
 	if source == "" {
 		return
 	}
-	compiled := compileAt(at, source, p.compile, append([]string{expr.Self, expr.OldSelf}, p.remembered...))
+	p.requireRemembered(at, compileAt(at, source, p.compile, append([]string{expr.Self, expr.OldSelf}, p.remembered...)))
+}
+
+// requireRemembered checks that earlier steps bring the objects that an expression, which may be nil, uses.
+func (p *planner) requireRemembered(at place, compiled *expr.Expression) {
 	for _, name := range p.remembered {
 		if compiled != nil && compiled.Uses(name) {
 			p.later(func(s *scope) {
@@ -205,7 +210,7 @@ func checkMatch(at place, match json.RawMessage, typeName string) {
 		at.failf("names no value, so every object would match")
 	}
 	if kind, known := builtin.Named(typeName); known {
-		if found := kind.Schemas().Match(subset); found != nil {
+		if found := builtin.AnyVersion(kind.Schemas()).Match(subset); found != nil {
 			at.key(found.Path).failf("%s", found.Problem)
 		}
 	}

@@ -87,6 +87,9 @@ func (p *planner) checkPatch(at place, patch Patch) {
 	at.forbid("must be a part of the object, such as {spec: {suspend: true}}",
 		key{"merge", patch.Merge != nil && firstByte(patch.Merge) != '{'},
 		key{"strategic", patch.Strategic != nil && firstByte(patch.Strategic) != '{'})
+	p.checkMentionsIn(at.key("merge"), patch.Merge)
+	p.checkMentionsIn(at.key("json"), patch.JSON)
+	p.checkMentionsIn(at.key("strategic"), patch.Strategic)
 	if patch.JSON != nil {
 		checkOperations(at.key("json"), patch.JSON)
 	}
@@ -183,9 +186,13 @@ func (p *planner) checkApply(at place, step Step) {
 	}
 	var nodes []NodeGroup
 	for _, manifest := range *step.Apply {
-		var object metav1.PartialObjectMetadata
+		var object struct {
+			metav1.TypeMeta
+			Metadata struct{ Name any }
+		}
 		if json.Unmarshal(manifest.Object, &object) == nil && object.APIVersion == "v1" && object.Kind == "Node" {
-			nodes = append(nodes, NodeGroup{Name: object.Name})
+			name, _ := object.Metadata.Name.(string) // one that is computed may be any
+			nodes = append(nodes, NodeGroup{Name: name})
 			if step.Copies > 0 {
 				nodes[len(nodes)-1].Count = new(step.Copies)
 			}

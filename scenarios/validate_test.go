@@ -32,7 +32,7 @@ var _ = Describe("Validation", func() {
 		Entry(nil, "sleep: 721h", "limit of 720h"),
 		Entry(nil, "apply: queue.yaml", `did you mean "queues.yaml"?`),
 		Entry(nil, "apply: empty.yaml", "holds no manifest"),
-		Entry(nil, "apply: .", "not a regular file"),
+		Entry(nil, "apply: /dev/null", "not a regular file"),
 		Entry(nil, "apply: []", "nothing to apply"),
 		Entry(nil, "apply: [{apiVersion: v1, metadata: {name: a}}]", "apply[0].kind: is missing"),
 		Entry(nil, "apply: {apiVersion: v1, kind: Pod, metadata: {name: 7}}", "metadata.name: must be text"),

@@ -20,8 +20,8 @@ type Kind struct {
 	Resource string
 	// Stable says that it has a version which every cluster serves.
 	Stable bool
-	// Schemas takes some work, and does it once.
-	Schemas func() Schemas
+	// Schemas returns that of each version. It takes some work, and does it once.
+	Schemas func() map[string]*Schema
 }
 
 var kinds = sync.OnceValue(func() []Kind {
@@ -40,9 +40,10 @@ var kinds = sync.OnceValue(func() []Kind {
 		})
 		// The rule holds for every built-in kind.
 		resource, _ := meta.UnsafeGuessKindToResource(gvks[0])
-		all = append(all, Kind{kind, resource.Resource, len(gvks[0].Version) == len("v1"), sync.OnceValue(func() (schemas Schemas) {
+		all = append(all, Kind{kind, resource.Resource, len(gvks[0].Version) == len("v1"), sync.OnceValue(func() map[string]*Schema {
+			schemas := map[string]*Schema{}
 			for _, gvk := range gvks {
-				schemas = append(schemas, ofTypes{}.schema(known[gvk]))
+				schemas[gvk.Version] = ofTypes{}.schema(known[gvk])
 			}
 			return schemas
 		})})

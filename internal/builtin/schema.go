@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/lockstep/lockstep/internal/spelling"
 )
@@ -38,6 +39,14 @@ func (m *Mismatch) Error() string { return m.Path + ": " + m.Problem }
 
 // Schemas are those of the versions of one kind. What fits any of them fits.
 type Schemas []*Schema
+
+// AnyVersion returns all the schemas, that of the preferred version first.
+func AnyVersion(byVersion map[string]*Schema) (all Schemas) {
+	for _, name := range slices.SortedFunc(maps.Keys(byVersion), func(a, b string) int { return version.CompareKubeAwareVersionStrings(b, a) }) {
+		all = append(all, byVersion[name])
+	}
+	return all
+}
 
 // Match returns the first part of a subset of an object that does not fit, or nil.
 func (all Schemas) Match(subset any) *Mismatch {
@@ -148,8 +157,9 @@ func (known ofTypes) addFields(s *Schema, t reflect.Type) {
 	}
 }
 
-// SchemasOfCRD reads a CustomResourceDefinition in v1, or in v1beta1, in which it is stored.
-func SchemasOfCRD(crd map[string]any) (all Schemas) {
+// SchemasOfCRD returns that of each version. It reads a CustomResourceDefinition in v1, or in v1beta1, in which it is stored.
+func SchemasOfCRD(crd map[string]any) map[string]*Schema {
+	all := map[string]*Schema{}
 	spec, _ := crd["spec"].(map[string]any)
 	versions, _ := spec["versions"].([]any)
 	for _, version := range versions {
@@ -158,7 +168,8 @@ func SchemasOfCRD(crd map[string]any) (all Schemas) {
 		if !own {
 			validation, _ = spec["validation"].(map[string]any)
 		}
-		all = append(all, ofOpenAPI(validation["openAPIV3Schema"], true))
+		name, _ := fields["name"].(string)
+		all[name] = ofOpenAPI(validation["openAPIV3Schema"], true)
 	}
 	return all
 }

@@ -29,7 +29,7 @@ const (
 // object's first version.
 type Vars map[string]any
 
-// Expression is a compiled condition. It is safe for concurrent use.
+// Expression is a compiled condition or value. It is safe for concurrent use.
 type Expression struct {
 	source  string
 	program cel.Program
@@ -58,6 +58,10 @@ func Compile(source string, variables ...string) (*Expression, error) {
 
 // Compiler is [Compile] for many expressions. Declaring the variables is most of the work, and is done once.
 func Compiler(variables ...string) func(source string) (*Expression, error) {
+	return compiler(variables, true)
+}
+
+func compiler(variables []string, isCondition bool) func(source string) (*Expression, error) {
 	declare := sync.OnceValues(func() (*cel.Env, error) {
 		declarations := make([]cel.EnvOption, len(variables))
 		for i, name := range variables {
@@ -70,16 +74,16 @@ func Compiler(variables ...string) func(source string) (*Expression, error) {
 		if err != nil {
 			return nil, err
 		}
-		return compile(env, source)
+		return compile(env, source, isCondition)
 	}
 }
 
-func compile(env *cel.Env, source string) (*Expression, error) {
+func compile(env *cel.Env, source string, isCondition bool) (*Expression, error) {
 	ast, issues := env.Compile(source)
 	if issues.Err() != nil {
 		return nil, compileError(issues.Errors()[0])
 	}
-	if result := ast.OutputType(); result.Kind() != types.BoolKind && result.Kind() != types.DynKind {
+	if result := ast.OutputType(); isCondition && result.Kind() != types.BoolKind && result.Kind() != types.DynKind {
 		return nil, fmt.Errorf("the result must be true or false, but has type %s", result)
 	}
 	program, err := env.Program(ast)

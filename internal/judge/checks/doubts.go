@@ -15,7 +15,7 @@ import (
 	"github.com/lockstep/lockstep/internal/spelling"
 )
 
-// Exercise says how far a check was put to the test. Only one that holds for want of something can be in doubt.
+// Exercise says how far a check was put to the test. Most doubts are about one that holds for want of something.
 type Exercise struct {
 	// Doubt is a sign that it cannot work as it is written, and Unused says that nothing came its way.
 	Doubt, Unused string
@@ -37,8 +37,9 @@ func (w *Watch) Exercise(asNever bool) (e Exercise) {
 	if name := w.selector.unbound(); name != "" {
 		return Exercise{Unused: fmt.Sprintf("no step remembered an object as %q", name)}
 	}
+	w.closeHarmlessGaps(asNever)
 	// has() of a field that cannot exist is false for ever, and its negation true.
-	e.Doubt = w.unknownFieldInCEL()
+	e.Doubt = cmp.Or(w.unknownFieldInCEL(), w.Unseen())
 	if !byAbsence {
 		return e
 	}
@@ -51,7 +52,7 @@ func (w *Watch) Exercise(asNever bool) (e Exercise) {
 	e.Doubt = cmp.Or(e.Doubt, w.selector.slip())
 	// Without claims, a check forbids the objects themselves.
 	forbids := w.claims.isEmpty() && (w.check.Count == nil || *w.check.Count <= 1)
-	if !forbids && (asNever || len(w.world.namesOf(scope.Kind.GroupKind())) == 0 || scope.Name != "" && !slices.Contains(w.world.namesOf(scope.Kind.GroupKind()), scope.Name)) {
+	if !forbids && (asNever || len(w.world.namesOf(scope.Kind.Stored())) == 0 || scope.Name != "" && !slices.Contains(w.world.namesOf(scope.Kind.Stored()), scope.Name)) {
 		e.Unused = "it selected no object; to forbid one, leave out its claims"
 	}
 	return e
@@ -71,14 +72,14 @@ func (w *World) namesOf(kind schema.GroupKind) (names []string) {
 // slip looks for a name in a selector that has selected nothing, and that is not what was meant.
 func (s *selector) slip() string {
 	scope := s.scope()
-	kind := scope.Kind.GroupKind()
+	kind := scope.Kind.Stored()
 	if meant := spelling.Slip(scope.Name, s.world.namesOf(kind)); meant != "" {
 		return fmt.Sprintf("there never was a %s %q; did you mean %q?", strings.ToLower(kind.Kind), scope.Name, meant)
 	}
 	if namespaces := s.world.namesOf(schema.GroupKind{Kind: "Namespace"}); scope.Namespace != "" && len(namespaces) > 0 && !slices.Contains(namespaces, scope.Namespace) {
 		return fmt.Sprintf("there never was a namespace %q%s", scope.Namespace, spelling.Hint(scope.Namespace, namespaces))
 	}
-	if owners := s.world.namesOf(s.owner.kind.GroupKind()); s.owner.name != "" && !slices.Contains(owners, s.owner.name) {
+	if owners := s.world.namesOf(s.owner.kind.Stored()); s.owner.name != "" && !slices.Contains(owners, s.owner.name) {
 		return fmt.Sprintf("there never was the owner %s%s", s.OwnedBy, spelling.Hint(s.owner.name, owners))
 	}
 	known := s.world.labels[kind]
@@ -100,7 +101,7 @@ func (w *Watch) readings() []expr.Reading {
 func (w *Watch) unknownFieldInCEL() string {
 	for _, reading := range w.readings() {
 		if found := w.schemas().Path(reading.Path); found != nil {
-			return "its CEL reads " + found.Error()
+			return "its CEL reads " + found.Error() + w.inOtherVersion(func(all builtin.Schemas) *builtin.Mismatch { return all.Path(reading.Path) })
 		}
 	}
 	return ""

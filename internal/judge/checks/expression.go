@@ -40,7 +40,7 @@ func (e *expression) uses(name string) bool {
 }
 
 func (e *expression) eval(v *observe.Version) (bool, error) {
-	vars, readsSecret := expr.Vars{}, false
+	vars, readsSecret := e.world.Remembered(e.compiled)
 	e.onSecret = e.onSecret || isSecret(v.Object)
 	set := func(name string, object *observe.Object) {
 		if object != nil && e.uses(name) {
@@ -50,9 +50,6 @@ func (e *expression) eval(v *observe.Version) (bool, error) {
 	}
 	set(expr.Self, v.Object)
 	set(expr.OldSelf, v.Previous)
-	for name, bound := range e.world.bindings {
-		set(name, bound.Object)
-	}
 	holds, err := e.compiled.Eval(vars)
 	switch {
 	case err == nil:

@@ -16,10 +16,24 @@ func (w *Watch) Found() string {
 
 // Violation says what is there, with the objects that violate a never first.
 func (w *Watch) Violation() string {
+	if late := w.lateViolation(); late != nil && !w.violated {
+		return w.claims.explain(late) + "\nthat is an earlier version, which the API server has served only now"
+	}
 	return w.found(true)
 }
 
 func (w *Watch) found(meetingFirst bool) string {
+	switch unseen := w.Unseen(); {
+	case unseen == "":
+		return w.seen(meetingFirst)
+	case len(w.members) == 0 && len(w.unknown) > 0:
+		return unseen
+	default:
+		return w.seen(meetingFirst) + "\n" + unseen
+	}
+}
+
+func (w *Watch) seen(meetingFirst bool) string {
 	if w.requests != nil {
 		return w.requests.found()
 	}
@@ -70,6 +84,17 @@ func (w *Watch) nearMisses() string {
 	}
 	slices.SortStableFunc(candidates, func(a, b *observe.Version) int { return distance(a) - distance(b) })
 	return listed("nothing is selected", candidates, func(v *observe.Version) string {
-		return Name(v.Object) + ": " + w.selector.whyNot(v)
+		return Name(v.Object) + ": " + w.whyNot(v)
 	})
+}
+
+func (w *Watch) whyNot(v *observe.Version) string {
+	if why := w.selector.whyNotAsStored(v); why != "" {
+		return why
+	}
+	served, err := w.view(v, w.selector.scope().Kind)
+	if err != nil {
+		return "could not be read as it is served"
+	}
+	return w.selector.whyNotByContent(served)
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/restmapper"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/internal/spelling"
 )
 
@@ -25,6 +26,9 @@ type Kind struct {
 	// pinned is set if the name included the version. Otherwise that is the preferred one.
 	pinned bool
 }
+
+// Stored is the kind under which the world has the objects.
+func (k Kind) Stored() schema.GroupKind { return observe.StoredKind(k.GroupKind()) }
 
 // Discover asks the API server what it serves.
 type Discover func(context.Context) ([]*restmapper.APIGroupResources, error)

@@ -2,6 +2,8 @@ package checks
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -25,13 +27,25 @@ func (w *Watch) Mistake(ctx context.Context, whole bool) error {
 		return nil
 	}
 	if found := w.schemas().Match(w.claims.match); found != nil {
-		return badinput.Errorf("match.%v", found)
+		return badinput.Errorf("match.%v%s", found, w.inOtherVersion(func(all builtin.Schemas) *builtin.Mismatch { return all.Match(w.claims.match) }))
 	}
 	return nil
 }
 
-// schemas allows anything for a kind that is neither client-go's nor a CRD's.
-func (w *Watch) schemas() builtin.Schemas {
+// schemas are those of the versions in which the check has seen objects, or else would.
+func (w *Watch) schemas() (asked builtin.Schemas) {
+	all, versions := w.schemasByVersion(), w.versions
+	if len(versions) == 0 {
+		versions = []string{w.selector.scope().Kind.Version}
+	}
+	for _, version := range versions {
+		asked = append(asked, all[version])
+	}
+	return asked
+}
+
+// schemasByVersion is empty, which allows anything, for a kind that is neither client-go's nor a CRD's.
+func (w *Watch) schemasByVersion() map[string]*builtin.Schema {
 	kind := w.selector.scope().Kind
 	if w.otherKind {
 		return nil
@@ -46,6 +60,18 @@ func (w *Watch) schemas() builtin.Schemas {
 		return w.world.crdSchemas[crd]
 	}
 	return nil
+}
+
+// inOtherVersion suggests a version that is served, and in which there is no mismatch.
+func (w *Watch) inOtherVersion(try func(builtin.Schemas) *builtin.Mismatch) string {
+	all, asked := w.schemasByVersion(), w.selector.scope().Kind.Resource
+	for _, version := range slices.Sorted(maps.Keys(all)) {
+		name := strings.Join([]string{asked.Resource, version, asked.Group}, ".")
+		if _, err := w.world.kinds.lookUp(name); err == nil && try(builtin.Schemas{all[version]}) == nil {
+			return fmt.Sprintf(" (that is in %s; %s has it)", asked.Version, name)
+		}
+	}
+	return ""
 }
 
 // CheckMatcher returns bad input if a matcher that has matched nothing names a resource which does not exist.

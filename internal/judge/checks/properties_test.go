@@ -44,9 +44,9 @@ func TestAWatchAgreesWithAFreshOne(t *testing.T) {
 			},
 			"": func(t *rapid.T) {
 				for i, watch := range watches {
-					fresh := must(h.Watch(t.Context(), "fresh", watch.check))
+					fresh := must(h.Watch(t.Context(), watch.check))
 					fresh.Close()
-					if watch.Holds() != fresh.Holds() || watch.Violated() != fresh.Violated() || !slices.Equal(watch.Targets(), fresh.Targets()) {
+					if watch.Holds() != fresh.Holds() || watch.Violated() != fresh.Violated() || !slices.EqualFunc(watch.Targets(), fresh.Targets(), sameTarget) {
 						t.Fatalf("%s\nkept:  %s\nfresh: %s", texts[i], watch.Found(), fresh.Found())
 					}
 				}
@@ -100,3 +100,5 @@ func TestEveryMismatchIsExplained(t *testing.T) {
 		}
 	})
 }
+
+func sameTarget(a, b Target) bool { return a.Object == b.Object && a.API == b.API }

@@ -12,7 +12,10 @@ import (
 	"github.com/lockstep/lockstep/scenarios"
 )
 
-const defaultNamespace = metav1.NamespaceDefault
+const (
+	defaultNamespace = metav1.NamespaceDefault
+	lacksLabels      = "lacks the labels"
+)
 
 // reference is the value of "object" or "ownedBy": a kind with an optional name, or a remembered object.
 type reference struct {
@@ -71,9 +74,9 @@ type Scope struct {
 
 func (s *selector) scope() Scope {
 	if bound, ok := s.world.bindings[s.object.remembered]; ok {
-		return Scope{Kind: bound.API, Namespace: bound.Namespace, Name: bound.Name}
+		return Scope{Kind: s.world.asServed(bound.API), Namespace: bound.Namespace, Name: bound.Name}
 	}
-	scope := Scope{Kind: s.object.kind, Name: s.object.name}
+	scope := Scope{Kind: s.world.asServed(s.object.kind), Name: s.object.name}
 	if scope.Kind.Namespaced && s.Namespace != scenarios.AllNamespaces {
 		var ownersNamespace string
 		if owner, ok := s.world.bindings[s.owner.remembered]; ok {
@@ -84,9 +87,9 @@ func (s *selector) scope() Scope {
 	return scope
 }
 
-// whyNot says what keeps an object of the selector's kind from being selected, and is "" if nothing does.
-// The cheap tests come first.
-func (s *selector) whyNot(v *observe.Version) string {
+// whyNotAsStored says what keeps an object of the selector's kind from being selected, as far as any form of it
+// tells, and is "" if nothing does. The cheap tests come first.
+func (s *selector) whyNotAsStored(v *observe.Version) string {
 	scope := s.scope()
 	switch {
 	case scope.Name != "" && v.Name != scope.Name:
@@ -95,10 +98,19 @@ func (s *selector) whyNot(v *observe.Version) string {
 		return "is in another namespace"
 	case s.object.remembered != "" && v.UID != s.world.bindings[s.object.remembered].UID:
 		return "is a new object with the same name"
-	case !s.hasLabels(v.Object):
-		return "lacks the labels"
+	case v.Kind == scope.Kind.GroupVersionKind && !s.hasLabels(v.Object):
+		return lacksLabels
 	case s.OwnedBy != "" && !s.isOwned(v.Object):
 		return "is not owned by " + s.OwnedBy
+	}
+	return ""
+}
+
+// whyNotByContent is the rest of the selector, for the object as it is served.
+func (s *selector) whyNotByContent(v *observe.Version) string {
+	switch {
+	case !s.hasLabels(v.Object):
+		return lacksLabels
 	case s.where != nil:
 		return s.where.whyNot(v)
 	}
@@ -125,5 +137,5 @@ func (s *selector) isOwned(object *observe.Object) bool {
 
 // namesOwner reports whether ownedBy spells out this object's kind and name.
 func (s *selector) namesOwner(object *observe.Object) bool {
-	return s.owner.name == object.Name && s.owner.kind.GroupKind() == object.Kind.GroupKind()
+	return s.owner.name == object.Name && s.owner.kind.Stored() == object.Key().Kind
 }

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -16,7 +15,6 @@ import (
 // Watch is a check that is kept up to date with its world.
 type Watch struct {
 	world *World
-	place string
 	check scenarios.Check
 	// Either requests or selector is set.
 	requests *requestCount
@@ -33,9 +31,16 @@ type Watch struct {
 	members      map[observe.Key]member
 	meeting      int
 	everSelected bool
+	// versions are those of the API in which it has looked at objects.
+	versions []string
 
-	holds, violated bool
-	since           time.Time
+	// gaps are oldest first. unknown has the objects of which nothing can be said now, for a gap without a stand-in.
+	gaps    []*gap
+	unknown map[observe.Key]bool
+
+	holds, refuted, violated bool
+	// judged is the time of the latest state that was.
+	since, judged time.Time
 }
 
 type member struct {
@@ -43,9 +48,20 @@ type member struct {
 	meets bool
 }
 
-// Watch starts to follow a check. The place names it in warnings. A check on requests counts them from now.
-func (w *World) Watch(ctx context.Context, place string, check scenarios.Check) (watch *Watch, err error) {
-	watch = &Watch{world: w, place: place, check: check}
+// Watch starts to follow a check. A check on requests counts them from now.
+func (w *World) Watch(ctx context.Context, check scenarios.Check) (*Watch, error) {
+	watch, err := w.Prepare(ctx, check)
+	if err != nil {
+		return nil, err
+	}
+	watch.rescan()
+	w.watches = append(w.watches, watch)
+	return watch, nil
+}
+
+// Prepare returns a watch that does not look at the world, for [Watch.Judge].
+func (w *World) Prepare(ctx context.Context, check scenarios.Check) (watch *Watch, err error) {
+	watch = &Watch{world: w, check: check, refuted: true}
 	if watch.claims, err = w.newClaims(check); err != nil {
 		return nil, err
 	}
@@ -57,12 +73,7 @@ func (w *World) Watch(ctx context.Context, place string, check scenarios.Check) 
 	default:
 		err = badinput.Errorf("requests can only be counted; narrow them with request.where")
 	}
-	if err != nil {
-		return nil, err
-	}
-	watch.rescan()
-	w.watches = append(w.watches, watch)
-	return watch, nil
+	return watch, err
 }
 
 // Close stops following the world. The watch keeps its last result.
@@ -70,9 +81,8 @@ func (w *Watch) Close() {
 	w.world.watches = slices.DeleteFunc(w.world.watches, func(other *Watch) bool { return other == w })
 }
 
-// Judge closes the watch, and judges what the API server has answered instead of the world's objects.
+// Judge judges what the API server has answered instead of the world's objects.
 func (w *Watch) Judge(answer []*observe.Version, subresource string) {
-	w.Close()
 	w.answer, w.isAnswered, w.otherKind = answer, true, subresource != "" && subresource != "status"
 	w.rescan()
 }
@@ -80,11 +90,14 @@ func (w *Watch) Judge(answer []*observe.Version, subresource string) {
 // Holds reports whether the check is true.
 func (w *Watch) Holds() bool { return w.holds }
 
+// Refuted reports whether the check is false. It is neither while an object that may decide cannot be read.
+func (w *Watch) Refuted() bool { return w.refuted }
+
 // Since is when Holds last changed, as far as the watch has seen.
 func (w *Watch) Since() time.Time { return w.since }
 
 // Violated reports whether the check fails as a never.
-func (w *Watch) Violated() bool { return w.violated }
+func (w *Watch) Violated() bool { return w.violated || w.lateViolation() != nil }
 
 // Counts reports whether a check on requests is about this one, whatever its answer.
 func (w *Watch) Counts(request *faults.Request) bool {
@@ -135,9 +148,10 @@ func (w *Watch) apply(v *observe.Version, isNew bool, heirs []*observe.Version) 
 	if w.selector.OwnedBy != "" {
 		affected = append(affected, heirs...)
 	}
-	kind, changed := w.selector.scope().Kind.GroupKind(), false
+	kind, changed := w.selector.scope().Kind.Stored(), false
 	for _, version := range affected {
 		if version.Kind.GroupKind() == kind {
+			w.overtake(version)
 			w.evaluate(version)
 			changed = true
 		}
@@ -151,7 +165,7 @@ func (w *Watch) rescan() {
 	if w.selector != nil && w.selector.unbound() != "" {
 		return
 	}
-	w.members, w.meeting = map[observe.Key]member{}, 0
+	w.members, w.unknown, w.meeting = map[observe.Key]member{}, map[observe.Key]bool{}, 0
 	for _, v := range w.candidates() {
 		w.evaluate(v)
 	}
@@ -162,25 +176,39 @@ func (w *Watch) candidates() []*observe.Version {
 	if w.isAnswered || w.selector == nil {
 		return w.answer
 	}
-	return w.world.state.List(w.selector.scope().Kind.GroupKind())
+	return w.world.state.List(w.selector.scope().Kind.Stored())
 }
 
 func (w *Watch) evaluate(v *observe.Version) {
-	key := v.Key()
+	w.drop(v.Key())
+	w.gaps = slices.DeleteFunc(w.gaps, func(g *gap) bool { return g.stored == v && !g.overtaken })
+	if v.Deleted || w.selector.whyNotAsStored(v) != "" {
+		return
+	}
+	kind := w.selector.scope().Kind
+	if !slices.Contains(w.versions, kind.Version) {
+		w.versions = append(w.versions, kind.Version)
+	}
+	if served, err := w.view(v, kind); err == nil {
+		w.admit(served, w.outcomeOf(served))
+	} else {
+		w.admit(v, w.leaveGap(v, kind, err))
+	}
+}
+
+func (w *Watch) drop(key observe.Key) {
 	if w.members[key].meets {
 		w.meeting--
 	}
 	delete(w.members, key)
-	if v.Deleted || w.selector.whyNot(v) != "" {
-		return
+	delete(w.unknown, key)
+}
+
+func (w *Watch) admit(v *observe.Version, found outcome) {
+	if found.selected {
+		w.members[v.Key()], w.everSelected = member{Version: v, meets: found.meets}, true
 	}
-	if asked := w.selector.object.kind; asked.pinned && !w.isAnswered && !w.claims.isEmpty() && asked.Version != v.Kind.Version {
-		w.world.note(fmt.Sprintf("%s: checks see a %s as it is stored, in %s; a get step reads it in %s",
-			w.place, asked.Kind, v.Kind.Version, asked.Version))
-	}
-	m := member{Version: v, meets: w.claims.metBy(v)}
-	w.members[key], w.everSelected = m, true
-	if m.meets {
+	if found.meets {
 		w.meeting++
 	}
 }
@@ -204,16 +232,24 @@ func (w *Watch) count() (selected, meeting int) {
 	return len(w.members), w.meeting
 }
 
-func (w *Watch) judge() {
+func (w *Watch) judge() { w.judgeAt(w.world.now) }
+
+func (w *Watch) judgeAt(at time.Time) {
 	selected, meeting := w.count()
-	held := w.holds
+	held, certain := w.holds, len(w.unknown) == 0
 	if want := w.check.Count; want == nil {
-		w.holds, w.violated = selected > 0 && meeting == selected, meeting > 0
+		w.holds, w.violated = certain && selected > 0 && meeting == selected, meeting > 0
+		w.refuted = certain && !w.holds || meeting < selected
 	} else {
 		// One version can move the count by more than one, and must not carry it past a never.
-		w.holds, w.violated = meeting == *want, meeting == *want || *want > 0 && meeting > *want
+		w.holds = certain && meeting == *want
+		w.refuted, w.violated = certain && !w.holds || meeting > *want, w.holds || *want > 0 && meeting >= *want
+	}
+	// A version that is read late is older than others that the result rests on.
+	if at.After(w.judged) {
+		w.judged = at
 	}
 	if w.holds != held {
-		w.since = w.world.now
+		w.since = w.judged
 	}
 }

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -48,13 +49,15 @@ func discoverCore(context.Context) ([]*restmapper.APIGroupResources, error) {
 // history writes versions into a world. Objects are named as in "Pod/a".
 type history struct {
 	*World
+	server   *fakeServer
 	revision int64
 	current  map[string]*observe.Object
 }
 
 func newHistory() *history {
 	kinds := must(NewKinds(context.Background(), discoverCore, nil))
-	return &history{World: NewWorld(kinds, nil, []string{"victim"}), current: map[string]*observe.Object{}}
+	server := &fakeServer{}
+	return &history{World: NewWorld(kinds, server, nil, []string{"victim"}), server: server, current: map[string]*observe.Object{}}
 }
 
 func (h *history) put(id, content string, owners ...string) {
@@ -66,7 +69,7 @@ func (h *history) put(id, content string, owners ...string) {
 	var object unstructured.Unstructured
 	must(0, yaml.Unmarshal([]byte(content), &object.Object))
 	kind, name, _ := strings.Cut(id, "/")
-	object.SetGroupVersionKind(schema.GroupVersionKind{Version: "v1", Kind: kind})
+	object.SetGroupVersionKind(schema.FromAPIVersionAndKind(cmp.Or(object.GetAPIVersion(), "v1"), kind))
 	object.SetName(name)
 	object.SetUID(types.UID(fmt.Sprint(created)))
 	if kind != "Node" && object.GetNamespace() == "" {
@@ -92,7 +95,7 @@ func (h *history) remove(id string) {
 func (h *history) watch(text string) *Watch {
 	var check scenarios.Check
 	must(0, yaml.UnmarshalStrict([]byte("{"+text+"}"), &check))
-	return must(h.Watch(context.Background(), "here", check))
+	return must(h.Watch(context.Background(), check))
 }
 
 var _ = ginkgo.Describe("a check", func() {

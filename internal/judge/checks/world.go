@@ -24,7 +24,11 @@ import (
 
 // World is the cluster as checks see it. It is not safe for concurrent use.
 type World struct {
-	kinds *Kinds
+	kinds  *Kinds
+	server Server
+	// followed are the kinds whose content checks read, and preferred has the versions of custom ones.
+	followed  []Kind
+	preferred map[schema.GroupResource]string
 	// now is when the latest version or request was seen.
 	now   time.Time
 	state observe.State
@@ -36,7 +40,7 @@ type World struct {
 	// labels has every value that each key has had on a kind, and crds the last version of each CRD.
 	labels     map[schema.GroupKind]map[string]sets.Set[string]
 	crds       map[string]*observe.Object
-	crdSchemas map[*observe.Object]builtin.Schemas
+	crdSchemas map[*observe.Object]map[string]*builtin.Schema
 	// changed has the kinds with a version since the start, and older those that had objects then.
 	changed, older map[schema.GroupKind]bool
 
@@ -61,9 +65,11 @@ type relative struct {
 }
 
 // NewWorld returns a world that holds the given objects, and in which others may be remembered under names.
-func NewWorld(kinds *Kinds, existing []*observe.Version, names []string) *World {
+func NewWorld(kinds *Kinds, server Server, existing []*observe.Version, names []string) *World {
 	w := &World{
 		kinds:      kinds,
+		server:     server,
+		preferred:  map[schema.GroupResource]string{},
 		lineage:    map[types.UID]*relative{},
 		latest:     map[observe.Key]types.UID{},
 		changed:    map[schema.GroupKind]bool{},
@@ -71,7 +77,7 @@ func NewWorld(kinds *Kinds, existing []*observe.Version, names []string) *World 
 		labels:     map[schema.GroupKind]map[string]sets.Set[string]{},
 		lastChange: map[observe.Key]time.Time{},
 		crds:       map[string]*observe.Object{},
-		crdSchemas: map[*observe.Object]builtin.Schemas{},
+		crdSchemas: map[*observe.Object]map[string]*builtin.Schema{},
 		bindings:   map[string]Target{},
 	}
 	for _, v := range existing {
@@ -81,7 +87,7 @@ func NewWorld(kinds *Kinds, existing []*observe.Version, names []string) *World 
 	return w
 }
 
-// Get returns an object, or nil.
+// Get returns an object as it is stored, or nil.
 func (w *World) Get(key observe.Key) *observe.Version {
 	return w.state.Get(key)
 }
@@ -94,7 +100,7 @@ func (w *World) ChangedSince(request *faults.Request, since time.Time) bool {
 		}
 		for key, at := range w.lastChange {
 			// The name of a create may be a prefix, and a collection has none.
-			if key.Kind == version.WithKind(resource.Kind).GroupKind() && key.Namespace == request.Namespace && strings.HasPrefix(key.Name, request.Name) && !at.Before(since) {
+			if key.Kind == observe.StoredKind(version.WithKind(resource.Kind).GroupKind()) && key.Namespace == request.Namespace && strings.HasPrefix(key.Name, request.Name) && !at.Before(since) {
 				return true
 			}
 		}
@@ -106,6 +112,7 @@ func (w *World) ChangedSince(request *faults.Request, since time.Time) bool {
 func (w *World) Apply(v *observe.Version) {
 	w.now, w.changed[v.Kind.GroupKind()] = v.At, true
 	w.state.Apply(v)
+	w.server.Pass(v)
 	w.learn(v)
 	isNew := w.latest[v.Key()] != v.UID
 	w.latest[v.Key()], w.lastChange[v.Key()] = v.UID, v.At
@@ -139,6 +146,17 @@ func (w *World) Bind(name string, object Target) {
 	}
 }
 
+// Remembered returns the content of each remembered object that an expression uses, and whether one is a Secret.
+func (w *World) Remembered(e *expr.Expression) (vars expr.Vars, hasSecret bool) {
+	vars = expr.Vars{}
+	for name, bound := range w.bindings {
+		if e.Uses(name) {
+			vars[name], hasSecret = bound.Content(), hasSecret || isSecret(bound.Object)
+		}
+	}
+	return vars, hasSecret
+}
+
 // Kinds describes those that changed or were named, in the order of their priority.
 func (w *World) Kinds() (kinds []trace.Kind) {
 	wanted := maps.Clone(w.changed)
@@ -148,7 +166,7 @@ func (w *World) Kinds() (kinds []trace.Kind) {
 	for version, r := range allResources(w.kinds.groups) {
 		if kind := version.WithKind(r.Kind).GroupKind(); wanted[kind] {
 			delete(wanted, kind)
-			kinds = append(kinds, trace.Kind{Group: kind.Group, Kind: r.Kind, Resource: r.Name, ShortNames: r.ShortNames, Older: w.older[kind]})
+			kinds = append(kinds, trace.Kind{Group: kind.Group, Kind: r.Kind, Resource: r.Name, ShortNames: r.ShortNames, Older: w.older[observe.StoredKind(kind)]})
 		}
 	}
 	return kinds
@@ -162,6 +180,8 @@ func (w *World) learn(v *observe.Version) {
 	kind := v.Kind.GroupKind()
 	if kind == observe.CRDKind {
 		w.crds[v.Name] = v.Object
+		delete(w.preferred, schema.ParseGroupResource(v.Name))
+		w.redefine(v)
 	}
 	if w.labels[kind] == nil {
 		w.labels[kind] = map[string]sets.Set[string]{}
@@ -174,7 +194,8 @@ func (w *World) learn(v *observe.Version) {
 	}
 }
 
-func (w *World) note(text string) {
+// Note adds to the notes.
+func (w *World) Note(text string) {
 	if !slices.Contains(w.notes, text) {
 		w.notes = append(w.notes, text)
 	}
@@ -264,6 +285,6 @@ func (w *World) refersTo(reference metav1.OwnerReference, namespace string, owne
 	if !owner.Namespaced {
 		namespace = ""
 	}
-	latest, everSeen := w.latest[observe.Key{Kind: owner.GroupKind(), Namespace: namespace, Name: name}]
+	latest, everSeen := w.latest[observe.Key{Kind: owner.Stored(), Namespace: namespace, Name: name}]
 	return !everSeen || latest == reference.UID
 }

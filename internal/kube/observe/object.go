@@ -1,8 +1,8 @@
 // Package observe sees every stored version of every object, in one total order.
 //
 // It watches etcd itself. So it never polls, no fault between a client and the API server touches it, and
-// it misses nothing while the API server restarts. The price is that it sees each kind in the API version
-// in which that is stored.
+// it misses nothing while the API server restarts. It sees each object as that is stored, and package served
+// gives it as a client would get it.
 package observe
 
 import (
@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -23,7 +24,7 @@ import (
 // protobufMagic starts every value that the API server stores as protobuf.
 var protobufMagic = []byte("k8s\x00")
 
-// Object is one stored version of an object. It is shared, so nobody may change it or its content.
+// Object is one version of an object. It is shared, so nobody may change it or its content.
 type Object struct {
 	Kind schema.GroupVersionKind
 	// ObjectMeta leaves out the annotations and managed fields, which are bulky. Content has them.
@@ -81,9 +82,33 @@ func Decode(value []byte, created, revision int64) (*Object, error) {
 	}, nil
 }
 
+// Served takes over an object that the API server has sent.
+func Served(served *unstructured.Unstructured, revision int64) *Object {
+	object := &Object{
+		Kind: served.GroupVersionKind(), Revision: revision, content: served.Object,
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: served.GetNamespace(), Name: served.GetName(), UID: served.GetUID(),
+			ResourceVersion: served.GetResourceVersion(), Generation: served.GetGeneration(),
+			GenerateName: served.GetGenerateName(), CreationTimestamp: served.GetCreationTimestamp(),
+			DeletionTimestamp: served.GetDeletionTimestamp(), DeletionGracePeriodSeconds: served.GetDeletionGracePeriodSeconds(),
+			Labels: served.GetLabels(), OwnerReferences: served.GetOwnerReferences(), Finalizers: served.GetFinalizers(),
+		},
+	}
+	object.decodeOnce.Do(func() {})
+	return object
+}
+
+// StoredKind returns the kind as which another is stored. Events are the one kind that two groups serve.
+func StoredKind(kind schema.GroupKind) schema.GroupKind {
+	if kind == (schema.GroupKind{Group: eventsv1.GroupName, Kind: "Event"}) {
+		kind.Group = ""
+	}
+	return kind
+}
+
 // Key returns the object's place.
 func (o *Object) Key() Key {
-	return Key{Kind: o.Kind.GroupKind(), Namespace: o.Namespace, Name: o.Name}
+	return Key{Kind: StoredKind(o.Kind.GroupKind()), Namespace: o.Namespace, Name: o.Name}
 }
 
 // Content returns the object as untyped JSON, with whole numbers as int64. Of a built-in kind that is

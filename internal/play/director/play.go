@@ -43,6 +43,7 @@ func (d *director) playSteps(ctx context.Context, run scenarios.Run) *trace.Outc
 	return steps.Play(ctx, steps.Env{
 		Config: d.cluster.ScenarioConfig(), Observer: d.cluster.Observer, Requests: &d.requests, Recorder: d.course, Clock: d.clock,
 		Kubelet: d.cluster.Kubelets, Faults: d.faults, Processes: d.cluster, Course: d.course, Unmodelled: d.unmodelled.all,
+		Direct: d.cluster.DirectConfig(),
 	}, run)
 }
 

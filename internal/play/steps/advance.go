@@ -23,7 +23,7 @@ type never struct {
 // watch returns the check's watch, which may have been opened ahead of its step.
 func (p *player) watch(ctx context.Context, at place, check *scenarios.Check) (*checks.Watch, error) {
 	if p.watches[check] == nil {
-		watch, err := p.world.Watch(ctx, at.name, *check)
+		watch, err := p.world.Watch(ctx, *check)
 		if err != nil {
 			return nil, locate(at, err)
 		}
@@ -91,9 +91,12 @@ func (p *player) checkNevers() error {
 
 // see moves the world on by one event. Like all that call it, it fails when a never does.
 func (p *player) see(e event) error {
-	if e.version != nil {
+	switch {
+	case e.version != nil:
 		p.world.Apply(e.version)
-	} else {
+	case e.recovery:
+		p.world.Reread()
+	default:
 		p.world.ApplyRequest(e.call, e.at)
 	}
 	return p.checkNevers()

@@ -67,7 +67,11 @@ func appliedCRDs(run scenarios.Run) []apiextensionsv1.CustomResourceDefinitionSp
 
 func (p *player) apply(ctx context.Context, step *scenarios.Step, w *writes) error {
 	for _, manifest := range *step.Apply {
-		object, err := parseManifest(manifest)
+		filled, err := p.fill(manifest.Object)
+		if err != nil {
+			return err
+		}
+		object, err := parseManifest(scenarios.Manifest{Object: filled})
 		if err != nil {
 			return err
 		}
@@ -98,7 +102,7 @@ func (p *player) applyObject(ctx context.Context, object *unstructured.Unstructu
 	if err != nil {
 		return err
 	}
-	key := observe.Key{Kind: kind.GroupKind(), Namespace: scope.Namespace, Name: scope.Name}
+	key := observe.Key{Kind: kind.Stored(), Namespace: scope.Namespace, Name: scope.Name}
 	// The world is a little behind, so it only says which of the two to try first.
 	var answer []byte
 	if p.world.Get(key) != nil {

@@ -49,8 +49,8 @@ func (p *player) keep(ctx context.Context, at place, keep *scenarios.Keep) error
 		return err
 	}
 	defer watch.Close()
-	heldAtFirst := watch.Holds()
-	broke, err := p.advanceUntil(ctx, start.Add(keep.For.Duration), func() bool { return !watch.Holds() })
+	heldAtFirst := !watch.Refuted()
+	broke, err := p.advanceUntil(ctx, start.Add(keep.For.Duration), watch.Refuted)
 	if err != nil {
 		return err
 	}
@@ -95,6 +95,12 @@ func (p *player) await(ctx context.Context, at place, await *scenarios.Await) (t
 	case isEarly(await, waited):
 		problem = "the check came true too early, after " + showDuration(waited)
 	default:
+		// Having come true sooner is against nothing but notBefore.
+		if await.NotBefore == nil {
+			if unseen := watch.ForgetEarlierGaps(); unseen != "" {
+				p.world.Note(at.name + " may have come true sooner: " + unseen)
+			}
+		}
 		return waited, p.remember(watch)
 	}
 	return 0, &failure{message: problem, expected: p.describe(await.Check) + describeWindow(await), found: watch.Found()}

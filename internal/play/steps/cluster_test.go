@@ -39,12 +39,15 @@ type fakeCluster struct {
 	// refuse may fail a request, and afterWrite runs before the answer to a write is sent.
 	refuse     func(*http.Request) *apierrors.StatusError
 	afterWrite func()
+	// asServed may change what the checks are sent, or fail their read.
+	asServed func(content map[string]any) error
 	// onControl stands in for the processes and the kubelet.
 	onControl func(context.Context) error
 
 	mu       sync.Mutex
 	objects  map[string]*observe.Version
 	revision int64
+	history  []*observe.Version
 	follower func(*observe.Version)
 	calls    []string
 	bodies   []string
@@ -99,6 +102,7 @@ func (c *fakeCluster) store(name string, content []byte, deleted bool) []byte {
 	}
 	content = must(object.MarshalJSON())
 	version.Object = must(observe.Decode(content, created, c.revision))
+	c.history = append(c.history, version)
 	if c.objects[name] = version; deleted {
 		delete(c.objects, name)
 	}

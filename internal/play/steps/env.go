@@ -19,7 +19,9 @@ import (
 // Env is the cluster that a run is played on.
 type Env struct {
 	// Config reaches the API server as "scenario".
-	Config   *rest.Config
+	Config *rest.Config
+	// Direct reaches it past the faults and the trace, as an administrator.
+	Direct   *rest.Config
 	Observer Observer
 	Requests *RequestFeed
 	// Recorder gets the start and the end of each step.

@@ -17,13 +17,13 @@ import (
 )
 
 // get judges the API server's own answer.
-func (p *player) get(ctx context.Context, at place, step *scenarios.Step) error {
+func (p *player) get(ctx context.Context, step *scenarios.Step) error {
 	get := step.Get
-	watch, err := p.watch(ctx, at, &get.Check)
+	watch, err := p.world.Prepare(ctx, get.Check)
 	if err != nil {
 		return err
 	}
-	watch.Close()
+	p.watches[&get.Check] = watch
 	scope, bound := watch.Scope()
 	if !bound {
 		return p.mustHold(&get.Check, watch)

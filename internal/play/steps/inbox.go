@@ -9,11 +9,12 @@ import (
 	"github.com/lockstep/lockstep/internal/kube/observe"
 )
 
-// event is a version, or a request.
+// event is a version, a request, or the recovery of an API server that had failed to serve a version.
 type event struct {
-	at      time.Time
-	version *observe.Version
-	call    checks.Call
+	at       time.Time
+	version  *observe.Version
+	call     checks.Call
+	recovery bool
 }
 
 // inbox holds, in order, what has happened and the checks have not seen yet. Adding never blocks.
@@ -54,12 +55,12 @@ func (in *inbox) next(deadline time.Time) (event, bool) {
 	return e, true
 }
 
-// takeRequests removes the requests, and leaves the versions.
+// takeRequests removes the requests, and leaves the rest.
 func (in *inbox) takeRequests() []event {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	requests := slices.DeleteFunc(slices.Clone(in.events), func(e event) bool { return e.version != nil })
-	in.events = slices.DeleteFunc(in.events, func(e event) bool { return e.version == nil })
+	requests := slices.DeleteFunc(slices.Clone(in.events), func(e event) bool { return e.call.Request == nil })
+	in.events = slices.DeleteFunc(in.events, func(e event) bool { return e.call.Request != nil })
 	return requests
 }
 

@@ -6,11 +6,15 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/client-go/dynamic"
+
 	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/expr"
 	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/judge/checks"
 	"github.com/lockstep/lockstep/internal/kube/observe"
+	"github.com/lockstep/lockstep/internal/kube/served"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -19,11 +23,14 @@ import (
 // which is how a check can start from exactly where the step before it ended.
 type player struct {
 	Env
-	run   scenarios.Run
-	api   *api
-	kinds *checks.Kinds
-	world *checks.World
-	inbox *inbox
+	run    scenarios.Run
+	api    *api
+	direct dynamic.Interface
+	kinds  *checks.Kinds
+	world  *checks.World
+	inbox  *inbox
+	// compileValue knows every name that the run remembers an object as.
+	compileValue func(string) (*expr.Expression, error)
 
 	// watches has the checks that are being followed.
 	watches map[*scenarios.Check]*checks.Watch
@@ -55,16 +62,18 @@ func (p *player) placeOf(index int) place {
 // which is still to be judged.
 func Play(ctx context.Context, env Env, run scenarios.Run) *trace.Outcome {
 	p := &player{
-		Env: env, run: run, inbox: newInbox(),
+		Env: env, run: run, inbox: newInbox(), compileValue: expr.ValueCompiler(rememberedNames(run)...),
 		watches: map[*scenarios.Check]*checks.Watch{}, ended: map[string]time.Time{}, applied: map[observe.Key][]byte{},
 	}
 	if err := p.connect(ctx); err != nil {
 		return judge.Evidence{Stop: stopOf(ctx, err)}.Pending()
 	}
+	reader := served.NewReader(ctx, p.direct, p.Clock, func() { p.inbox.add(event{at: p.Clock.Now(), recovery: true}) })
 	existing, stop := p.Observer.Follow(p.inbox.addVersion)
-	p.world = checks.NewWorld(p.kinds, existing, rememberedNames(run))
+	p.world = checks.NewWorld(p.kinds, reader, existing, rememberedNames(run))
 	evidence := p.gather(ctx, p.playAll(ctx))
 	stop()
+	reader.Close()
 	p.Requests.follow(nil, nil)
 	if evidence.Stop == nil {
 		p.settle(ctx)
@@ -79,6 +88,9 @@ func (p *player) connect(ctx context.Context) (err error) {
 	if p.api, err = newAPI(p.Config); err != nil {
 		return err
 	}
+	if p.direct, err = dynamic.NewForConfig(p.Direct); err != nil {
+		return fmt.Errorf("making the checks' client: %w", err)
+	}
 	if p.kinds, err = checks.NewKinds(ctx, p.api.discover, appliedCRDs(p.run)); err != nil {
 		return err
 	}
@@ -86,6 +98,7 @@ func (p *player) connect(ctx context.Context) (err error) {
 }
 
 func (p *player) playAll(ctx context.Context) error {
+	p.anticipate()
 	if err := p.watchRequests(ctx); err != nil {
 		return err
 	}
@@ -119,6 +132,7 @@ func (p *player) play(ctx context.Context, index int) error {
 			Number: index + 1, Name: step.Name, Action: step.Action(), Summary: summary, State: state, Waited: waited,
 		}})
 	}
+	p.gatherBeforeOutage(step)
 	record(trace.StepStarted, nil)
 	var waited *time.Duration
 	var err error
@@ -175,7 +189,7 @@ func (p *player) perform(ctx context.Context, at place, step *scenarios.Step) er
 	case step.Keep != nil:
 		return p.keep(ctx, at, step.Keep)
 	case step.Get != nil:
-		return p.get(ctx, at, step)
+		return p.get(ctx, step)
 	}
 	return badinput.Errorf("the step has no action")
 }

@@ -57,6 +57,7 @@ func (s *stage) play(text string) trace.Outcome {
 	go func() {
 		done <- Play(ctx, Env{
 			Config: &rest.Config{Host: "http://cluster.invalid", Transport: s.fakeCluster}, Observer: s, Requests: &s.requests,
+			Direct:   &rest.Config{Host: "http://cluster.invalid", Transport: directAPI{s.fakeCluster}, QPS: -1},
 			Recorder: s.course, Course: s.course, Clock: s.clock, Kubelet: s, Faults: s.faults, Processes: s,
 		}, run)
 	}()

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,12 +106,18 @@ func (p *player) writeSelected(ctx context.Context, at place, step *scenarios.St
 	if step.Delete != nil && step.Delete.Collection {
 		return p.deleteCollection(ctx, step.Delete, scope, targets, w)
 	}
+	change := cmp.Or(step.Patch, step.Replace)
+	if change != nil {
+		if change, err = p.fillPatch(*change); err != nil {
+			return err
+		}
+	}
 	for _, target := range targets {
 		switch {
 		case step.Patch != nil:
-			err = p.patch(ctx, step.Patch, target, w)
+			err = p.patch(ctx, change, target, w)
 		case step.Replace != nil:
-			err = p.replace(ctx, step.Replace, target, w)
+			err = p.replace(ctx, change, target, w)
 		case step.Delete != nil:
 			err = p.delete(ctx, step.Delete, target, w)
 		default:
@@ -125,7 +132,7 @@ func (p *player) writeSelected(ctx context.Context, at place, step *scenarios.St
 
 // selectTargets returns the objects that a step acts on, and fails if there are none.
 func (p *player) selectTargets(ctx context.Context, at place, selector scenarios.Selector) (checks.Scope, []checks.Target, error) {
-	watch, err := p.world.Watch(ctx, at.name, scenarios.Check{Selector: selector})
+	watch, err := p.world.Watch(ctx, scenarios.Check{Selector: selector})
 	if err != nil {
 		return checks.Scope{}, nil, err
 	}
@@ -136,6 +143,9 @@ func (p *player) selectTargets(ctx context.Context, at place, selector scenarios
 		return scope, nil, &failure{
 			message: "there is nothing to act on", expected: p.describe(scenarios.Check{Selector: selector}), found: watch.Found(),
 		}
+	}
+	if unseen := watch.Unseen(); unseen != "" {
+		p.world.Note(at.name + ": " + unseen)
 	}
 	return scope, targets, p.remember(watch)
 }

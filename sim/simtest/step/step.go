@@ -32,7 +32,7 @@ func Apply(objects ...runtime.Object) scenarios.Step {
 	return scenarios.Step{Apply: &manifests}
 }
 
-// ApplyFile creates or updates the objects in a file of manifests.
+// ApplyFile creates or updates the objects in a file or a folder of manifests.
 func ApplyFile(path string) scenarios.Step {
 	return scenarios.Step{Apply: &scenarios.Apply{{Path: path}}}
 }
