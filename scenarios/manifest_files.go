@@ -49,9 +49,10 @@ func (r *manifestReader) readFolder(at place, folder string) (all contents) {
 			break
 		}
 	}
-	if files == 0 {
+	switch files {
+	case 0:
 		at.failf("the folder %s has no .yaml, .yml or .json file%s", folder, hint)
-	} else if files == blanks {
+	case blanks:
 		at.failf("the files in %s hold no manifest", folder)
 	}
 	return all
