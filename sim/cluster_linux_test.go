@@ -19,10 +19,19 @@ var _ = Describe("the whole cluster", Label("cluster"), func() {
 	const user, usersCluster = "./testdata/suites/cluster", "testdata/suites/cluster/cluster.yaml"
 
 	It("does what a real one does", func(ctx context.Context) {
-		results := run(ctx, load(GinkgoT(), "testdata/cluster"), Options{Seed: 1, Strict: true})
+		results := run(ctx, load(GinkgoT(), "testdata/cluster"), Options{Seed: 1, Strict: true, Out: GinkgoT().TempDir()})
 		Expect(unexpected(results)).To(BeEmpty())
+		outage := results[slices.IndexFunc(results, func(r Result) bool { return r.Scenario == "apiserver-outage-spares-nodes" })]
+		Expect(os.ReadFile(filepath.Join(outage.Dir, "logs/kube-controller-manager-0.log"))).To(ContainSubstring("connect: connection refused"))
 		for _, result := range results {
-			Expect(result.Warnings).To(Or(BeEmpty(), ConsistOf(HavePrefix("the provisioner disks.example.com is not modelled"))), result.Scenario)
+			warnings := map[string][]string{
+				"claim-of-default-class": {"the provisioner disks.example.com is not modelled"}, "volume-life": {"the provisioner disks.example.com is not modelled"},
+				"check-through-conversion": {"converted may have come true sooner"},
+			}[result.Scenario]
+			Expect(result.Warnings).To(HaveLen(len(warnings)), result.Scenario)
+			for i, warning := range warnings {
+				Expect(result.Warnings[i]).To(HavePrefix(warning))
+			}
 		}
 	})
 

@@ -2,9 +2,11 @@ package sim
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/lockstep/lockstep/internal/machine/child"
 	"github.com/lockstep/lockstep/internal/play/host"
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -48,6 +50,9 @@ func (s *Session) stayUp(ctx context.Context, chosen []variants.Chosen, options 
 	if err == nil {
 		if err = ready(Live{Kubeconfig: kubeconfig, LogDir: simulation.LogDir()}); err == nil {
 			_, err = simulation.Next(ctx)
+		}
+		for _, note := range simulation.Unmodelled() {
+			fmt.Fprintln(options.Progress, "warning:", text.Escaped(note))
 		}
 		if ctx.Err() != nil {
 			return nil

@@ -178,9 +178,10 @@ func (c *Cluster) command(r *replica) (start link.Start, readyURL string, err er
 	}
 	if r.program.name == reconcilers.APIServer {
 		start.Args = slices.Insert(start.Args, 0, "--egress-selector-config-file="+path.Join(certDir, egressFile))
-		for i, arg := range start.Args {
-			if c.options.RealClock {
-				start.Args[i] = cmp.Or(reservedRanges[arg], arg)
+		// The first is the catalogue's. A scenario that repeats it means it.
+		for usual, reserved := range reservedRanges {
+			if i := slices.Index(start.Args, usual); i >= 0 && c.options.RealClock {
+				start.Args[i] = reserved
 			}
 		}
 	}

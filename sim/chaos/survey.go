@@ -59,7 +59,7 @@ func surveyOf(events []trace.Event, steps int) survey {
 			s.starts = append(s.starts, event.At)
 			stepWrites = action.Writes(event.Step.Action)
 		case len(s.starts) == 0:
-		case r != nil && r.IsWrite() && r.Resource != "events" && r.Resource != "leases":
+		case r != nil && r.IsWrite() && !slices.Contains([]string{"events", "leases", "serviceaccounts/token"}, r.Resource):
 			writes = append(writes, event)
 		case event.Webhook != nil && event.Webhook.Operation != "CONVERT" && !stepWrites:
 			s.webhooks = addNew(s.webhooks, stepUse[string]{event.Webhook.Controller + "/" + event.Webhook.Name, s.stepAt(event.At)})

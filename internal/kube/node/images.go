@@ -14,6 +14,8 @@ import (
 type image struct {
 	// bare says that it has a shell and the usual programs, and no files of its own that a script would need.
 	bare bool
+	// modelled says that its own program writes no file.
+	modelled bool
 	// command, unless nil, runs if the pod gives none.
 	command []string
 	files   []string
@@ -33,7 +35,7 @@ func imageOf(spec *corev1.Container) image {
 		return image{bare: true}
 	case "agnhost":
 		// Kubernetes' own test image, whose first argument chooses a server.
-		agnhost := image{bare: true, files: []string{"/localhost.crt", "/localhost.key"}}
+		agnhost := image{bare: true, modelled: true, files: []string{"/localhost.crt", "/localhost.key"}}
 		switch words := slices.Concat(spec.Command, spec.Args); {
 		case slices.Contains(words, "test-webserver"):
 			agnhost.serve = serveFile

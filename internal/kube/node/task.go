@@ -124,7 +124,8 @@ func (t *task) run(ctx context.Context, command shell.Command, unknown shell.Sta
 		return result.Exit, "it needs " + outside + ", which scripts cannot reach"
 	}
 	for _, name := range result.Missing {
-		if !t.image.bare && (t.opaque.Load() || !box.Files.Mounted(name) && !strings.HasPrefix(name, "/tmp/")) {
+		mayBeInImage := !t.image.bare && !box.Files.Mounted(name) && !strings.HasPrefix(name, "/tmp/")
+		if mayBeInImage || t.opaque.Load() && !t.image.modelled {
 			return result.Exit, "it needs " + name + ", which the real image may have or make"
 		}
 	}

@@ -65,6 +65,10 @@ func TestCommandsHooksAndProbes(t *testing.T) {
 			spec:  `containers: [{name: a, livenessProbe: {exec: {command: [cat, /tmp/alive]}}}]`,
 			story: []string{creatingAtFirst, "1 Running Ready running"}, note: "taken to have passed",
 		},
+		"a probe of a file that the command would write, were it not for a rule": {
+			spec: `containers: [{name: a, image: busybox, command: [touch, /tmp/alive], livenessProbe: {exec: {command: [cat, /tmp/alive]}}}]`, rules: "{run: forever}",
+			story: []string{creatingAtFirst, "1 Running Ready running"}, note: "taken to have passed",
+		},
 		"a scripted answer that is too slow": {
 			spec:  `restartPolicy: Never, containers: [{name: a, livenessProbe: {httpGet: {path: /live, port: 80}}}]`,
 			rules: "{http: [{path: /other, status: 500}, {port: 80, after: 2s}]}",
