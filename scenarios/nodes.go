@@ -40,8 +40,6 @@ func DefaultAllocatable() corev1.ResourceList {
 		corev1.ResourceCPU:    resource.MustParse("4"),
 		corev1.ResourceMemory: resource.MustParse("16Gi"),
 		corev1.ResourcePods:   resource.MustParse("110"),
-
-		corev1.ResourceEphemeralStorage: resource.MustParse("100Gi"),
 	}
 }
 

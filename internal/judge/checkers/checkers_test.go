@@ -128,6 +128,10 @@ func life(seconds time.Duration, states ...trace.ProcessState) (events []trace.E
 	return events
 }
 
+func apiServer(state trace.ProcessState) []trace.Event {
+	return []trace.Event{at(1, trace.Event{Process: &trace.Process{Name: "kube-apiserver/0", State: state}})}
+}
+
 var (
 	exitAndReturn = life(1, trace.ProcessExited, trace.ProcessStarted, trace.ProcessReady)
 	refusedCall   = []trace.Event{at(1, trace.Event{Request: &trace.Request{From: "widget/0", Code: 502}})}
@@ -146,6 +150,8 @@ var _ = DescribeTable("a process after five minutes",
 	Entry("that keeps exiting", trace.Broken, slices.Repeat(exitAndReturn, 3)),
 	Entry("that exits whenever its calls fail", trace.Standing(""), slices.Repeat(slices.Concat(refusedCall, exitAndReturn), 3)),
 	Entry("that goes on exiting once they work", trace.Broken, slices.Concat(refusedCall, slices.Repeat(exitAndReturn, 4))),
+	Entry("that exits while the API server is down, and just after", trace.Standing(""),
+		slices.Concat(apiServer(trace.ProcessKilled), slices.Repeat(exitAndReturn, 3), apiServer(trace.ProcessReady), exitAndReturn)),
 	Entry("that a step keeps down", trace.Standing(""), life(1, trace.ProcessKilled)),
 	Entry("that never gets ready again", trace.Broken, life(1, trace.ProcessKilled, trace.ProcessStarted)),
 	Entry("that has only just been started", trace.NotJudged, life(290, trace.ProcessKilled, trace.ProcessStarted)),

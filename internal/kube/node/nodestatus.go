@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -58,6 +59,7 @@ func (k *Kubelets) described(object *corev1.Node, n *node) *corev1.Node {
 	})
 	status := &object.Status
 	status.Allocatable = withDefaults(withDefaults(status.Allocatable, status.Capacity), scenarios.DefaultAllocatable())
+	status.Allocatable = withDefaults(status.Allocatable, corev1.ResourceList{corev1.ResourceEphemeralStorage: resource.MustParse("100Gi")})
 	status.Capacity = withDefaults(status.Capacity, status.Allocatable)
 	if len(status.Addresses) == 0 {
 		status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: n.ip}, {Type: corev1.NodeHostName, Address: object.Name}}
