@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -16,13 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/utils/ptr"
 
 	"github.com/lockstep/lockstep/internal/kube/node"
-	"github.com/lockstep/lockstep/internal/kube/node/storage"
 	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/reconcilers"
-	"github.com/lockstep/lockstep/scenarios"
 )
 
 const (
@@ -40,7 +36,10 @@ func (c *Cluster) Boot(lifetime, ctx context.Context) error {
 	c.serveProxies(lifetime)
 	for _, stage := range []func() error{
 		func() error { return c.startStorage(ctx) },
+		func() error { return c.install(ctx) },
 		func() error { return c.startKubelets(lifetime, ctx) },
+		// Webhooks come late: nothing serves them yet.
+		c.registerWebhooks,
 		func() error { return c.startPrograms(ctx) },
 		func() error { return c.startObserver(lifetime) },
 		func() error { return c.awaitDefaultAccount(ctx) },
@@ -53,14 +52,14 @@ func (c *Cluster) Boot(lifetime, ctx context.Context) error {
 	return nil
 }
 
-// startStorage starts etcd and the API server, and installs the programs' manifests.
+// startStorage starts etcd and the API server.
 func (c *Cluster) startStorage(ctx context.Context) error {
 	for _, name := range []string{reconcilers.Etcd, reconcilers.APIServer} {
 		if err := c.startAll(ctx, c.program(name).replicas); err != nil {
 			return err
 		}
 	}
-	return c.install(ctx)
+	return nil
 }
 
 // startPrograms returns when every replica is ready, leaders are elected, and the controllers have gone quiet.
@@ -169,24 +168,6 @@ func (c *Cluster) awaitDefaultAccount(ctx context.Context) error {
 	account := observe.Key{Kind: schema.GroupKind{Kind: "ServiceAccount"}, Namespace: metav1.NamespaceDefault, Name: "default"}
 	if err := c.Observer.Wait(ctx, func(state *observe.State) bool { return state.Get(account) != nil }); err != nil {
 		return fmt.Errorf("waiting for the default ServiceAccount: %w", err)
-	}
-	return nil
-}
-
-// MakeRoomFor deletes the default StorageClass if a step brings one of its name, since most fields cannot be changed.
-func (c *Cluster) MakeRoomFor(ctx context.Context, steps []scenarios.Step) error {
-	for _, step := range steps {
-		for _, manifest := range ptr.Deref(step.Apply, nil) {
-			var object metav1.PartialObjectMetadata
-			if json.Unmarshal(manifest.Object, &object) != nil || object.Kind != "StorageClass" || object.Name != storage.DefaultClass {
-				continue
-			}
-			client, err := kubernetes.NewForConfig(c.DirectConfig())
-			if err != nil {
-				return err
-			}
-			return client.StorageV1().StorageClasses().Delete(ctx, storage.DefaultClass, metav1.DeleteOptions{})
-		}
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -9,9 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/lockstep/lockstep/internal/kube/node/storage"
+	"github.com/lockstep/lockstep/scenarios"
 )
 
 // installTimeout bounds each of envtest's waits.
@@ -32,15 +38,14 @@ func (c *Cluster) install(ctx context.Context) error {
 		// They are megabytes, which every fork of the director would carry.
 		p.manifests.crds = nil
 	}
-	err := c.createForEach(ctx, func(p *program) []*unstructured.Unstructured {
+	return c.createForEach(ctx, func(p *program) []*unstructured.Unstructured {
 		return append(p.namespaces(), p.manifests.others...)
 	})
-	if err != nil {
-		return err
-	}
-	// Webhooks come last: nothing serves them yet.
+}
+
+func (c *Cluster) registerWebhooks() error {
 	for _, p := range c.programs {
-		if err := installWebhooks(config, p.manifests, c.authority.pem); err != nil {
+		if err := installWebhooks(c.DirectConfig(), p.manifests, c.authority.pem); err != nil {
 			return fmt.Errorf("installing the webhooks of %s: %w", p.name, err)
 		}
 	}
@@ -113,4 +118,22 @@ func (p *program) namespaces() []*unstructured.Unstructured {
 		need(object.GetNamespace())
 	}
 	return namespaces
+}
+
+// MakeRoomFor deletes the default StorageClass if a step brings one of its name, since most fields cannot be changed.
+func (c *Cluster) MakeRoomFor(ctx context.Context, steps []scenarios.Step) error {
+	for _, step := range steps {
+		for _, manifest := range ptr.Deref(step.Apply, nil) {
+			var object metav1.PartialObjectMetadata
+			if json.Unmarshal(manifest.Object, &object) != nil || object.Kind != "StorageClass" || object.Name != storage.DefaultClass {
+				continue
+			}
+			client, err := kubernetes.NewForConfig(c.DirectConfig())
+			if err != nil {
+				return err
+			}
+			return client.StorageV1().StorageClasses().Delete(ctx, storage.DefaultClass, metav1.DeleteOptions{})
+		}
+	}
+	return nil
 }

@@ -26,9 +26,12 @@ type answers struct {
 
 // matches takes * for any text, and the empty pattern for *.
 func matches(pattern, text string) bool {
+	if !strings.Contains(pattern, "*") {
+		return pattern == "" || pattern == text
+	}
 	quoted := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
 	matched, _ := regexp.MatchString("(?s)^"+quoted+"$", text) // what cannot be compiled matches nothing
-	return matched || pattern == ""
+	return matched
 }
 
 func (t *task) scripted() answers {

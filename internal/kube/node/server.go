@@ -30,9 +30,11 @@ const kubeletPort = 10250
 func (k *Kubelets) Listener(at netip.AddrPort) (http.Handler, bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	for _, n := range k.nodes {
-		if at.Port() == kubeletPort && n.connected() && n.hostIP() == at.Addr().String() {
-			return k.server, true
+	if at.Port() == kubeletPort {
+		for _, n := range k.nodes {
+			if n.connected() && n.hostIP() == at.Addr().String() {
+				return k.server, true
+			}
 		}
 	}
 	return k.containerAt(at)

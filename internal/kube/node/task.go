@@ -178,6 +178,9 @@ func (t *task) update(change func(*machine, *container)) {
 	w := t.worker
 	w.kubelets.mu.Lock()
 	defer w.kubelets.mu.Unlock()
+	if w.ctx.Err() != nil {
+		return
+	}
 	if w.machine.advance(w.kubelets.clock.Now()); t.ctx.Err() == nil {
 		change(w.machine, t.container)
 		w.machine.settle()
