@@ -104,6 +104,9 @@ var allHooks = []hook{
 	{"syscall/syscall_linux.go", "func Wait4(", after, virtually("return simWait(pid, wstatus, options)")},
 	{"runtime/symtab.go", "file, line := funcline1(frame.funcInfo, frame.PC, false)", after, "file = simSource(file)"},
 
+	// A proxy can stand between a process and servers whose keys it does not have.
+	{"crypto/x509/verify.go", "func (c *Certificate) Verify(", after, virtually("if simTrusted(c) { return [][]*Certificate{{c}}, nil }")},
+
 	// What would break the clock is refused.
 	{"runtime/pprof/pprof.go", "func StartCPUProfile(", after, virtually(`return guest.Refusal("CPU profiling")`)},
 	{"runtime/trace.go", "func StartTrace() ", after, virtually(`return guest.Refusal("execution tracing")`)},

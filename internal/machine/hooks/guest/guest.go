@@ -16,6 +16,9 @@ const (
 	VirtualVariable = "LOCKSTEP_VIRTUAL"
 )
 
+// TrustVariable holds the SHA-256, in hex, of a certificate that is valid for any name in virtual time.
+const TrustVariable = "LOCKSTEP_TRUST"
+
 // The state of this process.
 var (
 	// Hostname is the value of HostVariable.
