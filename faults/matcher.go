@@ -2,6 +2,7 @@ package faults
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,8 +12,9 @@ import (
 
 // RequestMatcher selects API requests. A field that is left out matches everything.
 type RequestMatcher struct {
-	// From is a process ("kueue"), a replica ("kueue/0"), "kubelet", or a controller inside
-	// kube-controller-manager ("job-controller"), as its client or the --controllers flag names it.
+	// From is a process ("kueue"), one of several programs ("cert-manager/webhook"), a replica ("kueue/0"),
+	// "kubelet", or a controller inside kube-controller-manager ("job-controller"), as its client or the
+	// --controllers flag names it.
 	From string `json:"from,omitempty"`
 	Verb string `json:"verb,omitempty"`
 	// Resource is a plural with an optional group and subresource: "jobs", "jobs.batch/status". "jobs/*"
@@ -162,9 +164,9 @@ func (f *Fault) webhookDifferences(found []difference, c *WebhookCall) []differe
 }
 
 func matchesFrom(want, from string) bool {
-	process, _, _ := strings.Cut(from, "/")
+	rest, begins := strings.CutPrefix(from, want)
 	// A process that has no replicas, such as "kubelet", is its own replica 0.
-	return want == "" || want == from || want == process || (process == from && strings.TrimSuffix(want, "/0") == from)
+	return want == "" || begins && (rest == "" || rest[0] == '/') || !strings.Contains(from, "/") && strings.TrimSuffix(want, "/0") == from
 }
 
 func matchesPattern(pattern, text string) bool {
@@ -192,12 +194,11 @@ func resourceDifference(found []difference, want, group, resource, subresource s
 	return append(found, difference{"resource", want, resourceText(group, resource, subresource)})
 }
 
+// withinProcess is a numbered replica, one of several programs, or a replica of that.
+var withinProcess = regexp.MustCompile(`^[^/]+(/[0-9]*[a-z][a-z0-9-]*)?(/0|/[1-9][0-9]*)?$`)
+
 func validateFrom(from string) error {
-	process, replica, hasReplica := strings.Cut(from, "/")
-	if !hasReplica {
-		return nil
-	}
-	if n, err := strconv.Atoi(replica); process == "" || err != nil || n < 0 || strconv.Itoa(n) != replica {
+	if strings.Contains(from, "/") && (!withinProcess.MatchString(from) || strings.Contains(from+"/", "/leader/")) {
 		return keyErrorf("from", "%q is not a process or a numbered replica, like kueue or kueue/0", from)
 	}
 	return nil

@@ -22,7 +22,7 @@ func (c Controller) Adjust(version string, config map[string]any, args []string)
 	}
 	c.Config = MergeConfig(c.Config, config)
 	c.Args = append(c.Args, args...)
-	if problems := c.variableProblems(); len(problems) > 0 {
+	if problems := append(c.variableProblems(), c.settingProblems()...); len(problems) > 0 {
 		return Controller{}, fmt.Errorf("%s: %w", c.Name, problems[0])
 	}
 	return c, nil

@@ -38,10 +38,8 @@ func Names() []string {
 // Lookup returns a Controller of the catalogue, at its default version.
 // [Controller.Adjust] picks another.
 func Lookup(name string) (Controller, error) {
-	names := Names()
-	if !slices.Contains(names, name) {
-		hint := cmp.Or(spelling.Hint(name, names), "; it has "+strings.Join(names, ", "))
-		return Controller{}, fmt.Errorf("the catalogue has no controller %q%s", name, hint)
+	if err := checkInCatalogue(name); err != nil {
+		return Controller{}, err
 	}
 	file := "catalogue/" + name + ".yaml"
 	data, err := catalogue.ReadFile(file)
@@ -49,4 +47,13 @@ func Lookup(name string) (Controller, error) {
 		return Controller{}, err
 	}
 	return parse(file, data)
+}
+
+func checkInCatalogue(name string) error {
+	names := Names()
+	if slices.Contains(names, name) {
+		return nil
+	}
+	hint := cmp.Or(spelling.Hint(name, names), "; it has "+strings.Join(names, ", "))
+	return fmt.Errorf("the catalogue has no controller %q%s", name, hint)
 }

@@ -17,7 +17,7 @@ const (
 	Kind       = "Controller"
 )
 
-// Controller says how to build, install and start one program.
+// Controller says how to build, install and start one program or, with Images, an operator as it ships.
 type Controller struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
@@ -25,6 +25,11 @@ type Controller struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
 	Source      Source `json:"source"`
+	// Images maps images to main packages of the source. In an image, * is any text, and the tag is left out.
+	// With it, the manifests are applied whole, and the programs run in the pods that have those images.
+	Images map[string]string `json:"images,omitempty"`
+	// Requires are the Controllers that must be up first: names in the catalogue, or files. Load makes those absolute.
+	Requires []string `json:"requires,omitempty"`
 
 	Args []string          `json:"args,omitempty"`
 	Env  map[string]string `json:"env,omitempty"`
@@ -47,6 +52,17 @@ type Controller struct {
 	CRDs      []string `json:"crds,omitempty"`
 	Webhooks  []string `json:"webhooks,omitempty"`
 	Manifests []string `json:"manifests,omitempty"`
+	// Helm is a chart to render, as a release with the Controller's Name in its Namespace.
+	Helm *Helm `json:"helm,omitempty"`
+}
+
+// Helm is a chart and its values.
+type Helm struct {
+	// Chart is a folder or an archive, relative to the source. For a chart whose Chart.yaml is generated, it
+	// is the YAML file in its folder that stands for that.
+	Chart string `json:"chart"`
+	// Values is untyped JSON, which Helm merges over the chart's own.
+	Values map[string]any `json:"values,omitempty"`
 }
 
 // Source says where a program comes from. Exactly one of Dir, Module and
@@ -71,10 +87,13 @@ type Source struct {
 
 // clone returns a copy that shares no memory with c.
 func (c Controller) clone() Controller {
-	for _, list := range []*[]string{&c.Args, &c.CertDirs, &c.CRDs, &c.Webhooks, &c.Manifests, &c.Source.LDFlags, &c.Source.Tags} {
+	for _, list := range []*[]string{&c.Args, &c.Requires, &c.CertDirs, &c.CRDs, &c.Webhooks, &c.Manifests, &c.Source.LDFlags, &c.Source.Tags} {
 		*list = slices.Clone(*list)
 	}
-	c.Env = maps.Clone(c.Env)
+	c.Env, c.Images = maps.Clone(c.Env), maps.Clone(c.Images)
+	if c.Helm != nil {
+		c.Helm = &Helm{Chart: c.Helm.Chart, Values: MergeConfig(c.Helm.Values, nil)}
+	}
 	c.Config = MergeConfig(c.Config, nil)
 	return c
 }

@@ -10,11 +10,13 @@ import (
 // Resolve returns the Controller that a scenario's `use` means: a catalogue
 // name, or the path of a Controller file, relative to dir.
 func Resolve(use, dir string) (Controller, error) {
-	if strings.ContainsAny(use, "./") {
+	if namesFile(use) {
 		return Load(anchor(dir, use))
 	}
 	return Lookup(use)
 }
+
+func namesFile(use string) bool { return strings.ContainsAny(use, "./") }
 
 // Load reads and validates a Controller file. The result does not depend on
 // the working directory. Its error is a [yamlfile.Errors] with every mistake.
@@ -67,6 +69,11 @@ func parse(name string, data []byte) (Controller, error) {
 // anchorAt makes absolute the paths that are relative to the Controller's file.
 func (c *Controller) anchorAt(dir string) {
 	c.Source.Dir = anchor(dir, c.Source.Dir)
+	for i, use := range c.Requires {
+		if namesFile(use) {
+			c.Requires[i] = anchor(dir, use)
+		}
+	}
 	if c.Source.Executable == "" {
 		return
 	}
@@ -75,6 +82,9 @@ func (c *Controller) anchorAt(dir string) {
 	}
 	// An executable has no source for its manifests to be relative to.
 	c.Kustomize = anchor(dir, c.Kustomize)
+	if c.Helm != nil {
+		c.Helm.Chart = anchor(dir, c.Helm.Chart)
+	}
 	for _, list := range c.manifestLists() {
 		for i, path := range list.paths {
 			list.paths[i] = anchor(dir, path)

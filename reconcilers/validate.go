@@ -43,7 +43,17 @@ func (c Controller) problems() problems {
 		ps.add(field.NewPath("name"), "%q is not a name: use lower-case letters, digits and dashes", c.Name)
 	}
 	c.Source.check(&ps)
-	ps = append(ps, c.variableProblems()...)
+	ps = slices.Concat(ps, c.variableProblems(), c.imageProblems(), c.settingProblems())
+	if c.Helm != nil && c.Helm.Chart == "" {
+		ps.add(field.NewPath("helm"), "needs a chart")
+	}
+	for i, use := range c.Requires {
+		if at := field.NewPath("requires").Index(i); use == c.Name || slices.Contains(ControlPlane(), use) {
+			ps.add(at, "%s runs anyway", use)
+		} else if err := checkInCatalogue(use); err != nil && !namesFile(use) {
+			ps.add(at, "%w", err)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
 			ps.add(field.NewPath("env", name), "%q cannot name an environment variable", name)
@@ -98,7 +108,7 @@ func (s Source) check(ps *problems) {
 			ps.add(field.NewPath("source", "version"), "%w", err)
 		}
 	}
-	if strings.HasPrefix(s.Package, "-") || strings.Contains(s.Package, "...") || path.IsAbs(s.Package) {
+	if !isOnePackage(s.Package) {
 		ps.add(field.NewPath("source", "package"), "%q is not one package, such as ./cmd", s.Package)
 	}
 	if _, err := s.LinkerFlags(); err != nil {
@@ -109,6 +119,10 @@ func (s Source) check(ps *problems) {
 			ps.add(field.NewPath("source", "tags").Index(i), "%q is not a build tag", tag)
 		}
 	}
+}
+
+func isOnePackage(pkg string) bool {
+	return !strings.HasPrefix(pkg, "-") && !strings.Contains(pkg, "...") && !path.IsAbs(pkg)
 }
 
 func isProbeURL(text string) bool {

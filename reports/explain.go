@@ -158,7 +158,7 @@ func (in *investigator) interruptions(w window) []string {
 	var findings []string
 	for i, event := range in.processes {
 		process, at := event.Process, event.At.Seconds()
-		if process.State == trace.ProcessStarted || process.State == trace.ProcessReady || at > w.to {
+		if process.State == trace.ProcessStarted || process.State == trace.ProcessReady || process.State == trace.ProcessRetired || at > w.to {
 			continue
 		}
 		verb := "was " + string(process.State)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/lockstep/lockstep/internal/images"
 	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/reconcilers"
 )
@@ -49,6 +50,7 @@ func checkKubernetes(at place, version string) {
 // resolveControllers checks the entries, adds their programs to running, and returns them with absolute paths.
 func (p *planner) resolveControllers(list place, entries []ControllerUse, running programs) []ControllerUse {
 	var resolved []ControllerUse
+	var places []place
 	for i, entry := range entries {
 		at := list.item(i)
 		at.key("replicas").optionalCount(entry.Replicas, MaxReplicas)
@@ -72,9 +74,35 @@ func (p *planner) resolveControllers(list place, entries []ControllerUse, runnin
 		checkAdjustment(at, controller, entry.Version, entry.Config, entry.Args)
 		at.forbid("an executable has no source to patch", key{"patch", entry.Patch != "" && controller.Source.Executable != ""})
 		running[controller.Name] = program{Controller: &controller, use: use, replicas: 1}
-		resolved = append(resolved, entry)
+		resolved, places = append(resolved, entry), append(places, at.key("use"))
+	}
+	for i, at := range places {
+		resolved = append(resolved, running.require(at, resolved[i].Use, nil)...)
 	}
 	return resolved
+}
+
+// require adds the Controllers that one requires, unless one of the same name runs, and returns their entries.
+func (running programs) require(at place, use string, chain []string) (added []ControllerUse) {
+	controller, _ := reconcilers.Resolve(use, "") // it has been read
+	if chain = append(chain, controller.Name); slices.Contains(chain[:len(chain)-1], controller.Name) {
+		at.failf("Controllers require each other: %s", strings.Join(chain, " requires "))
+		return nil
+	}
+	for _, wanted := range controller.Requires {
+		required, err := reconcilers.Resolve(wanted, "")
+		if err != nil {
+			at.report(err)
+			running[unresolved] = program{}
+			continue
+		}
+		if _, runs := running[required.Name]; !runs {
+			running[required.Name] = program{Controller: &required, use: wanted, replicas: 1}
+			added = append(added, ControllerUse{Use: wanted})
+		}
+		added = append(added, running.require(at, running[required.Name].use, chain)...)
+	}
+	return added
 }
 
 func (p *planner) findController(at place, use string) (controller reconcilers.Controller, absoluteUse string, ok bool) {
@@ -171,7 +199,7 @@ func (running programs) countReplicas(entries []ControllerUse) {
 
 func (running programs) names() []string { return slices.Sorted(maps.Keys(running)) }
 
-// checkProcess checks a name such as kueue, kueue/0 or kueue/leader, and returns its program if it is known.
+// checkProcess checks a name such as kueue, kueue/0, kueue/leader or cert-manager/webhook/0, and returns its program if it is known.
 func (running programs) checkProcess(at place, process string) (_ program, known bool) {
 	name, replica, hasReplica := strings.Cut(process, "/")
 	found, known := running[name]
@@ -181,7 +209,18 @@ func (running programs) checkProcess(at place, process string) (_ program, known
 	if !known {
 		return found, oneOf(at, "process", name, running.names()...)
 	}
-	replicas := []string{"leader", "0", "1", "2", "3", "4", "5", "6", "7", "8"}[:1+min(found.replicas, MaxReplicas)]
+	replicas := []string{"leader", "0", "1", "2", "3", "4", "5", "6", "7", "8"}
+	if parts := images.Mapping(found.Images).Programs(name); len(parts) > 1 && hasReplica {
+		var part string
+		part, replica, hasReplica = strings.Cut(replica, "/")
+		if name += "/" + part; !oneOf(at, "program", name, parts...) {
+			return found, true
+		}
+	}
+	// Only the cluster knows how many pods there will be.
+	if len(found.Images) == 0 {
+		replicas = replicas[:1+min(found.replicas, MaxReplicas)]
+	}
 	if hasReplica && !slices.Contains(replicas, replica) {
 		at.failf("%s has no replica %q; the choices are %s/%s", name, replica, name, strings.Join(replicas, ", "+name+"/"))
 	}

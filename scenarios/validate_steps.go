@@ -224,6 +224,9 @@ func (p *planner) checkProcessChange(at place, change ProcessChange) {
 	var adjusted []string
 	p.later(func(s *scope) {
 		program, known := s.programs.checkProcess(processAt, change.Process)
+		if known && change.Version != "" && len(program.Images) > 0 && change.Process != program.Name {
+			processAt.failf("a version is for all of %s, whose manifests decide how its pods are replaced", program.Name)
+		}
 		if known && (change.Version != "" || change.Config != nil) && !slices.Contains(adjusted, program.use) {
 			before := len(p.found)
 			if checkAdjustment(at, *program.Controller, change.Version, change.Config, nil); len(p.found) == before {

@@ -4,15 +4,18 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/internal/images"
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/play/host"
 	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
+	"github.com/lockstep/lockstep/scenarios"
 )
 
 // cluster is a set of built programs. Runs with the same key can share a boot.
@@ -22,8 +25,11 @@ type cluster struct {
 	builds []trace.Build
 }
 
-func keyOf(members []member, clock Clock) (string, error) {
-	described, err := json.Marshal(members)
+func keyOf(members []member, nodes []scenarios.NodeGroup, clock Clock) (string, error) {
+	described, err := json.Marshal(struct {
+		Members []member
+		Nodes   []scenarios.NodeGroup
+	}{members, nodes})
 	sum := sha256.Sum256(append(described, clock...))
 	return string(sum[:]), err
 }
@@ -49,19 +55,24 @@ func (s *Session) addMember(ctx context.Context, c *cluster, m member) error {
 	if assets := os.Getenv("KUBEBUILDER_ASSETS"); startedByEnvtest && assets != "" && m.Patch == "" {
 		m.Controller.Source = reconcilers.Source{Executable: filepath.Join(assets, name)}
 	}
-	program, err := s.addBuild(ctx, c, m.Controller, "", m.Patch)
+	program, err := s.addBuilds(ctx, c, m, "")
 	if err != nil {
 		return err
+	}
+	planned := link.Program{
+		Controller: m.Controller, Replicas: m.Replicas, Manifests: program.Manifests, OwnRoot: program.Hooked,
+		Upgrades: map[string][]json.RawMessage{},
 	}
 	for _, version := range m.Upgrades {
 		if startedByEnvtest {
 			return badinput.Errorf("%s can change its version in virtual time only", name)
 		}
-		if _, err := s.addBuild(ctx, c, m.Controller, version, ""); err != nil {
+		upgrade, err := s.addBuilds(ctx, c, m, version)
+		if err != nil {
 			return err
 		}
+		planned.Upgrades[version] = upgrade.Manifests
 	}
-	planned := link.Program{Controller: m.Controller, Replicas: m.Replicas, Manifests: program.Manifests, OwnRoot: program.Hooked}
 	if startedByEnvtest {
 		planned.Executable, planned.ExecutableEnv = program.Path, []string{host.OwnRootEnv(name + "/0")}
 	}
@@ -69,20 +80,49 @@ func (s *Session) addMember(ctx context.Context, c *cluster, m member) error {
 	return nil
 }
 
-// addBuild builds the controller at another version, unless that is empty.
-func (s *Session) addBuild(ctx context.Context, c *cluster, controller reconcilers.Controller, version, patch string) (build.Program, error) {
-	controller, err := controller.Adjust(version, nil, nil)
+// addBuilds builds a member's programs, at another version unless that is empty. It returns the first, which has
+// the manifests.
+func (s *Session) addBuilds(ctx context.Context, c *cluster, m member, version string) (first build.Program, err error) {
+	controller, err := m.Controller.Adjust(version, nil, nil)
 	if err != nil {
-		return build.Program{}, badinput.Mark(err)
+		return first, badinput.Mark(err)
 	}
+	if version != "" {
+		m.Patch = ""
+	}
+	mapping := images.Mapping(controller.Images)
+	packages := mapping.Packages()
+	if len(packages) == 0 {
+		packages = []string{controller.Source.Package}
+	}
+	for i, pkg := range packages {
+		if controller.Images, controller.Source.Package = nil, pkg; i > 0 {
+			controller = reconcilers.Controller{Name: controller.Name, Source: controller.Source}
+		}
+		program, err := s.build(ctx, controller, m.Patch, m.Covered)
+		if err != nil {
+			return first, err
+		}
+		if i == 0 {
+			first = program
+		}
+		name := mapping.Program(controller.Name, pkg)
+		c.recipe.Executables[host.Build{Program: name, Version: version}] = host.Executable{Path: program.Path, Hooked: program.Hooked, Covered: m.Covered}
+		c.builds = append(c.builds, trace.Build{Name: name, Version: controller.Source.Version, Fingerprint: program.Fingerprint})
+	}
+	return first, nil
+}
+
+func (s *Session) build(ctx context.Context, controller reconcilers.Controller, patch string, covered bool) (build.Program, error) {
 	described, err := json.Marshal(controller)
 	if err != nil {
 		return build.Program{}, err
 	}
-	program, err := s.remember(string(described)+patch, func() (build.Program, error) { return s.builder.Build(ctx, controller, patch) })
-	c.recipe.Executables[host.Build{Program: controller.Name, Version: version}] = host.Executable{Path: program.Path, Hooked: program.Hooked}
-	c.builds = append(c.builds, trace.Build{Name: controller.Name, Version: controller.Source.Version, Fingerprint: program.Fingerprint})
-	return program, err
+	compile := s.builder.Build
+	if covered {
+		compile = s.builder.BuildCovered
+	}
+	return s.remember(fmt.Sprint(string(described), patch, covered), func() (build.Program, error) { return compile(ctx, controller, patch) })
 }
 
 func (s *Session) remember(key string, compile func() (build.Program, error)) (build.Program, error) {

@@ -19,9 +19,10 @@ type member struct {
 	Patch      string
 	// Upgrades are the other versions that steps start.
 	Upgrades []string
+	Covered  bool
 }
 
-// membersOf returns the control plane, and then the run's other controllers.
+// membersOf returns the control plane, and then the run's other controllers, each after those that it requires.
 func membersOf(run scenarios.Run, options Options) ([]member, error) {
 	stalls := slices.ContainsFunc(run.Steps, func(step scenarios.Step) bool { return step.Stall != nil })
 	if options.Clock == Real && (stalls || !run.Date.IsZero()) {
@@ -37,9 +38,48 @@ func membersOf(run scenarios.Run, options Options) ([]member, error) {
 		if controller.Source.Executable != "" && options.Clock == Virtual {
 			return nil, fmt.Errorf("%s is a ready executable, and virtual time needs its Go source; use --clock real", controller.Name)
 		}
-		members[i] = member{controller, use.Replicas, use.Patch, upgradesOf(controller.Name, run.Steps)}
+		if len(controller.Images) > 0 && options.Clock == Real {
+			return nil, fmt.Errorf("%s has images, and programs run in pods in virtual time only, which needs Linux. "+
+				"For the real clock, use a Controller without images, as lockstep init --process writes", controller.Name)
+		}
+		members[i] = member{Controller: controller, Replicas: use.Replicas, Patch: use.Patch, Upgrades: upgradesOf(controller.Name, run.Steps)}
 	}
-	return members, nil
+	// Coverage is about what the user works on, if there is any such thing.
+	fromFolder := func(m member) bool { return m.Controller.Source.Dir != "" }
+	for i, m := range members {
+		besidesControlPlane := i >= len(reconcilers.ControlPlane())
+		members[i].Covered = options.Cover && (fromFolder(m) || besidesControlPlane && !slices.ContainsFunc(members, fromFolder))
+	}
+	return inBootOrder(members), nil
+}
+
+// inBootOrder takes the members of a valid run, which has all that they require and no cycle.
+func inBootOrder(members []member) (ordered []member) {
+	var add func(name string)
+	add = func(name string) {
+		named := func(m member) bool { return m.Controller.Name == name }
+		i := slices.IndexFunc(members, named)
+		if i < 0 || slices.ContainsFunc(ordered, named) {
+			return
+		}
+		for _, use := range members[i].Controller.Requires {
+			required, _ := reconcilers.Resolve(use, "")
+			add(required.Name)
+		}
+		ordered = append(ordered, members[i])
+	}
+	for _, m := range members {
+		add(m.Controller.Name)
+	}
+	return ordered
+}
+
+// nodesToBoot returns those that must be there before the run: all, if programs run in pods.
+func nodesToBoot(run scenarios.Run, members []member) []scenarios.NodeGroup {
+	if slices.ContainsFunc(members, func(m member) bool { return len(m.Controller.Images) > 0 }) {
+		return run.Nodes
+	}
+	return nil
 }
 
 func controllerOf(use scenarios.ControllerUse, sources map[string]string) (reconcilers.Controller, error) {

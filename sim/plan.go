@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/variants"
@@ -32,10 +33,16 @@ func (s *Session) plan(ctx context.Context, chosen []variants.Chosen, options Op
 		}
 	}
 
+	isCovered := func(m member) bool { return m.Covered }
+	if options.Cover && !slices.ContainsFunc(slices.Concat(members...), isCovered) {
+		return nil, badinput.Errorf("there is nothing to cover: no scenario runs more than the control plane")
+	}
+
 	var tasks []task
 	clusters := map[string]*cluster{}
 	for i := range chosen {
-		key, err := keyOf(members[i], options.Clock)
+		nodes := nodesToBoot(chosen[i].Run, members[i])
+		key, err := keyOf(members[i], nodes, options.Clock)
 		if err != nil {
 			return nil, err
 		}
@@ -44,7 +51,7 @@ func (s *Session) plan(ctx context.Context, chosen []variants.Chosen, options Op
 			if clusters[key], err = s.buildCluster(ctx, key, members[i], options); err != nil {
 				return nil, err
 			}
-			clusters[key].recipe.Start = date
+			clusters[key].recipe.Start, clusters[key].recipe.Plan.Nodes = date, nodes
 		}
 		first := options.Seed
 		if options.OwnSeeds && chosen[i].Run.Seed != nil {

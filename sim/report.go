@@ -86,7 +86,7 @@ func removeReports(dir string) error {
 	if err := outdir.Create(dir); err != nil {
 		return err
 	}
-	for _, name := range []string{reports.JSONFile, reports.HTMLFile, reports.JUnitFile, reports.MarkdownFile} {
+	for _, name := range []string{reports.JSONFile, reports.HTMLFile, reports.JUnitFile, reports.MarkdownFile, CoverFile} {
 		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return badinput.Errorf("--out: %w", err)
 		}

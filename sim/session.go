@@ -2,8 +2,11 @@ package sim
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"sync"
 
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/scenarios"
@@ -48,7 +51,20 @@ func (s *Session) run(ctx context.Context, chosen []variants.Chosen, options Opt
 	if err != nil {
 		return nil, err
 	}
-	return runAll(ctx, tasks, options, func(t task, core int) Result { return s.play(ctx, t, options, core) })
+	if options.Cover {
+		if options.Out == "" {
+			return nil, badinput.Errorf("coverage needs a folder to be written to: set Out")
+		}
+		if options.counters, err = s.workspace.newFolder(); err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(options.counters)
+	}
+	results, err := runAll(ctx, tasks, options, func(t task, core int) Result { return s.play(ctx, t, options, core) })
+	if err == nil && options.Cover {
+		err = s.builder.WriteCoverage(ctx, options.counters, filepath.Join(options.Out, CoverFile))
+	}
+	return results, err
 }
 
 // Close ends every process, and removes the temporary files.

@@ -57,6 +57,9 @@ type Options struct {
 	Cold bool
 	// Stalls keeps goroutines of the controllers waiting now and then, as a loaded machine does.
 	Stalls bool
+	// Cover counts which statements run, and writes [CoverFile] to Out. It is about the modules of the controllers
+	// that are built from folders or, in a run without any, of all but the control plane.
+	Cover bool
 	// Sources builds controllers, by name, from checkouts. Without a Variant, it leaves out the variants that
 	// give one of them a patch or another version.
 	Sources map[string]string
@@ -68,7 +71,12 @@ type Options struct {
 	OnResult func(Result)
 
 	limits conductor.Limits
+	// counters is the folder that collects for Cover.
+	counters string
 }
+
+// CoverFile is a profile for go tool cover, over all the runs of a call.
+const CoverFile = "cover.out"
 
 // Result is the verdict and the timings of one run.
 type Result = reports.Run
@@ -121,6 +129,8 @@ func (o Options) checked() (Options, error) {
 		return o, badinput.Errorf("virtual time needs Linux on amd64 or arm64; use the real clock")
 	case o.Clock == Real && o.Stalls:
 		return o, badinput.Errorf("stalls need virtual time")
+	case o.Clock == Real && o.Cover:
+		return o, badinput.Errorf("coverage needs virtual time")
 	case o.Seeds < 0 || o.Seeds > maxSeeds:
 		return o, badinput.Errorf("the number of seeds is between 1 and %d, not %d", maxSeeds, o.Seeds)
 	case o.Seed > math.MaxUint64-uint64(o.Seeds-1):

@@ -28,11 +28,11 @@ const (
 
 type runFlags struct {
 	selection
-	seed                                    uint64
-	seeds, jobs                             int
-	cold, baseline, strict, stalls, verbose bool
-	out                                     string
-	budgets                                 []string
+	seed                                           uint64
+	seeds, jobs                                    int
+	cold, cover, baseline, strict, stalls, verbose bool
+	out                                            string
+	budgets                                        []string
 }
 
 func runCommand() *cobra.Command {
@@ -65,6 +65,7 @@ report.html, report.json, junit.xml and summary.md, and each run's trace and log
 	flags.IntVar(&f.jobs, "jobs", 0, "`N` runs at once (default: to suit the machine)")
 	flags.BoolVar(&f.cold, "cold", false, "boot a cluster for each run, instead of forking a snapshot")
 	flags.BoolVar(&f.stalls, "stalls", false, "keep goroutines of the controllers waiting now and then")
+	flags.BoolVar(&f.cover, "cover", false, "write the controllers' Go coverage over all runs to "+sim.CoverFile+" in --out")
 	flags.StringVar(&f.out, "out", defaultOut, "the `DIR` for reports, traces and logs")
 	flags.BoolVar(&f.strict, "strict", false, "fail a run in which a check, checker, fault or pod rule was not judged")
 	flags.BoolVar(&f.baseline, "baseline", false, "also run without the faults, and show what they cost")
@@ -94,7 +95,7 @@ func (f *runFlags) run(command *cobra.Command, paths []string) error {
 		more.Budgets = append(more.Budgets, budget)
 	}
 	options.Seed, options.Seeds, options.Jobs, options.Cold, options.Out = f.seed, f.seeds, f.jobs, f.cold, f.out
-	options.OwnSeeds, options.Strict, options.Stalls = !command.Flags().Changed("seed"), f.strict, f.stalls
+	options.OwnSeeds, options.Strict, options.Stalls, options.Cover = !command.Flags().Changed("seed"), f.strict, f.stalls, f.cover
 
 	chosen, err := variants.Choose(loaded, options.Variant, options.Sources, nil)
 	if err != nil {
@@ -115,6 +116,9 @@ func (f *runFlags) run(command *cobra.Command, paths []string) error {
 	}
 	printer.Summary(report)
 	printer.Text("Report: " + filepath.Join(f.out, reports.HTMLFile))
+	if f.cover && err == nil {
+		printer.Text("Coverage: " + filepath.Join(f.out, sim.CoverFile))
+	}
 	return cmp.Or(err, exitOf(report))
 }
 

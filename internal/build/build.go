@@ -35,7 +35,7 @@ type Program struct {
 	Fingerprint string
 	// Hooked says that it was built with the runtime hooks, and so can run under the virtual clock.
 	Hooked bool
-	// Manifests are the objects that its Controller names: those of kustomize, then crds, webhooks and manifests.
+	// Manifests are the objects that its Controller names: those of kustomize, then helm, crds, webhooks and manifests.
 	Manifests []json.RawMessage
 }
 
@@ -72,11 +72,20 @@ func (b *Builder) CacheDir() string { return b.cache.dir }
 // Build returns the program of a Controller, and compiles it if need be. PatchFile, unless empty, is a
 // unified diff that is applied to a copy of the source.
 func (b *Builder) Build(ctx context.Context, controller reconcilers.Controller, patchFile string) (Program, error) {
-	program, err := b.build(ctx, controller, patchFile)
+	program, err := b.build(ctx, controller, patchFile, false)
 	return program, explain(ctx, controller.Name, err)
 }
 
-func (b *Builder) build(ctx context.Context, controller reconcilers.Controller, patchFile string) (Program, error) {
+// BuildCovered is Build for a program that counts which statements of its own module run.
+func (b *Builder) BuildCovered(ctx context.Context, controller reconcilers.Controller, patchFile string) (Program, error) {
+	program, err := b.build(ctx, controller, patchFile, true)
+	return program, explain(ctx, controller.Name, err)
+}
+
+func (b *Builder) build(ctx context.Context, controller reconcilers.Controller, patchFile string, cover bool) (Program, error) {
+	if len(controller.Images) > 0 {
+		return Program{}, badinput.Errorf("it has a program for each of its images; name one of them as source.package instead")
+	}
 	if err := controller.Validate(); err != nil {
 		return Program{}, badinput.Mark(err)
 	}
@@ -84,19 +93,23 @@ func (b *Builder) build(ctx context.Context, controller reconcilers.Controller, 
 	if err != nil {
 		return Program{}, err
 	}
-	switch {
+	c, err := compilationOf(controller.Source)
+	if err != nil {
+		return Program{}, err
+	}
+	switch c.cover = cover; {
 	case controller.Source.Module != "":
-		return b.fromModule(ctx, controller, patch)
+		return b.fromModule(ctx, controller, c, patch)
 	case controller.Source.Dir != "":
-		return b.fromDir(ctx, controller, patch)
+		return b.fromDir(ctx, controller, c, patch)
 	case patch != nil:
 		return Program{}, badinput.Errorf("%s cannot be applied: an executable has no source", patchFile)
 	default:
-		return fromExecutable(controller)
+		return b.fromExecutable(ctx, controller)
 	}
 }
 
-func fromExecutable(controller reconcilers.Controller) (Program, error) {
+func (b *Builder) fromExecutable(ctx context.Context, controller reconcilers.Controller) (Program, error) {
 	path, err := exec.LookPath(controller.Source.Executable)
 	if err != nil {
 		return Program{}, badinput.Mark(err)
@@ -108,7 +121,7 @@ func fromExecutable(controller reconcilers.Controller) (Program, error) {
 	if program.Fingerprint, err = digestFile(path); err != nil {
 		return Program{}, err
 	}
-	program.Manifests, err = readManifests(controller, ".")
+	program.Manifests, err = readManifests(controller, ".", b.helm(ctx))
 	return program, err
 }
 

@@ -30,6 +30,9 @@ type compilation struct {
 	modFile string
 	// test asks for the package's test binary.
 	test bool
+	// cover counts the statements that run: those of the module covered or, if that is empty, of the main ones.
+	cover   bool
+	covered string
 }
 
 func compilationOf(source reconcilers.Source) (compilation, error) {
@@ -45,7 +48,17 @@ func (c compilation) output() string { return filepath.Join(c.work, executableFi
 
 // settings lists what decides the executable, besides the source and the toolchain.
 func (c compilation) settings() string {
-	return keyOf(append([]string{c.pkg, c.ldflags}, c.tags...)...)
+	return keyOf(slices.Concat([]string{c.pkg, c.ldflags}, c.tags, c.coverFlags())...)
+}
+
+func (c compilation) coverFlags() []string {
+	switch {
+	case !c.cover:
+		return nil
+	case c.covered == "":
+		return []string{"-cover"}
+	}
+	return []string{"-cover", "-coverpkg=" + c.covered + "/...," + c.pkg}
 }
 
 func (c compilation) flags() []string {
@@ -76,7 +89,7 @@ func (c compilation) run(cmd *exec.Cmd, env ...string) error {
 // compile builds c.output() and returns its fingerprint.
 func (b *Builder) compile(ctx context.Context, c compilation, task *task) (fingerprint string, err error) {
 	// Leaving out DWARF shortens the link, and stack traces do not need it.
-	args := append(c.flags(), "-v", "-buildvcs=false", "-ldflags=-w "+c.ldflags, "-o", c.output(), c.pkg)
+	args := append(slices.Concat(c.flags(), c.coverFlags()), "-v", "-buildvcs=false", "-ldflags=-w "+c.ldflags, "-o", c.output(), c.pkg)
 	cmd := b.toolchain.Build(ctx, c.dir, c.tags, args...)
 	advice := "leave it out with source.tags, or build the program yourself and name it as source.executable, with --clock real"
 	if c.test {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/mod/modfile"
 
@@ -14,11 +15,7 @@ import (
 
 // fromDir builds a folder as it is. Only the go command knows all that a folder depends on, so it is asked
 // every time. Its last output stays in the work folder, and when that is up to date it does not link again.
-func (b *Builder) fromDir(ctx context.Context, controller reconcilers.Controller, patch *patch) (Program, error) {
-	c, err := compilationOf(controller.Source)
-	if err != nil {
-		return Program{}, err
-	}
+func (b *Builder) fromDir(ctx context.Context, controller reconcilers.Controller, c compilation, patch *patch) (_ Program, err error) {
 	if c.dir, err = sourceFolder(controller.Source.Dir); err != nil {
 		return Program{}, err
 	}
@@ -41,9 +38,16 @@ func (b *Builder) fromDir(ctx context.Context, controller reconcilers.Controller
 			return Program{}, err
 		}
 	}
-	manifests, err := readManifests(controller, c.dir)
+	manifests, err := readManifests(controller, c.dir, b.helm(ctx))
 	if err != nil {
 		return Program{}, err
+	}
+	if c.cover {
+		c.covered = modulePathAt(c.dir)
+	}
+	// A main package may be a module of its own.
+	if own := findAbove(filepath.Join(c.dir, c.pkg), "go.mod"); strings.HasPrefix(c.pkg, "./") && len(own) > len(c.dir) {
+		c.dir, c.pkg = own, "."+strings.TrimPrefix(filepath.Join(c.dir, c.pkg), own)
 	}
 	program, err := b.compileAgain(ctx, c, r)
 	program.Manifests = manifests
@@ -96,6 +100,12 @@ func sourceFolder(dir string) (string, error) {
 		return "", badinput.Errorf("source.dir: there is no go.mod in %s or above it", dir)
 	}
 	return resolved, nil
+}
+
+// modulePathAt returns that of the module around a folder, or "".
+func modulePathAt(dir string) string {
+	content, _ := os.ReadFile(filepath.Join(findAbove(dir, "go.mod"), "go.mod")) // the go command says what is wrong
+	return modfile.ModulePath(content)
 }
 
 // findAbove returns the nearest folder, from dir upwards, that holds a file, or "".

@@ -109,7 +109,7 @@ var _ = Describe("the director", func() {
 			for name, content := range files {
 				sources[name] = &fstest.MapFile{Data: []byte(content)}
 			}
-			program, err := f.fromSources(ctx, sources, "cmd")
+			program, err := f.fromSources(ctx, "director", sources, "cmd")
 			Expect(err).NotTo(HaveOccurred())
 			return program
 		}

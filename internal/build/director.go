@@ -24,11 +24,11 @@ const directorPackage = "internal/play/director/main"
 
 // Director returns the director, built from the sources that are embedded in Lockstep.
 func (b *Builder) Director(ctx context.Context) (Program, error) {
-	program, err := b.fromSources(ctx, lockstep.Sources(), directorPackage)
+	program, err := b.fromSources(ctx, "director", lockstep.Sources(), directorPackage)
 	return program, explain(ctx, "the director", err)
 }
 
-func (b *Builder) fromSources(ctx context.Context, sources fs.FS, pkg string) (Program, error) {
+func (b *Builder) fromSources(ctx context.Context, name string, sources fs.FS, pkg string) (Program, error) {
 	files, err := neededFiles(sources, pkg)
 	if err != nil {
 		return Program{}, err
@@ -36,11 +36,11 @@ func (b *Builder) fromSources(ctx context.Context, sources fs.FS, pkg string) (P
 	if files["go.mod"], files["go.sum"], err = withPinnedVersions(files["go.mod"], files["go.sum"]); err != nil {
 		return Program{}, err
 	}
-	parts := []string{"director", b.toolchain.Fingerprint}
+	parts := []string{name, b.toolchain.Fingerprint}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		parts = append(parts, name, string(files[name]))
 	}
-	r := record{Name: "director", Source: "Lockstep's sources"}
+	r := record{Name: name, Source: "Lockstep's sources"}
 	return b.once(ctx, keyOf(parts...), r, firstBuildTime, func(work string) (compilation, error) {
 		c := compilation{dir: filepath.Join(work, "source"), work: work, pkg: "./" + pkg, mod: "readonly"}
 		for name, content := range files {

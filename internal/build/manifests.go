@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/build/chart"
 	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/reconcilers"
 )
@@ -22,8 +23,14 @@ func manifestPaths(controller reconcilers.Controller) []string {
 	return slices.Concat(controller.CRDs, controller.Webhooks, controller.Manifests)
 }
 
+// Survey returns the objects that a Controller names in a folder, and builds nothing. What a chart draws at
+// random differs from call to call.
+func Survey(controller reconcilers.Controller, source string) ([]json.RawMessage, error) {
+	return readManifests(controller, source, chart.Release.Render)
+}
+
 // readManifests returns the objects that a Controller names, relative to the folder of its source.
-func readManifests(controller reconcilers.Controller, source string) ([]json.RawMessage, error) {
+func readManifests(controller reconcilers.Controller, source string, helm renderer) ([]json.RawMessage, error) {
 	resolve := func(path string) string {
 		if filepath.IsAbs(path) {
 			return path
@@ -37,18 +44,39 @@ func readManifests(controller reconcilers.Controller, source string) ([]json.Raw
 			return nil, badinput.Errorf("kustomize %s: %w", controller.Kustomize, err)
 		}
 	}
+	if controller.Helm != nil {
+		more, err := helm.objects(controller, resolve(controller.Helm.Chart), controller.Helm.Values)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, more...)
+	}
 	for _, path := range manifestPaths(controller) {
-		files, err := manifestFiles(resolve(path))
+		read := ReadObjects
+		if isChart(resolve(path)) {
+			read = func(dir string) ([]json.RawMessage, error) { return helm.objects(controller, dir, nil) }
+		}
+		more, err := read(resolve(path))
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, more...)
+	}
+	return objects, nil
+}
+
+// ReadObjects returns those in a file, or in the files of a folder.
+func ReadObjects(path string) (objects []json.RawMessage, err error) {
+	files, err := manifestFiles(path)
+	if err != nil {
+		return nil, badinput.Mark(err)
+	}
+	for _, file := range files {
+		more, err := objectsIn(yamlfile.Read(file))
 		if err != nil {
 			return nil, badinput.Mark(err)
 		}
-		for _, file := range files {
-			more, err := readObjects(file)
-			if err != nil {
-				return nil, badinput.Mark(err)
-			}
-			objects = append(objects, more...)
-		}
+		objects = append(objects, more...)
 	}
 	return objects, nil
 }
@@ -103,9 +131,8 @@ func manifestFiles(path string) ([]string, error) {
 	return files, nil
 }
 
-// readObjects returns the objects in a file, with the items of a List in its place.
-func readObjects(file string) ([]json.RawMessage, error) {
-	documents, errs := yamlfile.Read(file)
+// objectsIn returns the objects in a file, with the items of a List in its place.
+func objectsIn(documents []*yamlfile.Document, errs yamlfile.Errors) ([]json.RawMessage, error) {
 	var objects []json.RawMessage
 	for _, document := range documents {
 		object, more := document.JSON()

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reconcilers"
 )
@@ -25,12 +26,10 @@ const patchedFolder = "patched"
 
 // fromModule builds a main package as a dependency of an otherwise empty module. A module's version fixes
 // its content, so a cached result is found without the go command.
-func (b *Builder) fromModule(ctx context.Context, controller reconcilers.Controller, patch *patch) (Program, error) {
+func (b *Builder) fromModule(ctx context.Context, controller reconcilers.Controller, c compilation, patch *patch) (Program, error) {
 	target := module.Version{Path: controller.Source.Module, Version: controller.Source.Version}
-	c, err := compilationOf(controller.Source)
-	if err != nil {
-		return Program{}, err
-	}
+	c.covered = target.Path
+	folder := c.pkg
 	if c.pkg == "." || strings.HasPrefix(c.pkg, "./") {
 		c.pkg = path.Join(target.Path, c.pkg)
 	}
@@ -67,6 +66,9 @@ func (b *Builder) fromModule(ctx context.Context, controller reconcilers.Control
 			c.mod = "mod"
 		}
 		if !pinned && !lent {
+			if err := b.checkDownloadHas(ctx, work, target, folder, controller.Name); err != nil && patch == nil {
+				return c, err
+			}
 			if files, err = b.deriveFiles(ctx, work, target); err != nil {
 				return c, err
 			}
@@ -89,10 +91,17 @@ func (b *Builder) fromModule(ctx context.Context, controller reconcilers.Control
 
 func (b *Builder) moduleManifests(ctx context.Context, controller reconcilers.Controller, target module.Version, patch *patch) ([]json.RawMessage, error) {
 	paths := manifestPaths(controller)
+	if controller.Helm != nil {
+		paths = append(paths, controller.Helm.Chart)
+	}
 	if controller.Kustomize == "" && len(paths) == 0 {
 		return nil, nil
 	}
-	key := keyOf(append([]string{"manifests", target.String(), patch.digest(), controller.Kustomize}, paths...)...)
+	release, err := json.Marshal(reconcilers.Controller{Name: controller.Name, Namespace: controller.Namespace, Helm: controller.Helm})
+	if err != nil {
+		return nil, err
+	}
+	key := keyOf(append([]string{"manifests", target.String(), patch.digest(), controller.Kustomize, string(release)}, paths...)...)
 	file := b.cache.path(manifestsFolder, key)
 	// Files outside the module can change under the same name.
 	cacheable := !reachesOutside(append(paths, controller.Kustomize))
@@ -101,7 +110,7 @@ func (b *Builder) moduleManifests(ctx context.Context, controller reconcilers.Co
 		_ = os.Chtimes(file, time.Time{}, time.Now()) // only Clean cares
 		return manifests, nil
 	}
-	err := b.inWorkDir(ctx, key, controller.Name, func(work string) error {
+	err = b.inWorkDir(ctx, key, controller.Name, func(work string) error {
 		if cacheable {
 			b.progress.printf("Reading the manifests of %s from %s", controller.Name, target)
 		}
@@ -109,7 +118,7 @@ func (b *Builder) moduleManifests(ctx context.Context, controller reconcilers.Co
 		if err != nil {
 			return err
 		}
-		if manifests, err = readManifests(controller, dir); err != nil || !cacheable {
+		if manifests, err = readManifests(controller, dir, b.helm(ctx)); err != nil || !cacheable {
 			return err
 		}
 		return writeJSON(file, manifests)
@@ -169,6 +178,19 @@ func (b *Builder) download(ctx context.Context, work string, target module.Versi
 		return downloadedModule{}, fmt.Errorf("cannot download %s: %s", target, text.Plain(strings.Join(strings.Fields(reason), " ")))
 	}
 	return downloaded, nil
+}
+
+// checkDownloadHas fails for a package that is given as a folder, and is not there.
+func (b *Builder) checkDownloadHas(ctx context.Context, work string, target module.Version, pkg, name string) error {
+	downloaded, err := b.download(ctx, work, target)
+	if err != nil || !strings.HasPrefix(pkg, "./") {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(downloaded.Dir, pkg)); err != nil {
+		return badinput.Errorf("%s has no folder %s. If that is a module of its own, which a download lacks, "+
+			"check out %s of the repository and give --source %s=DIR", target, pkg, target.Version, name)
+	}
+	return nil
 }
 
 // deriveFiles makes module files for a version that has no pin.

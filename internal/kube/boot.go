@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -11,7 +13,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
@@ -34,22 +35,54 @@ const (
 // until lifetime ends.
 func (c *Cluster) Boot(lifetime, ctx context.Context) error {
 	c.serveProxies(lifetime)
-	for _, stage := range []func() error{
+	// The first are started together. The others need the nodes or those before them, and follow one by one.
+	isLate := func(m *member) bool { return m.inPods() || len(m.plan.Controller.Requires) > 0 }
+	first := slices.DeleteFunc(slices.Clone(c.members), isLate)
+	stages := []func() error{
 		func() error { return c.startStorage(ctx) },
-		func() error { return c.install(ctx) },
+		func() error { return forEach(ctx, first, c.install) },
 		func() error { return c.startKubelets(lifetime, ctx) },
-		// Webhooks come late: nothing serves them yet.
-		c.registerWebhooks,
-		func() error { return c.startPrograms(ctx) },
 		func() error { return c.startObserver(lifetime) },
+		// Webhooks come late: nothing serves them yet.
+		func() error { return forEach(ctx, first, c.installWebhooks) },
+		func() error { return c.startPrograms(ctx, first) },
 		func() error { return c.awaitDefaultAccount(ctx) },
-		func() error { return c.warm(ctx) },
-	} {
+		func() error { return c.Kubelets.Register(ctx, c.nodes) },
+	}
+	for i, m := range c.members {
+		if isLate(m) {
+			stages = append(stages,
+				func() error { return c.install(ctx, m) },
+				func() error { return c.installWebhooks(ctx, m) },
+				func() error { return c.startPrograms(ctx, c.members[i:i+1]) })
+		}
+	}
+	for _, stage := range append(stages, func() error { return c.warm(ctx) }) {
 		if err := stage(); err != nil {
 			return err
 		}
 	}
+	c.change(func() { c.booted = true })
 	return nil
+}
+
+func forEach(ctx context.Context, members []*member, do func(context.Context, *member) error) error {
+	for _, m := range members {
+		if err := do(ctx, m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Advise adds to the error of a boot what the Controller that is to blame may be missing.
+func (c *Cluster) Advise(err error) error {
+	failed, ok := errors.AsType[*ProcessError](err)
+	if !ok {
+		return err
+	}
+	name, _, _ := strings.Cut(failed.Process, "/")
+	return fmt.Errorf("%w%s", err, c.member(name).advice())
 }
 
 // startStorage starts etcd and the API server.
@@ -63,38 +96,40 @@ func (c *Cluster) startStorage(ctx context.Context) error {
 }
 
 // startPrograms returns when every replica is ready, leaders are elected, and the controllers have gone quiet.
-func (c *Cluster) startPrograms(ctx context.Context) error {
+func (c *Cluster) startPrograms(ctx context.Context, members []*member) error {
 	var clients []*replica
-	for _, p := range c.programs {
-		if !p.isStorage() {
+	for _, m := range members {
+		if p := m.programs[0]; !m.inPods() && !p.isStorage() {
 			clients = append(clients, p.replicas...)
 		}
 	}
 	if err := c.startAll(ctx, clients); err != nil {
 		return err
 	}
-	if err := c.createForEach(ctx, func(p *program) []*unstructured.Unstructured { return p.manifests.custom }); err != nil {
+	if err := forEach(ctx, members, c.finishInstalling); err != nil {
 		return err
 	}
-	for _, p := range c.programs {
-		if err := c.awaitLeader(ctx, p); err != nil {
-			return &ProcessError{Process: p.replicas[0].name, Err: fmt.Errorf("did not win its Lease: %w", err)}
+	for _, m := range members {
+		if m.inPods() {
+			// Without a probe, a pod is ready before its program has asked for a Lease.
+			if err := c.awaitQuiet(ctx); err != nil {
+				return err
+			}
+		}
+		for _, p := range m.programs {
+			if err := c.awaitLeader(ctx, p); err != nil {
+				return &ProcessError{Process: p.name + "/0", Err: fmt.Errorf("did not win its Lease: %w", err)}
+			}
 		}
 	}
-	if err := c.awaitQuiet(ctx); err != nil {
-		return err
-	}
-	c.change(func() { c.booted = true })
-	return nil
+	return c.awaitQuiet(ctx)
 }
 
 func (c *Cluster) awaitLeader(ctx context.Context, p *program) error {
 	var timeToCampaign time.Duration
-	c.change(func() {
-		if p.replicas[0].controller.Lease != "" && flagValue(p.replicas[0].controller.Args, "--leader-elect") != "false" {
-			timeToCampaign = campaignTimeout
-		}
-	})
+	if controller := p.member.plan.Controller; controller.Lease != "" && flagValue(controller.Args, "--leader-elect") != "false" {
+		timeToCampaign = campaignTimeout
+	}
 	campaigned, err := c.waitAtMost(ctx, timeToCampaign, func() bool { return p.campaigned })
 	if err != nil || !campaigned {
 		return err
@@ -130,6 +165,7 @@ func (c *Cluster) startObserver(ctx context.Context) error {
 		return fmt.Errorf("connecting to etcd: %w", err)
 	}
 	c.Observer = observe.New(etcd, c.clock)
+	c.Observer.Follow(c.deployed.see)
 	go func() {
 		defer etcd.Close()
 		if err := c.Observer.Run(ctx); err != nil {
@@ -149,6 +185,9 @@ func (c *Cluster) startKubelets(lifetime, booting context.Context) error {
 	}
 	options := node.Options{Client: client, Clock: c.clock, Unmodelled: c.options.Unmodelled}
 	options.Nodes, options.Pods = firstAddresses(c.options.RealClock)
+	if c.hasPods() {
+		options.Runtime = podRuntime{c}
+	}
 	c.Kubelets = node.New(options)
 	if err := c.serveGateway(lifetime); err != nil {
 		return err

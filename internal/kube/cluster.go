@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
@@ -26,6 +27,7 @@ import (
 	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
+	"github.com/lockstep/lockstep/scenarios"
 )
 
 // Host takes requests about processes. It must not block for long, or call back.
@@ -69,21 +71,29 @@ type Cluster struct {
 
 	apiListener, webhookListener, egressListener net.Listener
 	apiAddress                                   netip.AddrPort
-	proxyCertificate                             tls.Certificate
+	proxyCertificate, webhookCertificate         tls.Certificate
 	etcdAddress, apiServerAddress                netip.AddrPort
 
-	programs   []*program
-	replicas   map[string]*replica
+	members  []*member
+	programs []*program
+	// nodes are registered during the boot.
+	nodes      []scenarios.NodeGroup
+	deployed   deployedWebhooks
+	webhooks   webhookProxy
 	identities []identity
 	// issued has the caller who asked for each token that the API server has given out.
 	issued sync.Map
 
 	mu sync.Mutex
 	// changed is closed and replaced whenever something that can be waited for has changed.
-	changed     chan struct{}
-	booted      bool
-	lastRequest time.Time
-	restarts    int
+	changed  chan struct{}
+	replicas map[string]*replica
+	router   *webhookRouter
+	// serviceOwners has the Services in the manifests of those that run in pods.
+	serviceOwners map[types.NamespacedName]*member
+	booted        bool
+	lastRequest   time.Time
+	restarts      int
 	// apiProxy is nil while the API server is down, and openAPIProxy before the boot.
 	apiProxy     *http.Server
 	openAPIProxy func()
@@ -93,9 +103,10 @@ type Cluster struct {
 func New(plan link.Plan, options Options) (*Cluster, error) {
 	c := &Cluster{
 		options: options, clock: options.Clock, network: options.Network,
-		replicas: map[string]*replica{}, changed: make(chan struct{}),
+		replicas: map[string]*replica{}, changed: make(chan struct{}), serviceOwners: map[types.NamespacedName]*member{}, nodes: plan.Nodes,
 		identities: []identity{administrator(installer, installer), administrator(Kubelet, Kubelet), administrator(Scenario, Scenario)},
 	}
+	c.webhooks.cluster = c
 	for _, prepare := range []func() error{c.prepareProxies, func() error { return c.addPrograms(plan) }, c.prepareControlPlane} {
 		if err := prepare(); err != nil {
 			c.Close()
@@ -137,32 +148,22 @@ func (c *Cluster) prepareProxies() (err error) {
 		return fmt.Errorf("opening the port that leads to the nodes: %w", err)
 	}
 	c.apiAddress = addressOf(c.apiListener)
-	pair, err := c.authority.issue("lockstep-proxy", c.apiAddress.Addr())
-	if err != nil {
+	if c.proxyCertificate, err = c.authority.serving("lockstep-proxy", c.apiAddress.Addr(), link.APIService); err != nil {
 		return err
 	}
-	c.proxyCertificate, err = tls.X509KeyPair(pair.certificate, pair.key)
+	c.webhookCertificate, err = c.authority.serving("lockstep-webhook-proxy", c.apiAddress.Addr())
 	return err
 }
 
 func (c *Cluster) addPrograms(plan link.Plan) error {
-	router := newWebhookRouter("https://"+addressOf(c.webhookListener).String(), c.authority.pem)
+	c.router = newWebhookRouter("https://"+addressOf(c.webhookListener).String(), c.authority.pem)
 	for _, planned := range plan.Programs {
 		name := planned.Controller.Name
-		if c.program(name) != nil || name == Kubelet || name == Scenario || name == installer {
+		if c.member(name) != nil || name == Kubelet || name == Scenario || name == installer {
 			return fmt.Errorf("the name %q is taken; give the Controller another", name)
 		}
-		p, err := c.newProgram(planned)
-		if err == nil {
-			p.servesWebhooks, err = router.route(name, p.manifests)
-		}
-		if err != nil {
+		if err := c.addMember(planned); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
-		}
-		c.programs = append(c.programs, p)
-		for _, r := range p.replicas {
-			c.replicas[r.name] = r
-			c.identities = append(c.identities, r.identity)
 		}
 	}
 	for _, name := range controlPlane {
@@ -182,6 +183,11 @@ func (c *Cluster) prepareControlPlane() (err error) {
 		return fmt.Errorf("writing the token file: %w", err)
 	}
 	apiServer.certFiles[egressFile] = fmt.Appendf(nil, egressConfig, addressOf(c.egressListener))
+	client, err := c.authority.issueToClient(frontProxy)
+	if err != nil {
+		return err
+	}
+	apiServer.certFiles[frontProxy+".crt"], apiServer.certFiles[frontProxy+".key"] = client.certificate, client.key
 	_, signingKey, err := newKey()
 	apiServer.certFiles["service-account.key"], manager.certFiles["service-account.key"] = signingKey, signingKey
 	manager.certFiles["ca.key"] = c.authority.keyPEM
@@ -192,7 +198,7 @@ func (c *Cluster) prepareControlPlane() (err error) {
 func (c *Cluster) EtcdURL() string { return "http://" + c.etcdAddress.String() }
 
 // Caller returns who holds a bearer token: a replica, [Kubelet] or [Scenario]. A token that the API server issued
-// is its asker's, and any other that looks like a service account's is left for the API server to judge.
+// is its asker's or its container's, and any other that looks like a service account's is left for the API server to judge.
 func (c *Cluster) Caller(token string) (name string, known bool) {
 	for _, id := range c.identities {
 		if subtle.ConstantTimeCompare([]byte(token), []byte(id.token)) == 1 {

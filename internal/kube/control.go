@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/badinput"
@@ -15,8 +14,6 @@ import (
 )
 
 const (
-	// leaderSuffix follows a program's name and a slash to pick the replica that leads.
-	leaderSuffix = "leader"
 	// takeOverTimeout outlasts a Lease. A fault may keep a replica from winning it.
 	takeOverTimeout = 30 * time.Second
 	// restartDelay stands for a kubelet noticing that a container has ended.
@@ -30,7 +27,7 @@ func (c *Cluster) Kill(ctx context.Context, change scenarios.ProcessChange) erro
 		return err
 	}
 	err = c.update(func() error {
-		if !slices.ContainsFunc(replicas, func(r *replica) bool { return r.process != nil || r.cancelRestart != nil }) {
+		if !slices.ContainsFunc(replicas, func(r *replica) bool { return r.process != nil || r.isComingBack() }) {
 			return fmt.Errorf("%s is not running", change.Process)
 		}
 		if namesLeader(change.Process) {
@@ -67,7 +64,7 @@ func (c *Cluster) Start(ctx context.Context, change scenarios.ProcessChange) err
 	if err != nil {
 		return err
 	}
-	return c.startAgain(ctx, replicas)
+	return c.startAgain(ctx, replicas, func() error { return nil })
 }
 
 // Restart ends the named replicas, all at once, and starts them again. It returns when they are ready.
@@ -79,19 +76,64 @@ func (c *Cluster) Restart(ctx context.Context, change scenarios.ProcessChange) e
 	if err := c.update(func() error { return reconfigure(replicas, change) }); err != nil {
 		return err
 	}
-	if err := c.stopAll(ctx, replicas, change.Graceful); err != nil {
-		return err
-	}
-	return c.startAgain(ctx, replicas)
+	return c.startAgain(ctx, replicas, func() error { return c.stopAll(ctx, replicas, change.Graceful) })
 }
 
-// startAgain also waits for a lone controller manager or scheduler to lead, which takes until its old Lease has run out.
-func (c *Cluster) startAgain(ctx context.Context, replicas []*replica) error {
+// startAgain installs the version that is wanted, stops the replicas, and starts them. It also waits for a lone
+// controller manager or scheduler to lead, which takes until its old Lease has run out.
+func (c *Cluster) startAgain(ctx context.Context, replicas []*replica, stop func() error) error {
+	p := replicas[0].program
+	before := p.member.version
+	finishUpgrade, err := c.upgrade(ctx, p.member)
+	if err != nil {
+		return err
+	}
+	if p.member.inPods() && p.member.version != before {
+		return c.rollOut(ctx, p.member, finishUpgrade)
+	}
+	if err := stop(); err != nil {
+		return err
+	}
 	if err := c.startAll(ctx, replicas); err != nil {
 		return err
 	}
-	_, err := c.waitAtMost(ctx, takeOverTimeout, func() bool { return !replicas[0].program.awaitsLease() })
+	if err := finishUpgrade(); err != nil {
+		return err
+	}
+	_, err = c.waitAtMost(ctx, takeOverTimeout, func() bool { return !p.awaitsLease() })
 	return err
+}
+
+// rollOut leaves it to the new manifests to replace a member's pods. Where they name the same image as the old
+// ones, it restarts the containers.
+func (c *Cluster) rollOut(ctx context.Context, m *member, finishUpgrade func() error) error {
+	err := c.update(func() error {
+		for _, r := range occupied(m.programs) {
+			if err := c.startLocked(r); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		err = finishUpgrade()
+	}
+	if err != nil {
+		return err
+	}
+	var old []*replica
+	c.change(func() {
+		old = slices.DeleteFunc(running(occupied(m.programs)), func(r *replica) bool { return r.version == m.version || r.process.signalled })
+	})
+	if err := c.stopAll(ctx, old, true); err != nil {
+		return err
+	}
+	return c.startAll(ctx, old)
+}
+
+// isComingBack reports whether a replica is down, and will be started without any step.
+func (r *replica) isComingBack() bool {
+	return r.cancelRestart != nil || r.program.member.inPods() && !r.isVacant() && !r.held && r.process == nil
 }
 
 func (p *program) awaitsLease() bool {
@@ -135,7 +177,8 @@ func (c *Cluster) withRunning(ctx context.Context, name string, act func(*replic
 
 // Crash kills one replica, and returns when it is gone. It comes back by itself, as a container does.
 func (c *Cluster) Crash(ctx context.Context, name string) error {
-	r := c.replicas[name]
+	var r *replica
+	c.change(func() { r = c.replicas[name] })
 	if r == nil {
 		return badinput.Errorf("%s cannot crash: it is not a process", name)
 	}
@@ -163,7 +206,7 @@ func (c *Cluster) Recovering() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, r := range c.replicas {
-		if p := r.process; r.cancelRestart != nil || r.program.awaitsLease() || p != nil && (p.restartAfter > 0 || !p.ready && !p.signalled) {
+		if p := r.process; r.isComingBack() || r.program.awaitsLease() || p != nil && (p.restartAfter > 0 || !p.ready && !p.signalled) {
 			return true
 		}
 	}
@@ -182,64 +225,13 @@ func reconfigure(replicas []*replica, change scenarios.ProcessChange) error {
 		}
 		r.controller = adjusted
 		if change.Version != "" {
-			r.version = change.Version
+			r.program.member.wanted = change.Version
+			if !r.program.member.inPods() {
+				r.version = change.Version
+			}
 		}
 	}
 	return nil
-}
-
-func namesLeader(name string) bool { return strings.HasSuffix(name, "/"+leaderSuffix) }
-
-// lookUp reads NAME, NAME/N or NAME/leader. For the leader of several it returns no replicas.
-func (c *Cluster) lookUp(name string) (*program, []*replica, error) {
-	programName, _, picksOne := strings.Cut(name, "/")
-	p := c.program(programName)
-	switch {
-	case p == nil:
-		names := make([]string, len(c.programs))
-		for i, known := range c.programs {
-			names[i] = known.name
-		}
-		return nil, nil, badinput.Errorf("there is no process %q; there are %s", programName, strings.Join(names, ", "))
-	case !picksOne, namesLeader(name) && len(p.replicas) == 1:
-		return p, p.replicas, nil
-	case namesLeader(name):
-		return p, nil, nil
-	case c.replicas[name] == nil:
-		return nil, nil, badinput.Errorf("there is no replica %q; the last is %s", name, p.replicas[len(p.replicas)-1].name)
-	}
-	return p, []*replica{c.replicas[name]}, nil
-}
-
-// pick is lookUp, and waits for an election that is under way.
-func (c *Cluster) pick(ctx context.Context, name string) ([]*replica, error) {
-	p, replicas, err := c.lookUp(name)
-	if err != nil || replicas != nil {
-		return replicas, err
-	}
-	var leader *replica
-	var campaigned bool
-	err = c.wait(ctx, func() bool {
-		leader, campaigned = p.leader, p.campaigned
-		return leader != nil || !campaigned || len(running(p.replicas)) == 0
-	})
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%s has no leader: %w", p.name, err)
-	case !campaigned:
-		return nil, badinput.Errorf("%s has no leader: its replicas do not compete for a Lease", p.name)
-	case leader == nil:
-		return nil, fmt.Errorf("%s has no leader: no replica is running", p.name)
-	}
-	return []*replica{leader}, nil
-}
-
-func (c *Cluster) program(name string) *program {
-	i := slices.IndexFunc(c.programs, func(p *program) bool { return p.name == name })
-	if i < 0 {
-		return nil
-	}
-	return c.programs[i]
 }
 
 // controlPlane are the programs that every Plan begins with.

@@ -4,14 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -20,86 +21,135 @@ import (
 	"github.com/lockstep/lockstep/scenarios"
 )
 
-// installTimeout bounds each of envtest's waits.
+// installTimeout bounds the wait for CRDs to be served.
 const installTimeout = 2 * time.Minute
 
-// install creates what must exist before the controllers start.
-func (c *Cluster) install(ctx context.Context) error {
-	config := c.DirectConfig()
-	for _, p := range c.programs {
-		if len(p.manifests.crds) == 0 {
-			continue
-		}
-		// Without a CA in its options, envtest leaves the prepared conversion webhooks alone.
-		options := envtest.CRDInstallOptions{CRDs: p.manifests.crds, MaxTime: installTimeout}
-		if _, err := envtest.InstallCRDs(config, options); err != nil {
-			return fmt.Errorf("installing the CRDs of %s: %w", p.name, err)
-		}
-		// They are megabytes, which every fork of the director would carry.
-		p.manifests.crds = nil
+// install applies what must exist before a member's programs start.
+func (c *Cluster) install(ctx context.Context, m *member) error {
+	objects := m.manifests
+	crds, err := unstructuredOf(objects.crds)
+	if err != nil {
+		return err
 	}
-	return c.createForEach(ctx, func(p *program) []*unstructured.Unstructured {
-		return append(p.namespaces(), p.manifests.others...)
-	})
+	if err := c.apply(ctx, m, append(crds, m.namespaces()...)); err != nil {
+		return err
+	}
+	// The schemas are megabytes, which every fork of the director would carry.
+	for _, crd := range objects.crds {
+		for i := range crd.Spec.Versions {
+			crd.Spec.Versions[i].Schema = nil
+		}
+	}
+	if m.inPods() {
+		// Its CRDs may not be served before it has given them a certificate.
+		return c.apply(ctx, m, slices.Concat(objects.others, objects.hosting))
+	}
+	if err := c.awaitCRDs(m); err != nil {
+		return err
+	}
+	return c.apply(ctx, m, objects.others)
 }
 
-func (c *Cluster) registerWebhooks() error {
-	for _, p := range c.programs {
-		if err := installWebhooks(c.DirectConfig(), p.manifests, c.authority.pem); err != nil {
-			return fmt.Errorf("installing the webhooks of %s: %w", p.name, err)
-		}
+func (c *Cluster) awaitCRDs(m *member) error {
+	if len(m.manifests.crds) == 0 {
+		return nil
+	}
+	options := envtest.CRDInstallOptions{MaxTime: installTimeout, PollInterval: 100 * time.Millisecond}
+	if err := envtest.WaitForCRDs(c.DirectConfig(), m.manifests.crds, options); err != nil {
+		return fmt.Errorf("the CRDs of %s are not served: %w", m.name, err)
 	}
 	return nil
 }
 
-func installWebhooks(config *rest.Config, m *manifests, ca []byte) error {
-	if len(m.mutating)+len(m.validating) == 0 {
-		return nil
+func (c *Cluster) installWebhooks(ctx context.Context, m *member) error {
+	mutating, err := unstructuredOf(m.manifests.mutating)
+	if err != nil {
+		return err
 	}
-	// Given a CA, envtest takes the configurations as they are.
-	options := envtest.WebhookInstallOptions{
-		MutatingWebhooks: m.mutating, ValidatingWebhooks: m.validating, LocalServingCAData: ca, MaxTime: installTimeout,
+	validating, err := unstructuredOf(m.manifests.validating)
+	if err != nil {
+		return err
 	}
-	return options.Install(config)
+	return c.apply(ctx, m, append(mutating, validating...))
 }
 
-func (c *Cluster) createForEach(ctx context.Context, objectsOf func(*program) []*unstructured.Unstructured) error {
+// finishInstalling applies the objects that may need a member's webhooks, once it runs.
+func (c *Cluster) finishInstalling(ctx context.Context, m *member) error {
+	if m.inPods() {
+		if err := c.awaitRollout(ctx, m); err != nil {
+			return err
+		}
+		if err := c.awaitCRDs(m); err != nil {
+			return err
+		}
+	}
+	return c.apply(ctx, m, m.manifests.custom)
+}
+
+func unstructuredOf[T any](typed []*T) ([]*unstructured.Unstructured, error) {
+	objects := make([]*unstructured.Unstructured, len(typed))
+	for i, object := range typed {
+		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		if err != nil {
+			return nil, err
+		}
+		delete(content, "status")
+		objects[i] = &unstructured.Unstructured{Object: content}
+	}
+	return objects, nil
+}
+
+// apply is server-side, so that an upgrade keeps what a program has added, such as a caBundle.
+func (c *Cluster) apply(ctx context.Context, m *member, objects []*unstructured.Unstructured) error {
+	if len(objects) == 0 {
+		return nil
+	}
 	api, err := client.New(c.DirectConfig(), client.Options{})
 	if err != nil {
 		return err
 	}
-	for _, p := range c.programs {
-		for _, object := range objectsOf(p) {
-			if err := create(ctx, api, object, p.namespace); err != nil {
-				return fmt.Errorf("installing %s %s of %s: %w", object.GetKind(), object.GetName(), p.name, err)
+	for _, object := range objects {
+		namespaced, err := api.IsObjectNamespaced(object)
+		if meta.IsNoMatchError(err) {
+			c.leaveOut(m, object)
+			continue
+		}
+		if err == nil {
+			if namespaced {
+				object.SetNamespace(m.keyOf(object).Namespace)
 			}
+			err = applyOne(ctx, api, object.DeepCopy())
+		}
+		if err != nil {
+			return fmt.Errorf("installing %s %s of %s: %w", object.GetKind(), object.GetName(), m.name, err)
 		}
 	}
 	return nil
 }
 
-func create(ctx context.Context, api client.Client, object *unstructured.Unstructured, namespace string) error {
-	namespaced, err := api.IsObjectNamespaced(object)
-	if meta.IsNoMatchError(err) {
-		// It is meant for an add-on that does not run here, such as cert-manager or Prometheus.
-		return nil
+func applyOne(ctx context.Context, api client.Client, object *unstructured.Unstructured) error {
+	if object.GetName() == "" {
+		return api.Create(ctx, object)
 	}
-	if err != nil {
-		return err
-	}
-	if namespaced && object.GetNamespace() == "" {
-		object.SetNamespace(namespace)
-	}
-	err = api.Create(ctx, object)
-	if object.GetKind() == "Namespace" && apierrors.IsAlreadyExists(err) {
-		return nil
+	err := api.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner(installer), client.ForceOwnership)
+	// Only a create puts up with a field that the kind does not have, as manifests for a newer Kubernetes may.
+	if err != nil && strings.Contains(err.Error(), "failed to create typed patch object") {
+		return client.IgnoreAlreadyExists(api.Create(ctx, object))
 	}
 	return err
 }
 
-// namespaces returns those that the manifests declare, and then those that the program only uses.
-func (p *program) namespaces() []*unstructured.Unstructured {
-	namespaces := p.manifests.namespaces
+// leaveOut passes over an object for an add-on that does not run here, such as cert-manager or Prometheus.
+func (c *Cluster) leaveOut(m *member, object *unstructured.Unstructured) {
+	described := object.GroupVersionKind().GroupKind().String() + " " + object.GetName()
+	if m.leftOut = append(m.leftOut, described); m.inPods() {
+		c.options.Unmodelled(fmt.Sprintf("%s of %s is left out, because nothing serves its kind", described, m.name))
+	}
+}
+
+// namespaces returns those that the manifests declare, and then those that the member only uses.
+func (m *member) namespaces() []*unstructured.Unstructured {
+	namespaces := slices.Clone(m.manifests.namespaces)
 	known := map[string]bool{"": true, metav1.NamespaceDefault: true, metav1.NamespaceSystem: true}
 	for _, declared := range namespaces {
 		known[declared.GetName()] = true
@@ -113,8 +163,12 @@ func (p *program) namespaces() []*unstructured.Unstructured {
 		namespace.SetName(name)
 		namespaces = append(namespaces, namespace)
 	}
-	need(p.namespace)
-	for _, object := range p.manifests.others {
+	need(m.namespace)
+	used := m.manifests.others
+	if m.inPods() {
+		used = slices.Concat(used, m.manifests.hosting)
+	}
+	for _, object := range used {
 		need(object.GetNamespace())
 	}
 	return namespaces

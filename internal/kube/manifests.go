@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// hostingKinds run a program in a cluster, or lead traffic to it. Here it runs as a process instead.
+// hostingKinds run a program in a cluster, or lead traffic to it. They are left out for one that runs as a plain process.
 var hostingKinds = sets.New(
 	"Deployment.apps", "DaemonSet.apps", "StatefulSet.apps", "ReplicaSet.apps", "Job.batch", "CronJob.batch", "Pod",
 	"Service", "APIService.apiregistration.k8s.io", "Ingress.networking.k8s.io", "NetworkPolicy.networking.k8s.io",
@@ -30,6 +30,8 @@ type manifests struct {
 	validating []*admissionv1.ValidatingWebhookConfiguration
 	// others are RBAC, Secrets, ConfigMaps and the like.
 	others []*unstructured.Unstructured
+	// hosting are of the hostingKinds.
+	hosting []*unstructured.Unstructured
 	// custom are of the program's own kinds, and may need its webhooks.
 	custom []*unstructured.Unstructured
 
@@ -97,7 +99,9 @@ func (m *manifests) add(object *unstructured.Unstructured, document []byte) erro
 			}
 		}
 	}
-	if !hostingKinds.Has(kind) {
+	if hostingKinds.Has(kind) {
+		m.hosting = append(m.hosting, object)
+	} else {
 		m.others = append(m.others, object)
 	}
 	return nil

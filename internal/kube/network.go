@@ -33,8 +33,8 @@ func NewNetwork(realClock bool) Network {
 	if realClock {
 		return loopbackNetwork{}
 	}
-	// Above the ports that programs pick for themselves, and below the ephemeral ones.
-	return &simulatedNetwork{nextHost: link.FirstAddress, nextPort: 20000}
+	// The API proxy takes the first port. All are above those that programs pick, and below the ephemeral ones.
+	return &simulatedNetwork{nextHost: link.FirstAddress, nextPort: link.APIProxyAddress.Port() - 1}
 }
 
 func (n *simulatedNetwork) listen() (net.Listener, error) {

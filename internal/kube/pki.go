@@ -12,6 +12,8 @@ import (
 	"net"
 	"net/netip"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/kube/link"
 )
 
 // authority signs every certificate of one cluster. Keys are ECDSA, because RSA keys are slow to generate.
@@ -45,21 +47,43 @@ func newAuthority(now time.Time) (*authority, error) {
 	return &authority{certificate: certificate, key: key, pem: certificatePEM(der), keyPEM: keyPEM}, nil
 }
 
+// apiServiceNames are those under which pods find the API server.
+var apiServiceNames = []string{"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local"}
+
 // issue returns a serving certificate for the addresses, and for localhost, where programs probe themselves.
 func (a *authority) issue(name string, addresses ...netip.Addr) (keyPair, error) {
+	template := &x509.Certificate{
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}, DNSNames: []string{"localhost"}, IPAddresses: []net.IP{loopback.AsSlice()},
+	}
+	for _, address := range addresses {
+		template.IPAddresses = append(template.IPAddresses, address.AsSlice())
+		if address == link.APIService {
+			template.DNSNames = append(template.DNSNames, apiServiceNames...)
+		}
+	}
+	return a.sign(name, template)
+}
+
+// serving is issue for a server in the director.
+func (a *authority) serving(name string, addresses ...netip.Addr) (tls.Certificate, error) {
+	pair, err := a.issue(name, addresses...)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(pair.certificate, pair.key)
+}
+
+func (a *authority) issueToClient(name string) (keyPair, error) {
+	return a.sign(name, &x509.Certificate{ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
+}
+
+func (a *authority) sign(name string, template *x509.Certificate) (keyPair, error) {
 	key, keyPEM, err := newKey()
 	if err != nil {
 		return keyPair{}, err
 	}
-	template := &x509.Certificate{
-		Subject:   pkix.Name{CommonName: name},
-		NotBefore: a.certificate.NotBefore, NotAfter: a.certificate.NotAfter,
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-		DNSNames: []string{"localhost"}, IPAddresses: []net.IP{loopback.AsSlice()},
-	}
-	for _, address := range addresses {
-		template.IPAddresses = append(template.IPAddresses, address.AsSlice())
-	}
+	template.Subject, template.KeyUsage = pkix.Name{CommonName: name}, x509.KeyUsageDigitalSignature
+	template.NotBefore, template.NotAfter = a.certificate.NotBefore, a.certificate.NotAfter
 	der, err := x509.CreateCertificate(rand.Reader, template, a.certificate, key.Public(), a.key)
 	if err != nil {
 		return keyPair{}, fmt.Errorf("signing the certificate of %s: %w", name, err)

@@ -2,13 +2,13 @@ package kube
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/kube/node"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -16,26 +16,19 @@ const (
 	probeTimeout       = 5 * time.Second
 	firstProbeInterval = 50 * time.Millisecond
 	lastProbeInterval  = 400 * time.Millisecond
+	// longestSilence is how long a program without a probe may make no request before it counts as ready.
+	longestSilence = time.Minute
 )
-
-// probeClient is like a kubelet's: it keeps no connection, sends no credentials and trusts any certificate.
-var probeClient = &http.Client{
-	Transport:     &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
 
 // A probe returns nil when a process is ready.
 type probe func(context.Context) error
 
 // probeFor asks the program's own probe and its webhook port. With neither, the program's requests tell.
 func (c *Cluster) probeFor(r *replica, readyURL string) probe {
-	p, servesWebhooks, webhookAddress := r.process, r.program.servesWebhooks, r.webhookAddress().String()
+	p, servesWebhooks, webhookAddress := r.process, r.program.servesWebhooks, r.webhookAddress()
 	return func(ctx context.Context) error {
 		if readyURL == "" && !servesWebhooks {
-			if c.wait(ctx, func() bool { return p.working }) != nil {
-				return errors.New("it has no ready URL, and has neither opened a watch nor asked for a Lease")
-			}
-			return nil
+			return c.probeRequests(ctx, r, p)
 		}
 		if readyURL != "" {
 			if err := probeURL(ctx, readyURL); err != nil {
@@ -43,15 +36,28 @@ func (c *Cluster) probeFor(r *replica, readyURL string) probe {
 			}
 		}
 		if servesWebhooks {
-			dialer := tls.Dialer{Config: c.authority.clientTLS()}
-			connection, err := dialer.DialContext(ctx, "tcp4", webhookAddress)
-			if err != nil {
-				return fmt.Errorf("its webhooks are not served on ${WEBHOOK_PORT} with the certificate in ${CERT_DIR}: %w", withoutAddress(err))
+			if err := c.shakeHands(ctx, c.ownWebhook(r), webhookAddress); err != nil {
+				return fmt.Errorf("its webhooks are not served on ${WEBHOOK_PORT} with the certificate in ${CERT_DIR}, "+
+					"nor with one whose CA it has put into their caBundle: %w", withoutAddress(err))
 			}
-			connection.Close()
 		}
 		return nil
 	}
+}
+
+func (c *Cluster) probeRequests(ctx context.Context, r *replica, p *process) error {
+	var silent bool
+	err := c.wait(ctx, func() bool {
+		silent = !p.spoke && c.clock.Since(p.started) >= longestSilence
+		return p.working || silent
+	})
+	if err != nil {
+		return errors.New("it has no ready URL, and has neither opened a watch nor asked for a Lease")
+	}
+	if silent {
+		c.options.Unmodelled(fmt.Sprintf("%s is taken to be ready: it has no ready URL, and made no request in its first minute", r.name))
+	}
+	return nil
 }
 
 func probeURL(ctx context.Context, url string) error {
@@ -59,7 +65,7 @@ func probeURL(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	response, err := probeClient.Do(request)
+	response, err := node.ProbeClient.Do(request)
 	if err != nil {
 		return withoutAddress(err)
 	}

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
@@ -46,20 +45,29 @@ var quickEtcdTimers = map[string]string{
 	"--election-timeout=25000":  "--election-timeout=500",
 }
 
-// program is a Controller and its replicas.
+// aggregationArgs let the API server show who it is to an operator that serves an APIService, as kubeadm's do.
+var aggregationArgs = []string{
+	"--client-ca-file=certs/ca.crt", "--requestheader-client-ca-file=certs/ca.crt", "--requestheader-allowed-names=" + frontProxy,
+	"--requestheader-username-headers=X-Remote-User", "--requestheader-group-headers=X-Remote-Group",
+	"--requestheader-extra-headers-prefix=X-Remote-Extra-",
+	"--proxy-client-cert-file=certs/" + frontProxy + ".crt", "--proxy-client-key-file=certs/" + frontProxy + ".key",
+}
+
+const frontProxy = "front-proxy-client"
+
+// program is an executable and its replicas.
 type program struct {
-	name      string
-	namespace string
-	ownRoot   bool
-	manifests *manifests
+	name   string
+	member *member
 	// certFiles are written to ${CERT_DIR}.
-	certFiles      map[string][]byte
-	launcher       launcher
-	replicas       []*replica
-	servesWebhooks bool
+	certFiles map[string][]byte
+	launcher  launcher
 
 	// The rest is guarded by the cluster's mutex.
 
+	// replicas grow with the pods, for a program that runs in those.
+	replicas       []*replica
+	servesWebhooks bool
 	// campaigned says that a replica has asked for the Lease.
 	campaigned bool
 	// leader is the running replica that last wrote the Lease.
@@ -70,17 +78,10 @@ type program struct {
 	webhookCalls int
 }
 
-func (c *Cluster) newProgram(plan link.Program) (*program, error) {
-	m, err := readManifests(plan.Manifests)
-	if err != nil {
-		return nil, err
-	}
-	account := m.serviceAccount()
-	p := &program{
-		name: plan.Controller.Name, ownRoot: plan.OwnRoot, manifests: m,
-		namespace: cmp.Or(plan.Controller.Namespace, account.Namespace, metav1.NamespaceDefault),
-		launcher:  hostLauncher{c.options.Host},
-	}
+// newProgram is for a member that runs as plain processes.
+func (c *Cluster) newProgram(m *member) (*program, error) {
+	plan, account := m.plan, m.manifests.serviceAccount()
+	p := &program{name: m.name, member: m, launcher: hostLauncher{c.options.Host}}
 	if plan.Executable != "" {
 		p.launcher = &envtestLauncher{executable: plan.Executable, env: plan.ExecutableEnv, cluster: c}
 	}
@@ -98,13 +99,13 @@ func (c *Cluster) newProgram(plan link.Program) (*program, error) {
 			return nil, err
 		}
 		p.replicas, hosts = append(p.replicas, r), append(hosts, r.host)
+		c.replicas[name], c.identities = r, append(c.identities, r.identity)
 	}
 	pair, err := c.authority.issue(p.name, hosts...)
 	if err != nil {
 		return nil, err
 	}
 	p.certFiles = c.authority.files(pair)
-	m.fillSecrets(p.certFiles)
 	return p, nil
 }
 
@@ -115,7 +116,7 @@ func (p *program) isStorage() bool {
 
 // leadsAlone reports whether p is a part of the control plane that does no work until its one replica has won its Lease.
 func (p *program) leadsAlone() bool {
-	controller := p.replicas[0].controller
+	controller := p.member.plan.Controller
 	return len(p.replicas) == 1 && (p.name == reconcilers.ControllerManager || p.name == reconcilers.Scheduler) &&
 		controller.Lease != "" && flagValue(controller.Args, "--leader-elect") != "false"
 }
@@ -153,7 +154,7 @@ func (r *replica) webhookAddress() netip.AddrPort {
 // command returns how to start a replica as it is now configured, and the URL of its readiness probe.
 func (c *Cluster) command(r *replica) (start link.Start, readyURL string, err error) {
 	values := map[string]string{
-		reconcilers.VarHost: r.host.String(), reconcilers.VarNamespace: r.program.namespace,
+		reconcilers.VarHost: r.host.String(), reconcilers.VarNamespace: r.program.member.namespace,
 		reconcilers.VarCertDir: certDir, reconcilers.VarConfig: configFile, reconcilers.VarKubeconfig: kubeconfigFile,
 		reconcilers.VarEtcdURL: c.EtcdURL(),
 	}
@@ -178,6 +179,10 @@ func (c *Cluster) command(r *replica) (start link.Start, readyURL string, err er
 	}
 	if r.program.name == reconcilers.APIServer {
 		start.Args = slices.Insert(start.Args, 0, "--egress-selector-config-file="+path.Join(certDir, egressFile))
+		if c.hasPods() {
+			start.Args = slices.Insert(start.Args, 0, aggregationArgs...)
+		}
+		start.Env = append(start.Env, c.trustVariable())
 		// The first is the catalogue's. A scenario that repeats it means it.
 		for usual, reserved := range reservedRanges {
 			if i := slices.Index(start.Args, usual); i >= 0 && c.options.RealClock {
@@ -194,7 +199,7 @@ func (c *Cluster) environment(r *replica, controller reconcilers.Controller) []s
 	if !r.program.isStorage() {
 		values["KUBECONFIG"] = kubeconfigFile
 		// Without a root of its own, a program would pair this address with the machine's token.
-		if r.program.ownRoot {
+		if r.program.member.plan.OwnRoot {
 			proxy := c.apiAddress
 			values["KUBERNETES_SERVICE_HOST"] = proxy.Addr().String()
 			values["KUBERNETES_SERVICE_PORT"] = strconv.Itoa(int(proxy.Port()))
@@ -212,7 +217,7 @@ func (c *Cluster) files(r *replica, controller reconcilers.Controller) (map[stri
 	p := r.program
 	files := map[string][]byte{}
 	certDirs := append([]string{certDir}, controller.CertDirs...)
-	if p.ownRoot && p.servesWebhooks {
+	if p.member.plan.OwnRoot && p.servesWebhooks {
 		certDirs = append(certDirs, defaultWebhookCertDir)
 	}
 	for _, dir := range certDirs {
@@ -227,16 +232,16 @@ func (c *Cluster) files(r *replica, controller reconcilers.Controller) (map[stri
 	if files[configFile], err = yaml.Marshal(reconcilers.MergeConfig(map[string]any{}, controller.Config)); err != nil {
 		return nil, fmt.Errorf("writing the config: %w", err)
 	}
-	if files[kubeconfigFile], err = r.identity.kubeconfig(c.proxyURL(), c.authority.pem, p.namespace); err != nil {
+	if files[kubeconfigFile], err = r.identity.kubeconfig(c.proxyURL(), c.authority.pem, p.member.namespace); err != nil {
 		return nil, fmt.Errorf("writing the kubeconfig: %w", err)
 	}
 	if !c.options.RealClock {
-		files["etc/resolv.conf"] = network.ResolvConf(p.namespace)
+		files["etc/resolv.conf"] = network.ResolvConf(p.member.namespace)
 	}
-	if p.ownRoot {
+	if p.member.plan.OwnRoot {
 		files[serviceAccountDir+"/token"] = []byte(r.identity.token)
 		files[serviceAccountDir+"/ca.crt"] = c.authority.pem
-		files[serviceAccountDir+"/namespace"] = []byte(p.namespace)
+		files[serviceAccountDir+"/namespace"] = []byte(p.member.namespace)
 	}
 	return files, nil
 }

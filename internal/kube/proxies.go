@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/url"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/faults/proxy"
 	"github.com/lockstep/lockstep/internal/kube/node/network"
@@ -55,10 +57,7 @@ func (c *Cluster) serveProxies(ctx context.Context) {
 	})
 
 	// The API server calls webhooks over HTTP/1.1, except on loopback. This keeps the two clocks alike.
-	webhooks := proxy.NewWebhook(proxy.WebhookOptions{
-		Faults: c.options.Faults, Recorder: c.options.Recorder, Backend: c.WebhookBackend, Transport: c.transport(protocols(false)),
-	})
-	c.serve(ctx, "webhook proxy", c.webhookListener, webhooks, protocols(false))
+	c.serve(ctx, "webhook proxy", c.webhookListener, c.webhooks.handler(types.NamespacedName{}, 0), protocols(false))
 }
 
 // followAPIServerLocked has the API proxy refuse connections from when the API server has ended until it is ready again.
@@ -89,6 +88,9 @@ egressSelections:
 // serveGateway leads the API server to the simulated addresses and, in virtual time, every other program too.
 func (c *Cluster) serveGateway(ctx context.Context) error {
 	gateway := network.Gateway{Network: c.Kubelets.Network, Certificate: c.proxyCertificate}
+	if c.hasPods() {
+		gateway.Intercept = c.webhooks.intercept
+	}
 	c.serve(ctx, "gateway", c.egressListener, gateway, protocols(false))
 	redirected, err := c.network.gateway()
 	if redirected != nil {
@@ -98,8 +100,12 @@ func (c *Cluster) serveGateway(ctx context.Context) error {
 }
 
 func (c *Cluster) serve(ctx context.Context, name string, listener net.Listener, handler http.Handler, spoken *http.Protocols) *http.Server {
+	certificate := c.proxyCertificate
+	if listener == c.webhookListener {
+		certificate = c.webhookCertificate
+	}
 	server := &http.Server{
-		Handler: handler, TLSConfig: &tls.Config{Certificates: []tls.Certificate{c.proxyCertificate}}, Protocols: spoken,
+		Handler: handler, TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}}, Protocols: spoken,
 		HTTP2: &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
 	}
 	context.AfterFunc(ctx, func() { server.Close() })

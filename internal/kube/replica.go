@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/kube/node"
 	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -44,6 +45,11 @@ type replica struct {
 	// cancelRestart is set while a restart is due.
 	cancelRestart context.CancelFunc
 	backOff       time.Duration
+
+	// These are for a program that runs in pods. held keeps the kubelet from restarting the container.
+	container node.ContainerID
+	held      bool
+	exits     int
 }
 
 // process is one life of a replica. It is guarded by the cluster's mutex.
@@ -59,6 +65,12 @@ type process struct {
 	signalled, killed bool
 	// restartAfter is set when it is to come back by itself.
 	restartAfter time.Duration
+	// spoke says that it has made any request.
+	spoke bool
+
+	// These are for a container. unhealthy says that its kubelet has stopped it for a probe.
+	ended               chan node.Ending
+	finishes, unhealthy bool
 }
 
 func (r *replica) isReady() bool { return r.process != nil && r.process.ready && !r.process.signalled }
@@ -90,7 +102,12 @@ func (e *ProcessError) Unwrap() error { return e.Err }
 // startLocked starts a replica unless it runs.
 func (c *Cluster) startLocked(r *replica) error {
 	r.dropRestart()
+	r.held = false
 	if r.process != nil {
+		return nil
+	}
+	if r.program.member.inPods() {
+		go c.Kubelets.Resume(r.container)
 		return nil
 	}
 	if err := c.reservePorts(r); err != nil {
@@ -122,11 +139,11 @@ func (c *Cluster) startAll(ctx context.Context, replicas []*replica) error {
 		}
 	}
 	for _, r := range replicas {
-		if err := c.wait(ctx, r.isReady); err != nil {
+		if err := c.wait(ctx, func() bool { return r.isReady() || r.isVacant() }); err != nil {
 			return c.whyNotReady(r, err)
 		}
 	}
-	return nil
+	return c.awaitRouting(ctx, replicas)
 }
 
 func (c *Cluster) whyNotReady(r *replica, cause error) error {
@@ -144,11 +161,16 @@ func (c *Cluster) whyNotReady(r *replica, cause error) error {
 // signalLocked tells a replica to end, and to stay down.
 func (c *Cluster) signalLocked(r *replica, graceful bool) error {
 	r.dropRestart()
-	p := r.process
-	if p == nil {
+	r.held = !r.isVacant()
+	if r.process == nil {
 		return nil
 	}
-	p.restartAfter = 0
+	r.process.restartAfter = 0
+	return c.sendSignalLocked(r, graceful)
+}
+
+func (c *Cluster) sendSignalLocked(r *replica, graceful bool) error {
+	p := r.process
 	if p.killed {
 		return nil
 	}
@@ -207,11 +229,15 @@ func (c *Cluster) exitedLocked(exit link.Exited) error {
 	if r.program.leader == r {
 		r.program.leader = nil
 	}
+	crashed := exit.Crashed && !p.killed
+	if r.program.member.inPods() && !crashed {
+		return c.containerEndedLocked(r, p, exit)
+	}
 	if !p.signalled {
 		c.record(r, trace.ProcessExited)
 	}
 	switch {
-	case exit.Crashed && !p.killed:
+	case crashed:
 		return &ProcessError{Process: r.name, Crashed: true, Err: fmt.Errorf("crashed (%s)", exit.Status)}
 	case p.restartAfter > 0:
 		c.restartLater(r, p.restartAfter)

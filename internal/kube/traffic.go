@@ -9,15 +9,13 @@ import (
 // Saw takes note of a request that the API proxy has answered, with the code 0 for no answer. Requests
 // show which replica leads, whatever it calls itself in the Lease, and when a program is at work.
 func (c *Cluster) Saw(request *faults.Request, code int) {
-	r := c.replicas[request.From]
-	if r == nil {
-		return
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if r.process == nil {
+	r := c.replicas[request.From]
+	if r == nil || r.process == nil {
 		return
 	}
+	r.process.spoke = true
 	election := r.isElection(request)
 	if !election {
 		c.lastRequest = c.clock.Now()

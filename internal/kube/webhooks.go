@@ -2,6 +2,7 @@ package kube
 
 import (
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 
@@ -16,7 +17,7 @@ import (
 // ready replicas take turns, and there may be none.
 func (c *Cluster) WebhookBackend(controller string) (backend *url.URL, served bool) {
 	p := c.program(controller)
-	if p == nil {
+	if p == nil || p.member.inPods() {
 		return nil, false
 	}
 	c.mu.Lock()
@@ -33,16 +34,20 @@ func (c *Cluster) WebhookBackend(controller string) (backend *url.URL, served bo
 type webhookRouter struct {
 	proxyURL string
 	ca       []byte
-	// taken holds the configurations' names, each after its kind.
-	taken map[string]bool
+	// taken has the program of each configuration, by its kind and its name.
+	taken map[string]string
+	// hosts has the name under which each webhook was to be called, by its URL on the proxy.
+	hosts map[string]string
 }
 
 func newWebhookRouter(proxyURL string, ca []byte) *webhookRouter {
-	return &webhookRouter{proxyURL: proxyURL, ca: ca, taken: map[string]bool{}}
+	return &webhookRouter{proxyURL: proxyURL, ca: ca, taken: map[string]string{}, hosts: map[string]string{}}
 }
 
 // route edits a program's manifests, and reports whether they hold any webhook.
 func (w *webhookRouter) route(program string, m *manifests) (found bool, err error) {
+	// An upgrade gets the names that the version before had.
+	maps.DeleteFunc(w.taken, func(_, owner string) bool { return owner == program })
 	for _, configuration := range m.mutating {
 		configuration.Name = w.freeName("mutating/", program, configuration.Name)
 		for i := range configuration.Webhooks {
@@ -77,16 +82,15 @@ func (w *webhookRouter) route(program string, m *manifests) (found bool, err err
 
 // freeName prefixes a name only if it clashes, because some programs look their configurations up.
 func (w *webhookRouter) freeName(kind, program, name string) string {
-	for w.taken[kind+name] {
+	for w.taken[kind+name] != "" {
 		name = program + "-" + name
 	}
-	w.taken[kind+name] = true
+	w.taken[kind+name] = program
 	return name
 }
 
 func (w *webhookRouter) routeAdmission(program, name string, config *admissionv1.WebhookClientConfig) error {
-	servicePath := ptr.Deref(config.Service, admissionv1.ServiceReference{}).Path
-	proxied, err := w.proxied(program, name, servicePath, config.URL)
+	proxied, err := w.proxied(program, name, ptr.Deref(config.Service, admissionv1.ServiceReference{}), config.URL)
 	*config = admissionv1.WebhookClientConfig{URL: &proxied, CABundle: w.ca}
 	return err
 }
@@ -99,21 +103,22 @@ func (w *webhookRouter) routeConversion(program string, crd *apiextensionsv1.Cus
 	config := ptr.Deref(conversion.Webhook.ClientConfig, apiextensionsv1.WebhookClientConfig{
 		Service: &apiextensionsv1.ServiceReference{Path: ptr.To("/convert")},
 	})
-	servicePath := ptr.Deref(config.Service, apiextensionsv1.ServiceReference{}).Path
-	proxied, err := w.proxied(program, crd.Name, servicePath, config.URL)
+	proxied, err := w.proxied(program, crd.Name, admissionv1.ServiceReference(ptr.Deref(config.Service, apiextensionsv1.ServiceReference{})), config.URL)
 	conversion.Webhook.ClientConfig = &apiextensionsv1.WebhookClientConfig{URL: &proxied, CABundle: w.ca}
 	return err
 }
 
 // proxied returns the URL on the proxy of a webhook that was deployed behind a Service or at a URL.
-func (w *webhookRouter) proxied(program, name string, servicePath, deployedURL *string) (string, error) {
-	route := proxy.Route{Controller: program, Name: name, Path: ptr.Deref(servicePath, "")}
+func (w *webhookRouter) proxied(program, name string, service admissionv1.ServiceReference, deployedURL *string) (string, error) {
+	route := proxy.Route{Controller: program, Name: name, Path: ptr.Deref(service.Path, "")}
+	host := hostOf(service)
 	if deployedURL != nil {
 		parsed, err := url.Parse(*deployedURL)
 		if err != nil {
 			return "", fmt.Errorf("webhook %q: %w", name, err)
 		}
-		route.Path = parsed.Path
+		route.Path, host = parsed.Path, parsed.Hostname()
 	}
+	w.hosts[w.proxyURL+route.ProxyPath()] = host
 	return w.proxyURL + route.ProxyPath(), nil
 }

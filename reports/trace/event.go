@@ -190,6 +190,8 @@ const (
 	ProcessStalled ProcessState = "stalled"
 	ProcessKilled  ProcessState = "killed"
 	ProcessExited  ProcessState = "exited"
+	// ProcessRetired is a replica whose container has done its work, or whose pod is gone.
+	ProcessRetired ProcessState = "retired"
 )
 
 // Process marks a change in the life of a replica.

@@ -2,6 +2,8 @@ package chaos
 
 import (
 	"cmp"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -126,12 +128,14 @@ func (s *survey) findLeaders(events []trace.Event) {
 	rivals := map[string][]string{}
 	for _, event := range events {
 		if r := event.Request; r != nil && r.Resource == "leases" && r.Name != "" && isController(r) {
-			rivals[processOf(r)] = addNew(rivals[processOf(r)], r.From)
+			rivals[path.Dir(r.From)] = addNew(rivals[path.Dir(r.From)], r.From)
 		}
 	}
 	for _, process := range s.processes {
-		if len(rivals[process]) > 1 {
-			s.processes = append(s.processes, process+"/leader")
+		for _, program := range slices.Sorted(maps.Keys(rivals)) {
+			if len(rivals[program]) > 1 && strings.HasPrefix(program+"/", process+"/") {
+				s.processes = append(s.processes, program+"/leader")
+			}
 		}
 	}
 }

@@ -143,7 +143,7 @@ func (c *Course) Unchanged(now time.Duration) time.Duration { return now - c.cha
 
 // Unrest says why the state of the cluster cannot be judged now, or returns "".
 func (c *Course) Unrest(now time.Duration) string {
-	if i := slices.IndexFunc(c.replicas, func(r *replica) bool { return r.state != trace.ProcessReady }); i >= 0 {
+	if i := slices.IndexFunc(c.replicas, (*replica).isDown); i >= 0 {
 		return c.replicas[i].name + " is down"
 	}
 	switch {
@@ -184,7 +184,11 @@ func (c *Course) Troubles(now time.Duration) (troubles []Trouble) {
 }
 
 func (c *Course) isStorageDown(besides *replica) bool {
-	return slices.ContainsFunc(c.replicas, func(r *replica) bool { return r != besides && r.state != trace.ProcessReady && r.isStorage() })
+	return slices.ContainsFunc(c.replicas, func(r *replica) bool { return r != besides && r.isDown() && r.isStorage() })
+}
+
+func (r *replica) isDown() bool {
+	return r.state != trace.ProcessReady && r.state != trace.ProcessRetired
 }
 
 func (r *replica) isStorage() bool {

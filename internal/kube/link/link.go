@@ -7,7 +7,7 @@
 //	host      Plan
 //	director  Start, for each process of the cluster; then Booted
 //	host      Play (a snapshot is taken just before it)
-//	director  Start, Signal, Pause and Stall, as the scenario demands; then Done
+//	director  Start, Signal, Pause, Stall and Project, as the scenario demands; then Done
 //
 // The host sends Exited whenever a process ends, and answers nothing else.
 package link
@@ -21,6 +21,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -42,8 +43,14 @@ var (
 	GatewayAddress     = netip.AddrPortFrom(DirectorAddress, 7001)
 )
 
-// SetUpTime is how long before the date of a scenario's first step its cluster begins to boot.
-const SetUpTime = time.Minute
+// In virtual time, the connections to the API server's Service lead to the API proxy.
+var (
+	APIService      = netip.MustParseAddr("10.96.0.1")
+	APIProxyAddress = netip.AddrPortFrom(DirectorAddress, 20001)
+)
+
+// RolloutTime is how long the pods of one Controller may take to come up.
+const RolloutTime = 4 * time.Minute
 
 // RealClockDescriptor is the director's end of the link under the real clock, a Unix socket.
 const RealClockDescriptor = 3
@@ -61,9 +68,11 @@ type Message struct {
 	Signal *Signal `json:"signal,omitempty"`
 	Pause  *Pause  `json:"pause,omitempty"`
 	Stall  *Pause  `json:"stall,omitempty"`
-	Booted *Booted `json:"booted,omitempty"`
-	Done   *Done   `json:"done,omitempty"`
-	Up     *Up     `json:"up,omitempty"`
+	// Project brings the volumes of a running process up to date.
+	Project *Project `json:"project,omitempty"`
+	Booted  *Booted  `json:"booted,omitempty"`
+	Done    *Done    `json:"done,omitempty"`
+	Up      *Up      `json:"up,omitempty"`
 	// Unmodelled is what a cluster that stays up has leant on, and is not modelled.
 	Unmodelled string `json:"unmodelled,omitempty"`
 }
@@ -71,8 +80,24 @@ type Message struct {
 // Plan is the cluster to boot. In virtual time it holds no path of the machine.
 type Plan struct {
 	// Programs are etcd, kube-apiserver, kube-controller-manager, kube-scheduler, and then the scenario's.
+	// Each comes after those that it requires.
 	Programs []Program `json:"programs"`
+	// Nodes are registered during the boot if programs run in pods, and otherwise with the run.
+	Nodes []scenarios.NodeGroup `json:"nodes,omitempty"`
 }
+
+// RolloutTime is how much longer the boot may take for the programs that run in pods. It is 0 without any.
+func (p Plan) RolloutTime() (total time.Duration) {
+	for _, program := range p.Programs {
+		if len(program.Controller.Images) > 0 {
+			total += RolloutTime
+		}
+	}
+	return total
+}
+
+// SetUpTime is how long before the date of a scenario's first step its cluster begins to boot.
+func (p Plan) SetUpTime() time.Duration { return time.Minute + p.RolloutTime() }
 
 // Program is a Controller with the scenario's changes applied.
 type Program struct {
@@ -80,6 +105,8 @@ type Program struct {
 	Replicas   int                    `json:"replicas"`
 	// Manifests are the objects that its source deploys.
 	Manifests []json.RawMessage `json:"manifests,omitempty"`
+	// Upgrades has those of the other versions that steps start.
+	Upgrades map[string][]json.RawMessage `json:"upgrades,omitempty"`
 	// Executable is set under the real clock for etcd and kube-apiserver, which envtest starts.
 	Executable string `json:"executable,omitempty"`
 	// ExecutableEnv goes with Executable.
@@ -120,6 +147,33 @@ type Start struct {
 	Env     []string   `json:"env,omitempty"`
 	// Files are written first. Their names are relative to the folder.
 	Files map[string][]byte `json:"files,omitempty"`
+	// Container is set for a process in a pod, whose folder is emptied first.
+	Container *Container `json:"container,omitempty"`
+}
+
+// Container is what a pod gives its process.
+type Container struct {
+	// Command is the name that the program sees as its own.
+	Command  string   `json:"command"`
+	Hostname string   `json:"hostname"`
+	WorkDir  string   `json:"workDir,omitempty"`
+	Volumes  []Volume `json:"volumes,omitempty"`
+}
+
+// Volume is a folder, or with SubPath a part of it, that a process finds at a path.
+type Volume struct {
+	At      string `json:"at"`
+	SubPath string `json:"subPath,omitempty"`
+	// Shared, unless 0, numbers a folder that outlives the process, and that others may mount. It gets the
+	// Files only when it is first mounted. Any other volume is the process's own.
+	Shared int               `json:"shared,omitempty"`
+	Files  map[string][]byte `json:"files,omitempty"`
+}
+
+// Project replaces all the files of volumes that are a process's own.
+type Project struct {
+	Process string   `json:"process"`
+	Volumes []Volume `json:"volumes"`
 }
 
 // Signal ends a process: with SIGTERM if Graceful, and otherwise with SIGKILL.
@@ -154,15 +208,23 @@ func (s Start) WriteFiles(dir string) error {
 	if err := os.MkdirAll(filepath.Join(dir, "tmp"), 0o700); err != nil {
 		return err
 	}
+	all := map[string][]byte{"etc/hosts": []byte("127.0.0.1 localhost\n")}
+	maps.Copy(all, s.Files)
+	return WriteFiles(dir, all)
+}
+
+// WriteFiles makes a folder, and writes files that cannot leave it.
+func WriteFiles(dir string, files map[string][]byte) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	all := map[string][]byte{"etc/hosts": []byte("127.0.0.1 localhost\n")}
-	maps.Copy(all, s.Files)
-	for name, content := range all {
-		if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.WriteFile(name, content, 0o600)); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.WriteFile(name, files[name], 0o600)); err != nil {
 			return err
 		}
 	}

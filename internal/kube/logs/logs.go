@@ -24,8 +24,13 @@ type Panic struct {
 	Stack     string `json:"-"`
 }
 
+// Base turns "kueue/0" into "kueue-0", and "cert-manager/webhook/0" into "cert-manager.webhook-0".
+func Base(process string) string {
+	return strings.ReplaceAll(strings.Replace(process, "/", ".", max(strings.Count(process, "/")-1, 0)), "/", "-")
+}
+
 // File is the name of a process's log.
-func File(process string) string { return strings.ReplaceAll(process, "/", "-") + ".log" }
+func File(process string) string { return Base(process) + ".log" }
 
 var (
 	replicaNumber = regexp.MustCompile(`-(\d+)$`)
@@ -40,7 +45,7 @@ func Panics(folder fs.FS) (found []Panic) {
 	files, _ := fs.Glob(folder, "*.log") // the pattern is sound
 	for _, file := range files {
 		log, _ := fs.ReadFile(folder, file) // a part is better than nothing
-		process := replicaNumber.ReplaceAllString(strings.TrimSuffix(file, ".log"), "/$1")
+		process := strings.ReplaceAll(replicaNumber.ReplaceAllString(strings.TrimSuffix(file, ".log"), "/$1"), ".", "/")
 		for i, mark := range []string{"Observed a panic", "panic serving"} {
 			if at := bytes.Index(log, []byte(mark)); at >= 0 {
 				line, _, _ := bytes.Cut(log[at:min(at+200, len(log))], []byte("\n"))

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/lockstep/lockstep/internal/kube/node/network"
 	"github.com/lockstep/lockstep/internal/kube/node/shell"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -97,7 +98,7 @@ func (w *worker) tasks() (tasks []*task) {
 	return tasks
 }
 
-// containerAt returns the container that declares the port, or else the pod's first regular one.
+// containerAt returns the container that declares the port, or else the pod's program, or else its first regular one.
 func (k *Kubelets) containerAt(at netip.AddrPort) (http.Handler, bool) {
 	port := int32(at.Port())
 	var tasks []*task
@@ -110,10 +111,16 @@ func (k *Kubelets) containerAt(at netip.AddrPort) (http.Handler, bool) {
 		return slices.ContainsFunc(t.spec.Ports, func(p corev1.ContainerPort) bool { return p.ContainerPort == port })
 	})
 	if i < 0 {
+		i = slices.IndexFunc(tasks, func(t *task) bool { return t.real })
+	}
+	if i < 0 {
 		i = slices.IndexFunc(tasks, func(t *task) bool { return t.container.role == regular })
 	}
 	if i < 0 {
 		return nil, false
+	}
+	if tasks[i].real {
+		return network.Program(tasks[i].programAt(port)), true
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { tasks[i].serve(w, r, port) }), true
 }

@@ -21,6 +21,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/lockstep/lockstep/internal/kube/node/network"
+	"github.com/lockstep/lockstep/internal/kube/node/shell"
 	"github.com/lockstep/lockstep/internal/kube/node/storage"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -34,6 +35,8 @@ type Options struct {
 	Nodes, Pods netip.Addr
 	// Unmodelled is told, once each, of the things that a run leans on and that are not modelled. It must not block.
 	Unmodelled func(string)
+	// Runtime is nil if no image is mapped.
+	Runtime Runtime
 }
 
 // Kubelets is one simulated kubelet for each Node that exists. It is safe for concurrent use.
@@ -51,6 +54,7 @@ type Kubelets struct {
 	events     record.EventBroadcaster
 	server     http.Handler
 	unmodelled func(string)
+	runtime    Runtime
 
 	// mu guards what follows, and every node and worker. It is never held across a request.
 	mu        sync.Mutex
@@ -58,6 +62,8 @@ type Kubelets struct {
 	nodes     map[string]*node
 	pods      map[types.NamespacedName]*worker
 	addresses map[netip.Addr][]*worker
+	// sharedTrees are the volumes that programs have mounted, in the order of their numbers.
+	sharedTrees []*shell.Tree
 	// nodesChanged is closed and replaced whenever a Node changes.
 	nodesChanged          chan struct{}
 	lastNodeIP, lastPodIP netip.Addr
@@ -67,7 +73,7 @@ type Kubelets struct {
 func New(options Options) *Kubelets {
 	shared := informers.NewSharedInformerFactory(options.Client, 0)
 	k := &Kubelets{
-		client: options.Client, clock: options.Clock, informers: shared,
+		client: options.Client, clock: options.Clock, informers: shared, runtime: options.Runtime,
 		configMaps: shared.Core().V1().ConfigMaps().Lister(), secrets: shared.Core().V1().Secrets().Lister(),
 		nodes: map[string]*node{}, pods: map[types.NamespacedName]*worker{}, addresses: map[netip.Addr][]*worker{},
 		nodesChanged: make(chan struct{}), lastNodeIP: options.Nodes, lastPodIP: options.Pods,

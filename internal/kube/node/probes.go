@@ -13,7 +13,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/lockstep/lockstep/internal/kube/node/shell"
@@ -146,7 +145,7 @@ func (t *task) probe(kind string, probe *corev1.Probe, began time.Time, atOnce b
 	}
 }
 
-// try lets a TCP or gRPC probe pass, because a running container takes connections on every port.
+// try lets a TCP or gRPC probe pass, because a simulated container takes connections on every port.
 func (t *task) try(probe *corev1.Probe) error {
 	timeout := seconds(int64(cmp.Or(probe.TimeoutSeconds, 1)))
 	ctx, cancel := context.WithTimeout(t.ctx, timeout)
@@ -162,6 +161,10 @@ func (t *task) try(probe *corev1.Probe) error {
 			return fmt.Errorf("command timed out: %q timed out after %s", strings.Join(command, " "), timeout)
 		}
 		return err
+	case probe.TCPSocket != nil && t.real:
+		return t.connectToProgram(ctx, probe.TCPSocket)
+	case probe.GRPC != nil && t.real:
+		return t.askProgramsHealth(ctx, probe.GRPC)
 	case probe.HTTPGet != nil:
 		status, err := t.get(ctx, probe.HTTPGet)
 		if err == nil && status >= http.StatusBadRequest {
@@ -186,17 +189,16 @@ func (t *task) check(ctx context.Context, command []string) error {
 }
 
 func (t *task) get(ctx context.Context, action *corev1.HTTPGetAction) (status int, err error) {
-	port := action.Port.IntVal
-	if action.Port.Type == intstr.String {
-		i := slices.IndexFunc(t.spec.Ports, func(p corev1.ContainerPort) bool { return p.Name == action.Port.StrVal })
-		if i < 0 {
-			return 0, fmt.Errorf("port %s not found", action.Port.StrVal)
-		}
-		port = t.spec.Ports[i].ContainerPort
+	port, err := t.portOf(action.Port)
+	if err != nil {
+		return 0, err
 	}
 	target, err := url.Parse("/" + strings.TrimPrefix(action.Path, "/"))
 	if err != nil {
 		target = &url.URL{Path: action.Path}
+	}
+	if t.real {
+		return t.getFromProgram(ctx, action, *target, port)
 	}
 	answer := httptest.NewRecorder()
 	t.serve(answer, (&http.Request{Method: http.MethodGet, URL: target}).WithContext(ctx), port)

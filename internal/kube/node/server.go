@@ -77,7 +77,10 @@ func (k *Kubelets) serveLog(w http.ResponseWriter, r *http.Request) {
 		}
 		return usual
 	}
-	logs, _, restarting := k.find(r)
+	logs, running, restarting := k.find(r)
+	if running != nil && running.real {
+		k.unmodelled(fmt.Sprintf("the API gives an empty log for container %s, whose program logs to the run's folder", running.spec.Name))
+	}
 	wanted, problem := logs.latest, "container %q in pod %q is waiting to start"
 	if flag("previous") && !restarting {
 		wanted, problem = logs.previous, "previous terminated container %q in pod %q not found"

@@ -44,8 +44,12 @@ type task struct {
 	// termed is closed on SIGTERM.
 	termed chan struct{}
 
-	// answers is guarded by the kubelets' mutex.
+	// real says that it runs a program.
+	real bool
+
+	// The kubelets' mutex guards these. process is nil until the program has started.
 	answers answers
+	process Process
 }
 
 func (w *worker) launch(pod *corev1.Pod, c *container) (life, *corev1.ContainerStateWaiting) {
@@ -59,15 +63,20 @@ func (w *worker) launch(pod *corev1.Pod, c *container) (life, *corev1.ContainerS
 		w.warn(c, "Failed", "Error: "+err.Error())
 		return life{}, &corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError", Message: err.Error()}
 	}
+	if c.behaviour.program && w.kubelets.runtime.Holds(idOf(pod, c.spec.Name)) {
+		return life{}, &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff", Message: "a step has killed it, and none has started it"}
+	}
 	t := &task{
 		worker: w, container: c, pod: pod, spec: c.spec, image: imageOf(c.spec), env: env, answers: c.behaviour.answers,
-		log: w.newLog(c.spec.Name), termed: make(chan struct{}),
+		log: w.newLog(c.spec.Name), termed: make(chan struct{}), real: c.behaviour.program,
 	}
 	t.ctx, t.cancel = context.WithCancel(w.ctx)
 	t.shell = sync.OnceValue(t.newShell)
 	t.opaque.Store(!c.behaviour.ownCommand)
 	if c.behaviour.ownCommand {
 		go t.runCommand()
+	} else if t.real {
+		go t.runProgram()
 	}
 	return t.beginChecks(c.behaviour.ready), nil
 }
@@ -184,6 +193,9 @@ func (t *task) update(change func(*machine, *container)) {
 	if w.machine.advance(w.kubelets.clock.Now()); t.ctx.Err() == nil {
 		change(w.machine, t.container)
 		w.machine.settle()
+		if t.process != nil && t.ctx.Err() == nil && t.container.isReady() {
+			t.process.Ready()
+		}
 	}
 	w.poke()
 }

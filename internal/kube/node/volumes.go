@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -174,16 +175,23 @@ func (w *worker) mountProblem(pod *corev1.Pod, volume *corev1.Volume) string {
 	return ""
 }
 
+// mounts yields a container's, each with its volume.
+func mounts(pod *corev1.Pod, spec *corev1.Container) iter.Seq2[corev1.VolumeMount, *corev1.Volume] {
+	return func(yield func(corev1.VolumeMount, *corev1.Volume) bool) {
+		outermostFirst := func(a, b corev1.VolumeMount) int { return cmp.Compare(len(a.MountPath), len(b.MountPath)) }
+		for _, mount := range slices.SortedStableFunc(slices.Values(spec.VolumeMounts), outermostFirst) {
+			i := slices.IndexFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
+			if i >= 0 && !yield(mount, &pod.Spec.Volumes[i]) {
+				return
+			}
+		}
+	}
+}
+
 // mountInto gives a container its volumes. The first to need one makes it.
 func (w *worker) mountInto(files *shell.Files, spec *corev1.Container, env environment) {
 	pod := w.machine.pod
-	outermostFirst := func(a, b corev1.VolumeMount) int { return cmp.Compare(len(a.MountPath), len(b.MountPath)) }
-	for _, mount := range slices.SortedStableFunc(slices.Values(spec.VolumeMounts), outermostFirst) {
-		i := slices.IndexFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
-		if i < 0 {
-			continue
-		}
-		volume := &pod.Spec.Volumes[i]
+	for mount, volume := range mounts(pod, spec) {
 		tree, inner := w.tree(pod, volume)
 		inner = path.Join(inner, cmp.Or(mount.SubPath, env.expand(mount.SubPathExpr)))
 		if err := files.Mount(mount.MountPath, tree, inner, mount.ReadOnly || projections(volume) != nil); err != nil {
@@ -223,13 +231,18 @@ func (n *node) onDisk(source *corev1.HostPathVolumeSource) (tree *shell.Tree, in
 	return n.disk, inner
 }
 
-// refresh keeps the old files if their source has gone.
+// refresh brings a volume up to date, now and from time to time.
 func (w *worker) refresh(pod *corev1.Pod, volume *corev1.Volume) {
-	if tree := w.trees[volume.Name]; tree != nil && projections(volume) != nil {
-		if files, err := w.project(pod, volume); err == nil {
-			tree.Project(files)
-		}
+	if w.trees[volume.Name] != nil && projections(volume) != nil {
+		w.reproject(pod, volume)
 		w.refreshAt = w.kubelets.clock.Now().Add(refreshPeriod)
 		w.played.raise()
+	}
+}
+
+// reproject keeps the old files if their source has gone.
+func (w *worker) reproject(pod *corev1.Pod, volume *corev1.Volume) {
+	if files, err := w.project(pod, volume); err == nil {
+		w.trees[volume.Name].Project(files)
 	}
 }

@@ -42,6 +42,7 @@ type worker struct {
 	// trees has the pod's own volumes, of which those from the API are due again at refreshAt.
 	trees     map[string]*shell.Tree
 	refreshAt time.Time
+	tokens    map[tokenPlace]token
 
 	played, reported signal
 	ctx              context.Context
@@ -80,7 +81,7 @@ func (k *Kubelets) podChanged(ctx context.Context, pod *corev1.Pod) {
 	if w == nil {
 		w = &worker{
 			kubelets: k, node: k.node(pod.Spec.NodeName), played: newSignal(), reported: newSignal(),
-			logs: map[string]containerLogs{}, trees: map[string]*shell.Tree{},
+			logs: map[string]containerLogs{}, trees: map[string]*shell.Tree{}, tokens: map[tokenPlace]token{},
 		}
 		k.pods[keyOf(pod)], w.node.workers[w] = w, struct{}{}
 		w.ctx, w.stop = context.WithCancel(asNode(ctx, pod.Spec.NodeName))
@@ -100,6 +101,11 @@ func (k *Kubelets) podDeleted(pod *corev1.Pod) {
 		delete(w.node.workers, w)
 		for _, logs := range w.logs {
 			logs.latest.close()
+		}
+		for _, spec := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			if k.maps(spec) {
+				k.runtime.Retire(idOf(w.pod, spec.Name))
+			}
 		}
 		at := w.address()
 		if k.addresses[at] = slices.DeleteFunc(k.addresses[at], func(other *worker) bool { return other == w }); len(k.addresses[at]) == 0 {
@@ -157,7 +163,15 @@ func (k *Kubelets) reconsider(ctx context.Context, w *worker) {
 }
 
 func (w *worker) choose(pod *corev1.Pod, spec *corev1.Container, role role) behaviour {
-	return w.kubelets.rules.choose(pod, spec, role)
+	switch k := w.kubelets; {
+	case k.runsProgram(spec):
+		return behaviour{start: defaultStart, run: forever, termAfter: forever, program: true}
+	case k.hostsProgram(pod):
+		// A rule such as {run: 5s} is about the scenario's pods, and not about an operator's sidecars.
+		return ruleSet{}.choose(pod, spec, role)
+	default:
+		return k.rules.choose(pod, spec, role)
+	}
 }
 
 // activePods lists the pods that hold some of the node's resources.

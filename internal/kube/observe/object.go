@@ -7,6 +7,7 @@ package observe
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"sync"
@@ -157,6 +158,9 @@ func (o *Object) typed() protobufObject {
 func (o *Object) Into(typed runtime.Object) error {
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(o.Content(), typed)
 }
+
+// Unmarshal reads a few fields of an object that is stored as JSON, and keeps nothing.
+func (o *Object) Unmarshal(into any) error { return json.Unmarshal(o.stored, into) }
 
 // deletedAt returns the object as a watch shows it when it is deleted.
 func (o *Object) deletedAt(revision int64) *Object {

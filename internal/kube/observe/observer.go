@@ -10,6 +10,7 @@ import (
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/clock"
 
 	"github.com/lockstep/lockstep/reports/trace"
@@ -142,11 +143,18 @@ func (o *Observer) Follow(take func(*Version)) (existing []*Version, stop func()
 	return o.state.all(), o.addFollower(take)
 }
 
-// Record writes each later version to the trace, until stop is called.
-func (o *Observer) Record(recorder trace.Recorder) (stop func()) {
+// Record writes the objects of some kinds to the trace as they are, and then each later version of any, until
+// stop is called.
+func (o *Observer) Record(recorder trace.Recorder, kinds ...schema.GroupKind) (stop func()) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.addFollower(func(v *Version) { recorder.Record(trace.Event{Object: traced(v)}) })
+	record := func(v *Version) { recorder.Record(trace.Event{Object: traced(v)}) }
+	for _, kind := range kinds {
+		for _, v := range o.state.List(kind) {
+			record(v)
+		}
+	}
+	return o.addFollower(record)
 }
 
 func (o *Observer) addFollower(take func(*Version)) (stop func()) {

@@ -162,9 +162,12 @@ func (c *Conductor) Terminate(name string) {
 // Exit has a process end in its next turn as if its main had returned, which writes its coverage counters.
 func (c *Conductor) Exit(name string) {
 	if p := c.named(name); p != nil {
-		p.mustExit = true
+		p.mustExit, p.pausedUntil = true, 0
 	}
 }
+
+// Runs reports whether there is a process of that name.
+func (c *Conductor) Runs(name string) bool { return c.named(name) != nil }
 
 // Nudge gives a process a turn, in which it notices changes to the files that it watches.
 func (c *Conductor) Nudge(name string) {

@@ -57,7 +57,8 @@ func (t ports) clone() ports {
 }
 
 // Redirect leads the connections to any port of these addresses at which nobody listens to another listener,
-// which sees the address that was dialled as its own.
+// which sees the address that was dialled as its own. The first that fits counts. The listener's own host is
+// not redirected, so that it can find out whether anybody listens.
 func (c *Conductor) Redirect(addresses netip.Prefix, target netip.AddrPort) {
 	c.ports.redirects = append(c.ports.redirects, redirect{addresses, guest.Endpoint{IP: target.Addr().As4(), Port: target.Port()}})
 }
@@ -84,7 +85,7 @@ func (t ports) listenerAt(host guest.IP, at guest.Endpoint) guest.Handle {
 func (t ports) find(host guest.IP, to guest.Endpoint) guest.Handle {
 	socket := t.listenerAt(host, to)
 	for _, r := range t.redirects {
-		if socket == (guest.Handle{}) && r.from.Contains(netip.AddrFrom4(to.IP)) {
+		if socket == (guest.Handle{}) && host != r.to.IP && r.from.Contains(netip.AddrFrom4(to.IP)) {
 			return t.listenerAt(host, r.to)
 		}
 	}

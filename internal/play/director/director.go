@@ -28,11 +28,13 @@ type director struct {
 	clock clock.Clock
 	trace *trace.Writer
 	// course is the recorder, and writes to trace.
-	course     *steps.Course
-	faults     *faults.Set
-	requests   steps.RequestFeed
-	cluster    *kube.Cluster
-	unmodelled notes
+	course   *steps.Course
+	faults   *faults.Set
+	requests steps.RequestFeed
+	cluster  *kube.Cluster
+	// rolloutTime is 0 unless programs run in pods, for which the boot registers the nodes.
+	rolloutTime time.Duration
+	unmodelled  notes
 }
 
 // Run boots the cluster that the host plans, and plays one run on it. It returns only when the host closes
@@ -51,7 +53,7 @@ func Run(ctx context.Context, host *link.Conn, realClock bool) error {
 	working, fail := context.WithCancelCause(linked)
 	defer fail(nil)
 
-	d := &director{host: host, clock: clock.RealClock{}}
+	d := &director{host: host, rolloutTime: first.Plan.RolloutTime(), clock: clock.RealClock{}}
 	d.trace = trace.NewWriter(d.clock)
 	d.course = steps.NewCourse(d.trace, d.clock)
 	d.faults = faults.NewSet(d.course, d.clock)
@@ -97,10 +99,10 @@ func (d *director) bootAndPlay(linked, working context.Context, plays <-chan lin
 
 // boot starts what then runs until linked ends.
 func (d *director) boot(linked, working context.Context) error {
-	const timeout = 5 * time.Minute // generous for the real clock on a busy machine
+	timeout := 5*time.Minute + d.rolloutTime // generous for the real clock on a busy machine
 	ctx, cancel := context.WithTimeoutCause(working, timeout, fmt.Errorf("the boot took more than %s", timeout))
 	defer cancel()
-	return firstCause(working, d.cluster.Boot(linked, ctx))
+	return d.cluster.Advise(firstCause(working, d.cluster.Boot(linked, ctx)))
 }
 
 // listen serves the host's messages until the link fails.

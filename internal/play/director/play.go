@@ -8,6 +8,8 @@ import (
 	"os"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/kube/link"
@@ -35,15 +37,16 @@ func (d *director) play(ctx context.Context, play link.Play) error {
 
 func (d *director) playSteps(ctx context.Context, run scenarios.Run) *trace.Outcome {
 	// The nodes' first versions belong in the trace, or their next heartbeat would look like a change.
-	stopRecording := d.cluster.Observer.Record(d.course)
+	stopRecording := d.cluster.Observer.Record(d.course, schema.GroupKind{Kind: "Node"})
 	defer stopRecording()
 	if err := firstCause(ctx, d.setUp(ctx, run)); err != nil {
 		return judge.Evidence{Stop: judge.StopOf(err)}.Pending()
 	}
 	return steps.Play(ctx, steps.Env{
 		Config: d.cluster.ScenarioConfig(), Observer: d.cluster.Observer, Requests: &d.requests, Recorder: d.course, Clock: d.clock,
-		Kubelet: d.cluster.Kubelets, Faults: d.faults, Processes: d.cluster, Course: d.course, Unmodelled: d.unmodelled.all,
-		Direct: d.cluster.DirectConfig(),
+		Kubelet: d.cluster.Kubelets, Faults: d.faults, Processes: d.cluster, Course: d.course,
+		Unmodelled: func() []string { return append(d.unmodelled.all(), d.cluster.NeverRun()...) },
+		Direct:     d.cluster.DirectConfig(),
 	}, run)
 }
 
@@ -54,6 +57,9 @@ func (d *director) setUp(ctx context.Context, run scenarios.Run) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, registrationTimeout, fmt.Errorf("it took more than %s", registrationTimeout))
 	defer cancel()
+	if d.rolloutTime > 0 {
+		run.Nodes = nil
+	}
 	if err := cmp.Or(d.cluster.MakeRoomFor(ctx, run.Steps), d.cluster.Kubelets.Register(ctx, run.Nodes)); err != nil {
 		return err
 	}

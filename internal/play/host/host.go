@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,6 +47,8 @@ type Build struct{ Program, Version string }
 type Executable struct {
 	Path   string
 	Hooked bool
+	// Covered says that it counts the statements that run.
+	Covered bool
 }
 
 // processes is a conductor, or its counterpart for the real clock.
@@ -85,9 +88,10 @@ func New(recipe *Recipe, dir string, core int) *Simulation {
 	}
 	options := conductor.Options{Seed: bootSeed, Core: core, Mailbox: link.HostAddress, Limits: recipe.Limits, Programs: recipe.Spawnable}
 	if !recipe.Start.IsZero() {
-		options.Start = recipe.Start.Add(-link.SetUpTime)
+		options.Start = recipe.Start.Add(-recipe.Plan.SetUpTime())
 	}
 	s.virtual = conductor.New(options)
+	s.virtual.Redirect(netip.PrefixFrom(link.APIService, link.APIService.BitLen()), link.APIProxyAddress)
 	for _, addresses := range link.SimulatedAddresses {
 		s.virtual.Redirect(addresses, link.GatewayAddress)
 	}
@@ -156,7 +160,9 @@ func (s *Simulation) serve(ctx context.Context) (link.Message, error) {
 		case message.Signal != nil && message.Signal.Graceful:
 			s.processes.Terminate(hostname(message.Signal.Process))
 		case message.Signal != nil:
-			s.processes.Kill(hostname(message.Signal.Process))
+			s.kill(hostname(message.Signal.Process))
+		case message.Project != nil:
+			err = s.project(*message.Project)
 		case message.Unmodelled != "":
 			s.unmodelled = append(s.unmodelled, message.Unmodelled)
 		case message.Stall != nil:

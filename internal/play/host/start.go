@@ -3,11 +3,12 @@ package host
 import (
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/internal/machine/child"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/internal/machine/hooks/guest"
@@ -19,14 +20,15 @@ type life struct {
 	process string
 	// logStart is where its part of the log begins.
 	logStart int64
+	covered  bool
 }
 
 // commonEnv comes after a program's own variables, which win. Nothing else of the user's environment
 // reaches a process in virtual time.
 var commonEnv = []string{"TZ=UTC"}
 
-// hostname turns "kueue/0" into "kueue-0", which also names its folder and its log.
-func hostname(process string) string { return strings.ReplaceAll(process, "/", "-") }
+// hostname also names a process's folder and its log.
+func hostname(process string) string { return logs.Base(process) }
 
 // OwnRootEnv has a hooked program see its working directory as "/".
 func OwnRootEnv(process string) string { return guest.HostVariable + "=" + hostname(process) }
@@ -51,6 +53,15 @@ func (s *Simulation) start(start link.Start) error {
 func (s *Simulation) launch(start link.Start, executable Executable) error {
 	name := hostname(start.Process)
 	dir := filepath.Join(s.dir, name)
+	spec := conductor.Spec{Name: name, Address: start.Address, Timeless: name == Director}
+	command := start.Program
+	if container := start.Container; container != nil {
+		mounts, err := s.prepareContainer(start)
+		if err != nil {
+			return err
+		}
+		command, spec.Hostname, spec.WorkDir, spec.Mounts = container.Command, container.Hostname, path.Join("/", container.WorkDir), mounts
+	}
 	if err := start.WriteFiles(dir); err != nil {
 		return err
 	}
@@ -65,13 +76,17 @@ func (s *Simulation) launch(start link.Start, executable Executable) error {
 		// Without it, controller-runtime looks for its kubeconfig's owner in a user database, and exits.
 		env = append(env, "HOME=/")
 	}
-	current := life{process: start.Process}
+	spec.Spec = child.Spec{Path: executable.Path, Args: append([]string{command}, start.Args...), Env: env, Dir: dir, Log: s.logFile(start.Process)}
+	if executable.Covered {
+		if err := s.cover(&spec); err != nil {
+			return err
+		}
+	}
+	current := life{process: start.Process, covered: executable.Covered}
 	if log, err := os.Stat(s.logFile(start.Process)); err == nil {
 		current.logStart = log.Size()
 	}
 	s.lives[name] = current
 	defer s.stallThroughout(name)
-	return s.processes.Start(conductor.Spec{Name: name, Address: start.Address, Timeless: name == Director, Spec: child.Spec{
-		Path: executable.Path, Args: append([]string{start.Program}, start.Args...), Env: env, Dir: dir, Log: s.logFile(start.Process),
-	}})
+	return s.processes.Start(spec)
 }

@@ -34,10 +34,10 @@ function faultItem(fault, end) {
 }
 
 function processItem(change, next, end) {
-  const color = { ready: "true", started: "neutral", paused: "false", stalled: "false" }[change.state] ?? "broken";
+  const color = { ready: "true", started: "neutral", retired: "neutral", paused: "false", stalled: "false" }[change.state] ?? "broken";
   return {
     // The trace does not say when a pause ends.
-    at: change.at, until: ["paused", "stalled"].includes(change.state) ? change.at : next?.at ?? end, color, text: change.state,
+    at: change.at, until: ["paused", "stalled", "retired"].includes(change.state) ? change.at : next?.at ?? end, color, text: change.state,
     title: `${change.name} ${change.state}`, facts: [["at", seconds(change.at)]], caller: change.name,
   };
 }

@@ -16,6 +16,8 @@ type Gateway struct {
 	Network *Network
 	// Certificate is that of whoever is spoken to in TLS.
 	Certificate tls.Certificate
+	// Intercept, unless nil, returns what takes the place of an address for the API server, or nil.
+	Intercept func(netip.AddrPort) func(net.Conn)
 }
 
 // ServeHTTP is a proxy that takes CONNECT, as the API server's egress selector sends it.
@@ -29,17 +31,24 @@ func (g Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if addresses, err := g.Network.SeenFrom("default", netip.Addr{}).LookupHost(r.Context(), host); err == nil {
 		to, _ = netip.ParseAddrPort(net.JoinHostPort(addresses[0].String(), port))
 	}
-	to = g.Network.Route(to)
-	if _, listens := g.Network.listener(to); !listens {
-		http.Error(w, "connection refused", http.StatusServiceUnavailable)
-		return
+	var take func(net.Conn)
+	if g.Intercept != nil {
+		take = g.Intercept(to)
+	}
+	if take == nil {
+		to = g.Network.Route(to)
+		if _, listens := g.Network.listener(to); !listens {
+			http.Error(w, "connection refused", http.StatusServiceUnavailable)
+			return
+		}
+		take = func(conn net.Conn) { g.serve(conn, to) }
 	}
 	conn, _, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
 	}
 	_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
-	g.serve(conn, to)
+	take(conn)
 }
 
 // ServeRedirected takes connections whose own address is the one that was dialled, until ctx ends.
@@ -58,8 +67,13 @@ func (g Gateway) ServeRedirected(ctx context.Context, listener net.Listener) {
 // serve speaks HTTP, in TLS if the caller begins with that. The connection breaks once nobody listens.
 func (g Gateway) serve(conn net.Conn, to netip.AddrPort) {
 	const handshake = 0x16
-	if _, listens := g.Network.listener(to); !listens {
+	listener, listens := g.Network.listener(to)
+	if !listens {
 		conn.Close()
+		return
+	}
+	if program, isReal := listener.(Program); isReal {
+		program.join(conn)
 		return
 	}
 	reader := bufio.NewReader(conn)
@@ -68,14 +82,19 @@ func (g Gateway) serve(conn net.Conn, to netip.AddrPort) {
 	if len(first) > 0 && first[0] == handshake {
 		conn = tls.Server(conn, &tls.Config{Certificates: []tls.Certificate{g.Certificate}})
 	}
-	server := http.Server{ErrorLog: log.New(io.Discard, "", 0), Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	ServeConnection(conn, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		handler, listens := g.Network.listener(to)
 		if !listens {
 			panic(http.ErrAbortHandler)
 		}
 		handler.ServeHTTP(w, r)
-	})}
-	_ = server.Serve(&oneConnection{conn: conn}) // it returns at once, and leaves the connection to its own goroutine
+	}))
+}
+
+// ServeConnection returns at once, and leaves the connection to its own goroutine.
+func ServeConnection(conn net.Conn, handler http.Handler) {
+	server := http.Server{ErrorLog: log.New(io.Discard, "", 0), Handler: handler}
+	_ = server.Serve(&oneConnection{conn: conn}) // it fails when it asks for a second
 }
 
 type peeked struct {

@@ -78,7 +78,11 @@ func (v *View) dial(ctx context.Context, hostPort string) (http.Handler, error) 
 	if address.IsLoopback() || address.IsUnspecified() {
 		address = v.self
 	}
-	if handler, listens := v.network.listener(v.network.Route(netip.AddrPortFrom(address, uint16(port)))); listens {
+	handler, listens := v.network.listener(v.network.Route(netip.AddrPortFrom(address, uint16(port))))
+	if program, isReal := handler.(Program); isReal {
+		return handler, program.Reach(ctx)
+	}
+	if listens {
 		return handler, nil
 	}
 	if api := v.network.Services("", false); len(api) > 0 && addressOf(api[0]) == address {

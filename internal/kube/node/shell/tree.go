@@ -46,6 +46,24 @@ func (t *Tree) Project(files map[string][]byte) {
 	d.notify()
 }
 
+// Files returns a copy of the regular files, by their paths.
+func (t *Tree) Files() map[string][]byte {
+	t.root.disk.mu.Lock()
+	defer t.root.disk.mu.Unlock()
+	files := map[string][]byte{}
+	var collect func(name string, n *inode)
+	collect = func(name string, n *inode) {
+		if n.mode.IsRegular() {
+			files[name] = slices.Clone(n.data)
+		}
+		for inner, child := range n.children {
+			collect(path.Join(name, inner), child)
+		}
+	}
+	collect("", t.root)
+	return files
+}
+
 // plant makes a file below n. The disk is locked.
 func (n *inode) plant(names []string, data []byte) (err error) {
 	if len(names) == 0 {
