@@ -1,7 +1,7 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build demo test race lint corpus manual rediscovery mutations damage fuzz determinism suites e2e clocks flakes soak bench
+.PHONY: build demo test race lint corpus manual rediscovery mutations damage fuzz determinism operators suites e2e clocks flakes soak bench
 
 build:
 	$(GO) build -o bin/lockstep ./cmd/lockstep
@@ -52,6 +52,10 @@ fuzz:
 # One seed, 50 times, in changing surroundings, and 25 times with stalls.
 determinism:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=determinism
+
+# Programs in pods, with each boot that must fail and say why.
+operators:
+	LOCKSTEP_SUITE=corpus $(GO) test -timeout 1h ./sim -v -ginkgo.v -ginkgo.label-filter=operators
 
 # Kueue's and JobSet's own suites pass under lockstep test, and repeat.
 suites:

@@ -56,6 +56,10 @@ var _ = Describe("the library", Label("library"), Ordered, ContinueOnFailure, fu
 		Expect(os.ReadFile(filepath.Join(forked[i].Dir, "logs/kueue-0.log"))).To(MatchRegexp(`failed calling webhook \\?"vworkload.kb.io\\?"`))
 	})
 
+	It("has the same verdicts under the real clock", Label("slow", "clocks"), func(ctx context.Context) {
+		Expect(unexpected(run(ctx, onDefaults(library(GinkgoT())), Options{Seed: 1, Clock: Real}))).To(BeEmpty())
+	})
+
 	It("has the same traces when each run boots cold", Label("slow"), func(ctx context.Context) {
 		Expect(hashes(run(ctx, library(GinkgoT()), Options{Seed: 1, Cold: true}))).To(Equal(hashes(forked)))
 	})
@@ -90,4 +94,12 @@ var _ = Describe("the Job scenarios", Label("slow", "mutations"), func() {
 			Expect(first.Verdict).To(Equal(trace.Failed), first.Message)
 		})
 	}
+})
+
+var _ = It("passes the Job scenarios on the newest Kubernetes that is pinned", Label("slow", "library"), func(ctx context.Context) {
+	all := load(GinkgoT(), "../scenarios/job")
+	for i := range all {
+		all[i].Kubernetes = "v1.37.2"
+	}
+	Expect(unexpected(run(ctx, all, Options{Seed: 1, Strict: true}))).To(BeEmpty())
 })

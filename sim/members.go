@@ -74,14 +74,6 @@ func inBootOrder(members []member) (ordered []member) {
 	return ordered
 }
 
-// nodesToBoot returns those that must be there before the run: all, if programs run in pods.
-func nodesToBoot(run scenarios.Run, members []member) []scenarios.NodeGroup {
-	if slices.ContainsFunc(members, func(m member) bool { return len(m.Controller.Images) > 0 }) {
-		return run.Nodes
-	}
-	return nil
-}
-
 func controllerOf(use scenarios.ControllerUse, sources map[string]string) (reconcilers.Controller, error) {
 	controller, err := reconcilers.Resolve(use.Use, "")
 	if err == nil {

@@ -2,10 +2,13 @@ package sim
 
 import (
 	"context"
+	"fmt"
+	"path"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/variants"
+	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -21,7 +24,25 @@ func choose(all []scenarios.Scenario, options *Options) (chosen []variants.Chose
 	if *options, err = options.checked(); err != nil {
 		return nil, err
 	}
-	return variants.Choose(all, options.Variant, options.Sources, options.Progress)
+	chosen, err = variants.Choose(all, options.Variant, options.Sources, options.Progress)
+	// A folder that has gained such a scenario still runs under the real clock. One that has no other is refused.
+	if options.Clock != Real || options.Strict || !slices.ContainsFunc(chosen, func(c variants.Chosen) bool { return !needsPods(c.Run) }) {
+		return chosen, err
+	}
+	return slices.DeleteFunc(chosen, func(c variants.Chosen) bool {
+		if !needsPods(c.Run) {
+			return false
+		}
+		fmt.Fprintf(options.Progress, "Leaving out %s: its programs run in pods, which needs virtual time\n", path.Join(c.Run.Scenario, c.Run.Variant))
+		return true
+	}), err
+}
+
+func needsPods(run scenarios.Run) bool {
+	return slices.ContainsFunc(run.Controllers, func(use scenarios.ControllerUse) bool {
+		controller, _ := reconcilers.Resolve(use.Use, "") // a run is valid
+		return len(controller.Images) > 0
+	})
 }
 
 // plan checks all input before it builds anything.
@@ -41,7 +62,10 @@ func (s *Session) plan(ctx context.Context, chosen []variants.Chosen, options Op
 	var tasks []task
 	clusters := map[string]*cluster{}
 	for i := range chosen {
-		nodes := nodesToBoot(chosen[i].Run, members[i])
+		var nodes []scenarios.NodeGroup
+		if needsPods(chosen[i].Run) {
+			nodes = chosen[i].Run.Nodes
+		}
 		key, err := keyOf(members[i], nodes, options.Clock)
 		if err != nil {
 			return nil, err

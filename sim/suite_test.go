@@ -62,7 +62,7 @@ func load(t fataler, paths ...string) []scenarios.Scenario {
 func library(t fataler) []scenarios.Scenario {
 	all := load(t, "../scenarios/job", "../scenarios/kubernetes", "../scenarios/kueue", "../scenarios/kruise")
 	if wholeCorpus {
-		return all
+		return append(all, load(t, "../scenarios/jobset", "../scenarios/prometheus-operator")...)
 	}
 	return onDefaults(all)
 }

@@ -21,7 +21,7 @@ var _ = Describe("manifests", func() {
 			"crds/b.yaml":                "---\n" + account("b") + "\n---\n# nothing\n---\n" + account("c"),
 			"list.json":                  `{"apiVersion": "v1", "kind": "List", "items": [` + account("d") + `]}`,
 		}.write()
-		objects, err := readManifests(reconcilers.Controller{Kustomize: "default", CRDs: []string{"crds"}, Manifests: []string{"list.json"}}, source)
+		objects, err := Survey(reconcilers.Controller{Kustomize: "default", CRDs: []string{"crds"}, Manifests: []string{"list.json"}}, source)
 		Expect(err).NotTo(HaveOccurred())
 		names := []string{"widget-a", "b", "c", "d"}
 		Expect(objects).To(HaveLen(len(names)))
@@ -31,7 +31,7 @@ var _ = Describe("manifests", func() {
 	})
 
 	DescribeTable("have their mistakes named", func(controller reconcilers.Controller, message string) {
-		_, err := readManifests(controller, tree{"values.yaml": "\nreplicas: 2\n", "empty/README.md": ""}.write())
+		_, err := Survey(controller, tree{"values.yaml": "\nreplicas: 2\n", "empty/README.md": ""}.write())
 		Expect(err).To(MatchError(ErrBadSource))
 		Expect(err).To(MatchError(ContainSubstring(message)))
 	},

@@ -59,21 +59,21 @@ var _ = Describe("A program's manifests", func() {
 	)
 
 	It("get every namespace that they use", func() {
-		p := newBench(planned("widget", 1, deployment, managerBinding, daemonBinding)).program("widget")
+		p := newBench(planned("widget", 1, deployment, managerBinding, daemonBinding)).member("widget")
 		Expect(names(p.namespaces())).To(Equal([]string{"ops", "nodes"}))
 	})
 
 	It("get a certificate in empty Secrets only", func() {
 		secrets := newBench(planned("widget", 1,
 			`{apiVersion: v1, kind: Secret, metadata: {name: empty}}`,
-			`{apiVersion: v1, kind: Secret, metadata: {name: full}, data: {a: Yg==}}`)).program("widget").manifests.others
+			`{apiVersion: v1, kind: Secret, metadata: {name: full}, data: {a: Yg==}}`)).member("widget").manifests.others
 		Expect(secrets[0].Object["stringData"]).To(And(HaveKey("tls.crt"), HaveKey("tls.key"), HaveKey("ca.crt")))
 		Expect(secrets[1].Object).NotTo(HaveKey("stringData"))
 	})
 
 	It("send every webhook to the proxy", func() {
 		b := newBench(planned("widget", 1, validating, widgetCRD))
-		m, proxy := b.program("widget").manifests, "https://"+b.webhookListener.Addr().String()+"/lockstep/widget/"
+		m, proxy := b.member("widget").manifests, "https://"+b.webhookListener.Addr().String()+"/lockstep/widget/"
 		hooks, conversion := m.validating[0].Webhooks, m.crds[0].Spec.Conversion.Webhook.ClientConfig
 		Expect(*hooks[0].ClientConfig.URL).To(Equal(proxy + "v.example.com/validate"))
 		Expect(*hooks[1].ClientConfig.URL).To(Equal(proxy + "u.example.com/by-url"))
@@ -85,8 +85,8 @@ var _ = Describe("A program's manifests", func() {
 
 	It("keep their configurations' names unless those clash", func() {
 		b := newBench(planned("first", 1, validating), planned("second", 1, validating))
-		Expect(b.program("first").manifests.validating[0].Name).To(Equal("hooks"))
-		Expect(b.program("second").manifests.validating[0].Name).To(Equal("second-hooks"))
+		Expect(b.member("first").manifests.validating[0].Name).To(Equal("hooks"))
+		Expect(b.member("second").manifests.validating[0].Name).To(Equal("second-hooks"))
 	})
 
 	It("are named when they cannot be read", func() {

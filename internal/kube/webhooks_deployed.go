@@ -80,6 +80,7 @@ func webhooksIn(object *observe.Object) (found []deployedWebhook) {
 		Spec struct {
 			Group      string
 			Names      struct{ Kind string }
+			Versions   []struct{}
 			Conversion struct {
 				WebhookClientConfig *admissionv1.WebhookClientConfig
 				Webhook             struct {
@@ -90,7 +91,8 @@ func webhooksIn(object *observe.Object) (found []deployedWebhook) {
 	}
 	_ = object.Unmarshal(&crd) // the observer has read it once
 	config := cmp.Or(crd.Spec.Conversion.WebhookClientConfig, crd.Spec.Conversion.Webhook.ClientConfig)
-	if config == nil {
+	// With one version there is nothing to convert, and some operators never set that webhook up.
+	if config == nil || len(crd.Spec.Versions) < 2 {
 		return nil
 	}
 	return []deployedWebhook{{object.Name, schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}, *config}}

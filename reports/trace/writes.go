@@ -13,7 +13,8 @@ func (r *Request) IsWrite() bool {
 
 // Succeeded says whether the caller was told that it worked.
 func (r *Request) Succeeded() bool {
-	return r.Code >= 200 && r.Code < 300
+	const switchingProtocols = 101 // as exec does
+	return r.Code >= 200 && r.Code < 300 || r.Code == switchingProtocols
 }
 
 // Caller is who made the request, whichever replica it was: "kueue" or "job-controller".

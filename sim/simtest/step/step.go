@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/yaml"
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/scenarios"
@@ -79,4 +80,19 @@ func Keep(check scenarios.Check, duration time.Duration) scenarios.Step {
 // Condition is the check that an object, or all of a type, has a condition such as "Ready" or "Ready=False".
 func Condition(object, condition string) scenarios.Check {
 	return scenarios.Check{Selector: scenarios.Selector{Object: object}, Condition: condition}
+}
+
+// Match is the check that an object, or all of a type, has some fields, given as YAML or JSON such as
+// "status: {ready: 2}". It panics if that cannot be read.
+func Match(object, fields string) scenarios.Check {
+	subset, err := yaml.YAMLToJSONStrict([]byte(fields))
+	if err != nil {
+		panic(fmt.Sprintf("step.Match of %s: %v", object, err))
+	}
+	return scenarios.Check{Selector: scenarios.Selector{Object: object}, Match: subset}
+}
+
+// CEL is the check that an expression on self holds of an object, or of all of a type.
+func CEL(object, expression string) scenarios.Check {
+	return scenarios.Check{Selector: scenarios.Selector{Object: object}, CEL: expression}
 }

@@ -1,14 +1,12 @@
-package kubebuilder
+package project
 
 import (
-	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 )
 
 const probeFlag = "health-probe-bind-address"
@@ -22,26 +20,19 @@ type program struct {
 	lease string
 }
 
-func readProgram(dir string) (program, error) {
-	for _, pkg := range []string{"./cmd", "./cmd/manager", "."} {
-		folder := filepath.Join(dir, pkg)
-		if _, err := os.Stat(filepath.Join(folder, "main.go")); err != nil {
-			continue
-		}
-		found := program{pkg: pkg}
-		entries, err := os.ReadDir(folder)
-		for _, entry := range entries {
-			if name := entry.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
-				file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(folder, name), nil, parser.SkipObjectResolution)
-				if err != nil {
-					return found, err
-				}
-				ast.Inspect(file, found.visit)
+func readProgram(dir, pkg string) (program, error) {
+	found, folder := program{pkg: pkg}, filepath.Join(dir, pkg)
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		if name := filepath.Join(folder, entry.Name()); isMainFile(name) {
+			file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
+			if err != nil {
+				return found, err
 			}
+			ast.Inspect(file, found.visit)
 		}
-		return found, err
 	}
-	return program{}, fmt.Errorf("%s has no main.go in cmd, in cmd/manager or at its root", dir)
+	return found, err
 }
 
 func (p *program) visit(node ast.Node) bool {

@@ -1,4 +1,4 @@
-package kubebuilder
+package project
 
 import (
 	"bytes"
@@ -14,6 +14,9 @@ import (
 	"text/template"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/lockstep/lockstep/internal/images"
+	"github.com/lockstep/lockstep/reconcilers"
 )
 
 //go:embed templates
@@ -32,10 +35,13 @@ var arguments = []string{
 
 // values fill the templates.
 type values struct {
-	Name, Dir, Package, Kustomize, Lease string
-	Args                                 []string
-	Probed                               bool
-	Samples                              []sampleValues
+	Name, Dir, Package, Lease string
+	// Shipped has the keys that name the manifests.
+	Shipped reconcilers.Controller
+	Images  images.Mapping
+	Args    []string
+	Probed  bool
+	Samples []sampleValues
 }
 
 type sampleValues struct{ Selector, Manifest string }
@@ -66,7 +72,7 @@ func (p *Project) WriteFiles(folder string) ([]string, error) {
 }
 
 func (p *Project) values(folder string) (values, error) {
-	v := values{Name: p.name, Package: p.main.pkg, Kustomize: kustomizeFolder, Probed: slices.Contains(p.main.flags, probeFlag)}
+	v := values{Name: p.name, Package: p.main.pkg, Shipped: p.shipped.controller, Images: p.images, Probed: slices.Contains(p.main.flags, probeFlag)}
 	from, err := filepath.Abs(folder)
 	if err != nil {
 		return v, err
@@ -83,8 +89,8 @@ func (p *Project) values(folder string) (values, error) {
 			v.Args = append(v.Args, argument)
 		}
 	}
-	if slices.Contains(v.Args, "--leader-elect") && p.main.lease != "" && p.namespace != "" {
-		v.Lease = p.namespace + "/" + p.main.lease
+	if slices.Contains(v.Args, "--leader-elect") && p.main.lease != "" && p.shipped.namespace() != "" {
+		v.Lease = p.shipped.namespace() + "/" + p.main.lease
 	}
 	for _, s := range p.samples {
 		manifest, err := yaml.Marshal(s.Object)

@@ -1,0 +1,141 @@
+package project
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/internal/images"
+	"github.com/lockstep/lockstep/reconcilers"
+)
+
+// usualKustomization is kubebuilder's.
+const usualKustomization = "config/default"
+
+// shipment is one way in which a project is installed.
+type shipment struct {
+	// path is what messages call it.
+	path string
+	// controller has the keys that name it.
+	controller reconcilers.Controller
+	objects    []*unstructured.Unstructured
+	crds       []apiextensionsv1.CustomResourceDefinition
+}
+
+// findShipment prefers kubebuilder's folder, and otherwise the first of the most complete.
+func findShipment(dir, name string, found tree) (best shipment, err error) {
+	if slices.Contains(found.kustomizations, usualKustomization) {
+		if best, err = readShipment(dir, usualKustomization, reconcilers.Controller{Kustomize: usualKustomization}); err != nil {
+			return best, fmt.Errorf("%w\nIf a file is generated, run make manifests first", err)
+		}
+		return best, nil
+	}
+	var failure error
+	try := func(path string, controller reconcilers.Controller) {
+		candidate, err := readShipment(dir, path, controller)
+		if failure = cmp.Or(failure, err); err == nil && candidate.completeness() > best.completeness() {
+			best = candidate
+		}
+	}
+	for _, folder := range found.kustomizations {
+		try(folder, reconcilers.Controller{Kustomize: folder})
+	}
+	for _, folder := range found.charts {
+		try(folder, reconcilers.Controller{Name: name, Namespace: name + "-system", Helm: &reconcilers.Helm{Chart: folder}})
+	}
+	rendering := failure
+	for _, files := range plainManifests(dir, found.manifests) {
+		try(strings.Join(files, ", "), reconcilers.Controller{Manifests: files})
+	}
+	switch {
+	case rendering != nil && !best.deploys():
+		return best, rendering
+	case len(best.objects) == 0:
+		return best, fmt.Errorf("%s has no kustomization, chart or manifests; generate them, or write the Controller file as docs/operators.md shows", dir)
+	}
+	return best, nil
+}
+
+// plainManifests returns each file of objects by itself, and then together those below each top folder.
+func plainManifests(dir string, files []string) (candidates [][]string) {
+	below := map[string][]string{}
+	for _, file := range files {
+		if _, err := build.ReadObjects(filepath.Join(dir, file)); err != nil {
+			continue // it is some other YAML, or a patch
+		}
+		top, _, _ := strings.Cut(path.Dir(file), "/")
+		candidates, below[top] = append(candidates, []string{file}), append(below[top], file)
+	}
+	for _, top := range slices.Sorted(maps.Keys(below)) {
+		candidates = append(candidates, below[top])
+	}
+	return candidates
+}
+
+func readShipment(dir, path string, controller reconcilers.Controller) (shipment, error) {
+	s := shipment{path: path, controller: controller}
+	documents, err := build.Survey(controller, dir)
+	for _, document := range documents {
+		object := &unstructured.Unstructured{}
+		if err := object.UnmarshalJSON(document); err != nil {
+			return s, fmt.Errorf("%s: %w", path, err)
+		}
+		if s.objects = append(s.objects, object); object.GetKind() == "CustomResourceDefinition" {
+			var crd apiextensionsv1.CustomResourceDefinition
+			if err := json.Unmarshal(document, &crd); err != nil {
+				return s, fmt.Errorf("%s: the CRD %s: %w", path, object.GetName(), err)
+			}
+			s.crds = append(s.crds, crd)
+		}
+	}
+	return s, err
+}
+
+func (s shipment) deploys() bool {
+	return slices.ContainsFunc(s.objects, func(object *unstructured.Unstructured) bool { return len(images.Containers(object)) > 0 })
+}
+
+// completeness counts what an installation needs, the most important first.
+func (s shipment) completeness() (score int) {
+	kinds := sets.New[string]()
+	for _, object := range s.objects {
+		kinds.Insert(object.GetKind())
+	}
+	for _, has := range []bool{s.deploys(), len(s.crds) > 0, kinds.HasAny("ClusterRoleBinding", "RoleBinding"), kinds.HasAny("ClusterRole", "Role"), kinds.Has("ServiceAccount"), len(kinds) > 0} {
+		if score *= 2; has {
+			score++
+		}
+	}
+	// Loose files may be parts of one whole. A file that is the whole has them all by itself, and comes first.
+	if score *= 1000; len(s.controller.Manifests) > 0 {
+		return score + len(kinds) - 100
+	}
+	return score
+}
+
+func (s shipment) needsCertManager() bool {
+	const group = "cert-manager.io"
+	return slices.ContainsFunc(s.objects, func(object *unstructured.Unstructured) bool { return object.GroupVersionKind().Group == group }) &&
+		!slices.ContainsFunc(s.crds, func(crd apiextensionsv1.CustomResourceDefinition) bool { return crd.Spec.Group == group })
+}
+
+// namespace is that of the first workload or, without one, of any object. It may be "".
+func (s shipment) namespace() (found string) {
+	for _, object := range s.objects {
+		if len(images.Containers(object)) > 0 {
+			return cmp.Or(object.GetNamespace(), s.controller.Namespace)
+		}
+		found = cmp.Or(found, object.GetNamespace())
+	}
+	return found
+}

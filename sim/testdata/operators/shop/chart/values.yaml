@@ -1,0 +1,3 @@
+mode: default
+cpu: 100m
+secret: password
