@@ -92,7 +92,9 @@ func (running programs) require(at place, use string, chain []string) (added []C
 	for _, wanted := range controller.Requires {
 		required, err := reconcilers.Resolve(wanted, "")
 		if err != nil {
-			at.report(err)
+			if !filepath.IsAbs(wanted) || isFile(at, wanted) {
+				at.report(err)
+			}
 			running[unresolved] = program{}
 			continue
 		}

@@ -95,11 +95,11 @@ var _ = Describe("A replica's command", func() {
 var _ = It("two clusters on one network share no address", func() {
 	network, taken := NewNetwork(false), map[netip.Addr]bool{}
 	for range 2 {
-		c := &Cluster{network: network, clock: clock.RealClock{}}
+		c := &Cluster{network: network, clock: clock.RealClock{}, replicas: map[string]*replica{}}
 		var err error
 		c.authority, err = newAuthority(time.Now())
 		Expect(err).NotTo(HaveOccurred())
-		p, err := c.newProgram(planned("widget", 2))
+		p, err := c.newProgram(&member{name: "widget", plan: planned("widget", 2), manifests: &manifests{}})
 		Expect(err).NotTo(HaveOccurred())
 		for _, r := range p.replicas {
 			taken[r.host] = true
