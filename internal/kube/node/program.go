@@ -33,6 +33,13 @@ func (k *Kubelets) runsProgram(spec *corev1.Container) bool {
 // runProgram is the container's first process, when that is a real one.
 func (t *task) runProgram() {
 	k := t.worker.kubelets
+	defer func() {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		if t.container.stage == exited {
+			k.runtime.Retire(idOf(t.pod, t.spec.Name))
+		}
+	}()
 	for retry := firstMountRetry; t.renewTokens() != nil; retry = min(2*retry, maxMountRetry) {
 		if !k.pause(t.ctx, retry) {
 			return
@@ -63,9 +70,7 @@ func (t *task) runProgram() {
 				if ending.Asked {
 					c.crashBackOff = 0
 				}
-				if m.ended(c, ending.Code); c.stage == exited {
-					k.runtime.Retire(program.ID)
-				}
+				m.ended(c, ending.Code)
 			})
 			return
 		}
