@@ -123,6 +123,14 @@ checkers: [no-stuck-finalizer]`
 		Expect(unexpected(run(ctx, all, Options{Strict: true}))).To(BeEmpty())
 	})
 
+	It("gets a new token before the old one runs out", Label("slow"), func(ctx context.Context) {
+		Expect(unexpected(run(ctx, shopScenario("helm: {chart: chart}\n"+bothImages, `steps:
+  - keep: {request: {from: kubelet, resource: serviceaccounts/token, name: manager}, count: 0, for: 47m}
+  - await: {request: {from: kubelet, resource: serviceaccounts/token, name: manager, code: 201}, count: 1, within: 3m}
+  - patch: {object: configmap/settings, namespace: shop, merge: {data: {mode: loud}}}
+  - await: {request: {from: shop/manager/0, resource: configmaps, code: 200, where: "body.data.mode == 'loud'"}, within: 70s}`), Options{Strict: true}))).To(BeEmpty())
+	})
+
 	It("is covered, also in a process that is killed", func(ctx context.Context) {
 		out := GinkgoT().TempDir()
 		all := shopScenario("helm: {chart: chart}\n"+bothImages, "steps: [{apply: {apiVersion: v1, kind: ResourceQuota, metadata: {name: one}}}, {kill: shop/manager}]")

@@ -54,6 +54,9 @@ func Read(dir string, asProcess bool) (*Project, error) {
 	if len(p.shipped.crds) == 0 && slices.ContainsFunc(described.Resources, func(r resource) bool { return r.API != nil }) {
 		return nil, fmt.Errorf("%s has no CRD, though PROJECT lists an API; run make manifests first", p.shipped.path)
 	}
+	for _, mistake := range p.shipped.passedOver {
+		p.Notes = append(p.Notes, "a file is left out: "+mistake.Error())
+	}
 	mapping, manager := mapImages(p.name, p.shipped.objects, tree.mains)
 	switch {
 	case asProcess:

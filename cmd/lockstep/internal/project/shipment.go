@@ -1,10 +1,13 @@
 package project
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -16,6 +19,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/internal/images"
+	"github.com/lockstep/lockstep/internal/yamlfile"
 	"github.com/lockstep/lockstep/reconcilers"
 )
 
@@ -28,6 +32,8 @@ type shipment struct {
 	path string
 	// controller has the keys that name it.
 	controller reconcilers.Controller
+	// passedOver has the mistakes in plain files that look like manifests.
+	passedOver []error
 	objects    []*unstructured.Unstructured
 	crds       []apiextensionsv1.CustomResourceDefinition
 }
@@ -54,12 +60,17 @@ func findShipment(dir, name string, found tree) (best shipment, err error) {
 		try(folder, reconcilers.Controller{Name: name, Namespace: name + "-system", Helm: &reconcilers.Helm{Chart: folder}})
 	}
 	rendering := failure
-	for _, files := range plainManifests(dir, found.manifests) {
+	plain, mistakes := plainManifests(dir, found.manifests)
+	for _, files := range plain {
 		try(strings.Join(files, ", "), reconcilers.Controller{Manifests: files})
 	}
 	switch {
 	case rendering != nil && !best.deploys():
 		return best, rendering
+	case len(best.objects) == 0 && len(mistakes) > 0:
+		return best, errors.Join(mistakes...)
+	case len(best.controller.Manifests) > 0:
+		best.passedOver = mistakes
 	case len(best.objects) == 0:
 		return best, fmt.Errorf("%s has no kustomization, chart or manifests; generate them, or write the Controller file as docs/operators.md shows", dir)
 	}
@@ -67,11 +78,14 @@ func findShipment(dir, name string, found tree) (best shipment, err error) {
 }
 
 // plainManifests returns each file of objects by itself, and then together those below each top folder.
-func plainManifests(dir string, files []string) (candidates [][]string) {
+func plainManifests(dir string, files []string) (candidates [][]string, mistakes []error) {
 	below := map[string][]string{}
 	for _, file := range files {
 		if _, err := build.ReadObjects(filepath.Join(dir, file)); err != nil {
-			continue // it is some other YAML, or a patch
+			if content, _ := os.ReadFile(filepath.Join(dir, file)); bytes.Contains(yamlfile.Text(content), []byte("apiVersion")) {
+				mistakes = append(mistakes, err)
+			}
+			continue
 		}
 		top, _, _ := strings.Cut(path.Dir(file), "/")
 		candidates, below[top] = append(candidates, []string{file}), append(below[top], file)
@@ -79,7 +93,7 @@ func plainManifests(dir string, files []string) (candidates [][]string) {
 	for _, top := range slices.Sorted(maps.Keys(below)) {
 		candidates = append(candidates, below[top])
 	}
-	return candidates
+	return candidates, mistakes
 }
 
 func readShipment(dir, path string, controller reconcilers.Controller) (shipment, error) {
