@@ -34,6 +34,9 @@ type Stall struct {
 // A stall lasts a millisecond times one of so many powers of two: 256 ms at most.
 const stallLengths = 9
 
+// LongestStall is the last of them.
+const LongestStall = time.Millisecond << (stallLengths - 1)
+
 // UsualOdds are those of a loaded machine. Locks are taken far more often than goroutines wait. Those of
 // loggers are left alone, so that the log level cannot change a run, and so are the standard library's own,
 // whose caches follow the garbage collector.

@@ -131,7 +131,7 @@ func (s Search) trials(candidates []string, round uint64, wholeToo bool) (trials
 	return trials, places
 }
 
-// fewestStalls tries none and each alone. Then it is delta debugging, which leaves out ever shorter stretches
+// fewestStalls tries none, each alone, and each alone at its longest. Then it is delta debugging, which leaves out ever shorter stretches
 // while the spec fails and patience lasts.
 func (s Search) fewestStalls(ctx context.Context, seed uint64, stalls []conductor.Stall) ([]conductor.Stall, error) {
 	s.Tell("Trying %s", text.Count(len(stalls), "stall"))
@@ -139,7 +139,14 @@ func (s Search) fewestStalls(ctx context.Context, seed uint64, stalls []conducto
 	for _, stall := range slices.Backward(stalls[max(0, len(stalls)-patience):]) {
 		trials = append(trials, Trial{Seed: seed, Exactly: []conductor.Stall{stall}})
 	}
-	for stretch, left := len(stalls), 2*patience; stretch > 0 && left > 0; {
+	// Several short ones may have added up.
+	for _, stall := range slices.Backward(stalls[max(0, len(stalls)-patience/2):]) {
+		if stall.For < conductor.LongestStall {
+			stall.For = conductor.LongestStall
+			trials = append(trials, Trial{Seed: seed, Exactly: []conductor.Stall{stall}})
+		}
+	}
+	for stretch, left := len(stalls), 2*patience+patience/2; stretch > 0 && left > 0; {
 		trials = trials[:min(len(trials), left)]
 		index, outcome, err := s.First(ctx, trials)
 		if err != nil {
