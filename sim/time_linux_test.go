@@ -22,8 +22,14 @@ func eventsOf(result Result) []trace.Event {
 
 // lostEvents lists who made an Event under a name that was taken.
 func lostEvents(result Result) (lost []string) {
+	// An Event that recurs at once races with itself: client-go patches it, finds none, and creates it a second time.
+	recurring := map[string]bool{}
 	for _, event := range eventsOf(result) {
-		if r := event.Request; r != nil && r.Verb == "create" && r.Resource == "events" && r.Code == 409 {
+		switch r := event.Request; {
+		case r == nil || r.Resource != "events":
+		case r.Verb == "patch" && r.Code == 404:
+			recurring[r.Name] = true
+		case r.Verb == "create" && r.Code == 409 && !recurring[r.Name]:
 			lost = append(lost, result.Title()+": "+r.From)
 		}
 	}
