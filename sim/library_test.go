@@ -57,7 +57,7 @@ var _ = Describe("the library", Label("library"), Ordered, ContinueOnFailure, fu
 	})
 
 	It("has the same verdicts under the real clock", Label("slow", "clocks"), func(ctx context.Context) {
-		Expect(unexpected(run(ctx, onDefaults(library(GinkgoT())), Options{Seed: 1, Clock: Real}))).To(BeEmpty())
+		Expect(unexpected(run(ctx, onDefaults(library(GinkgoT())), Options{Seed: 1, Clock: Real, Jobs: 4}))).To(BeEmpty())
 	})
 
 	It("has the same traces when each run boots cold", Label("slow"), func(ctx context.Context) {
