@@ -27,7 +27,9 @@ func main() {
 	_, err := os.Stat("/left-behind")
 	freshRoot := err != nil && os.WriteFile("/left-behind", nil, 0o600) == nil
 	_ = os.WriteFile("/scratch/starts", []byte(read("/scratch/starts")+"|"), 0o600)
-	go serveWebhook(mode() != "unpublished")
+	if mode() != "sick" {
+		go serveWebhook(mode() != "unpublished")
+	}
 	go func() {
 		log.Fatal(http.ListenAndServe(":8081", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/healthz" && mode() == "sick" {
