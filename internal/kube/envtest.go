@@ -45,7 +45,7 @@ type envtestLauncher struct {
 }
 
 func (l *envtestLauncher) start(start link.Start) error {
-	name := strings.ReplaceAll(start.Process, "/", "-")
+	name := logs.Base(start.Process)
 	dir, err := filepath.Abs(name)
 	if err != nil {
 		return err

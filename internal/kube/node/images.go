@@ -66,7 +66,7 @@ func commandOf(spec *corev1.Container) []string {
 		return slices.Concat(spec.Command, spec.Args)
 	}
 	// Args alone go to the image's entrypoint, which as a rule runs a shell or a small program if it is given one.
-	usual := []string{"sh", "bash", "ash", "dash", "sleep", "true", "false", "echo", "printf", "date", "exit"}
+	usual := slices.Concat(shells, []string{"sleep", "true", "false", "echo", "printf", "date", "exit"})
 	if len(spec.Args) > 0 && (imageOf(spec).bare || slices.Contains(usual, path.Base(spec.Args[0]))) {
 		return slices.Clone(spec.Args)
 	}

@@ -83,14 +83,22 @@ func (n *Network) readyEndpoints(service *corev1.Service) (found []endpoint) {
 	return found
 }
 
+// serviceAt returns nil for an address that is no Service's.
+func (n *Network) serviceAt(address netip.Addr) *corev1.Service {
+	owners, _ := n.serviceIndex.ByIndex(byAddress, address.String()) // the index exists
+	if len(owners) == 0 {
+		return nil
+	}
+	return owners[0].(*corev1.Service)
+}
+
 // Route picks the pod that gets a connection. An address that is no Service's leads to itself, and one of a
 // Service without a ready endpoint for the port is returned as invalid.
 func (n *Network) Route(to netip.AddrPort) netip.AddrPort {
-	owners, _ := n.serviceIndex.ByIndex(byAddress, to.Addr().String()) // the index exists
-	if len(owners) == 0 {
+	service := n.serviceAt(to.Addr())
+	if service == nil {
 		return to
 	}
-	service := owners[0].(*corev1.Service)
 	i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool {
 		return p.Port == int32(to.Port()) && p.Protocol == corev1.ProtocolTCP
 	})

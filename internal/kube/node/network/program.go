@@ -10,7 +10,6 @@ import (
 	"net/http/httputil"
 	"net/netip"
 
-	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -71,11 +70,10 @@ func (n *Network) ProgramBehind(service types.NamespacedName, port int32) (at ne
 
 // ServiceAt returns the Service that has an address.
 func (n *Network) ServiceAt(address netip.Addr) (service types.NamespacedName, found bool) {
-	owners, _ := n.serviceIndex.ByIndex(byAddress, address.String()) // the index exists
-	if len(owners) == 0 {
+	object := n.serviceAt(address)
+	if object == nil {
 		return service, false
 	}
-	object := owners[0].(*corev1.Service)
 	return types.NamespacedName{Namespace: object.Namespace, Name: object.Name}, true
 }
 
