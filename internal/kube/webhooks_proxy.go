@@ -31,7 +31,7 @@ import (
 // trustVariable has the API server take the webhook proxy for any server, in virtual time. The proxy makes up for
 // that: it checks the real server against the webhook's caBundle.
 func (c *Cluster) trustVariable() string {
-	return fmt.Sprintf("%s=%x", guest.TrustVariable, sha256.Sum256(c.webhookCertificate.Certificate[0]))
+	return fmt.Sprintf("%s=%x", guest.TrustVariable, sha256.Sum256(c.webhookCertificate.Leaf.RawSubjectPublicKeyInfo))
 }
 
 // trust is what a webhook's server must show.

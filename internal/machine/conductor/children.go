@@ -22,6 +22,14 @@ type family struct {
 	group int
 }
 
+// Child is a process that another has started.
+type Child struct {
+	// Path is that of the executable on the machine.
+	Name, Path string
+	Args       []string
+	Ended      bool
+}
+
 type endedChild struct {
 	parent uint32
 	id     int
@@ -55,7 +63,7 @@ func (c *Conductor) spawn(parent *process, call [7]uint64, text string) answer {
 	if spec.WorkDir, err = parent.folder(dir); err != nil {
 		return failure(err)
 	}
-	executable := (&process{Spec: spec}).resolve(path, true)
+	executable := (&process{Spec: spec, copies: parent.copies}).resolve(path, true)
 	if spec.Path = parent.outside(executable); executable == "/proc/self/exe" {
 		spec.Path = parent.Path
 	}
@@ -70,6 +78,7 @@ func (c *Conductor) spawn(parent *process, call [7]uint64, text string) answer {
 	}
 	spec.Name = fmt.Sprintf("%s.%d", filepath.Base(path), c.started+1)
 	spec.Args, spec.Env, spec.Log = args, env, filepath.Join(filepath.Dir(parent.Log), spec.Name+".log")
+	spec.Env = append(slices.Clip(spec.Env), inherited(parent.Env)...)
 	if spec.Path != parent.Path {
 		spec.FullPath = nil
 	}
@@ -86,10 +95,17 @@ func (c *Conductor) spawn(parent *process, call [7]uint64, text string) answer {
 		return failure(err)
 	}
 	p.family, p.streams = family{parent.first, parent.serial, parent.group}, standard
+	p.copies = parent.copies
 	if leadsGroup {
 		p.group = p.id()
 	}
+	c.events = append(c.events, Event{Child: &Child{Name: p.Name, Path: p.Path, Args: p.Args}})
 	return result(p.id()).hurried()
+}
+
+// inherited returns the variables that a child has whatever environment its parent gives it.
+func inherited(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool { return !strings.HasPrefix(variable, guest.TrustVariable+"=") })
 }
 
 func refusal(reason string) answer {

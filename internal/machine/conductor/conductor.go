@@ -78,6 +78,11 @@ type Spec struct {
 	// Mounts lie over its folder, which is otherwise its "/". WorkDir is where among them it begins.
 	Mounts  []Mount
 	WorkDir string
+	// Alias, unless nil, may put another clean and absolute path in the place of one. It must depend on that alone.
+	Alias func(path string) string
+	// Copies, unless empty, is a folder inside its own. What it and its children change among the machine's files is
+	// changed in copies there, which only they see.
+	Copies string
 	// FullPath, unless nil, says where a source file is that runtime.Caller would name as -trimpath left it.
 	FullPath func(trimmed string) string
 	// Timeless has its code take no time.
@@ -92,6 +97,17 @@ type Event struct {
 	Exited, Status string
 	// Reached is the name of a process that has come to the breakpoint of its Stalls.
 	Reached string
+	// Note is what a test binary has said of its tests.
+	Note *Note
+	// Child is a program that a process has started, or that has now ended.
+	Child *Child
+}
+
+// Note is a line that frames a test binary's output, or a failure, as package guest describes them.
+type Note struct {
+	Process string
+	At      time.Time
+	Text    string
 }
 
 // Conductor is one simulation. It is not safe for concurrent use.
@@ -112,7 +128,9 @@ type Conductor struct {
 	digest  [sha256.Size]byte
 	events  []Event
 	pace    pace
-	buffer  []byte
+	// broken is a failure of the machine in the middle of a turn.
+	broken error
+	buffer []byte
 }
 
 // New returns a simulation without processes.
@@ -130,6 +148,9 @@ func New(options Options) *Conductor {
 // Elapsed is the virtual time since the start.
 func (c *Conductor) Elapsed() time.Duration { return time.Duration(c.now - c.options.Start.UnixNano()) }
 
+// Now is the virtual time.
+func (c *Conductor) Now() time.Time { return time.Unix(0, c.now).UTC() }
+
 // Digest covers every turn so far: whose it was, when it ended, and all that it sent.
 func (c *Conductor) Digest() string { return hex.EncodeToString(c.digest[:]) }
 
@@ -141,7 +162,10 @@ func (c *Conductor) Start(spec Spec) error {
 	if c.named(spec.Name) != nil {
 		return fmt.Errorf("%s is running already", spec.Name)
 	}
-	_, err := c.start(spec, child.Start)
+	p, err := c.start(spec, child.Start)
+	if err == nil && spec.Copies != "" {
+		p.copies = copies{}
+	}
 	return err
 }
 
@@ -215,7 +239,7 @@ func (c *Conductor) Next(ctx context.Context) (Event, error) {
 			return Event{}, ErrDeadlock
 		}
 		c.now = due
-		if err := c.turn(ctx, p, horizon); err != nil {
+		if err := cmp.Or(c.turn(ctx, p, horizon), c.broken); err != nil {
 			return Event{}, err
 		}
 	}
@@ -319,6 +343,7 @@ func (c *Conductor) bury(p *process) error {
 	c.disconnect(p)
 	if p.parent != 0 {
 		c.tellParent(p, status)
+		c.events = append(c.events, Event{Child: &Child{Name: p.Name, Path: p.Path, Args: p.Args, Ended: true}})
 		return err
 	}
 	c.events = append(c.events, Event{Exited: p.Name, Status: words})

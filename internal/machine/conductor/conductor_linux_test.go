@@ -34,6 +34,16 @@ var _ = Describe("chance", func() {
 		}
 	})
 
+	It("gives one sequence for one reading of the clock, and another with another seed", func() {
+		one, two := lines(play(1, "clock-seeds")), lines(play(2, "clock-seeds"))
+		Expect(one).To(HaveLen(15))
+		for i, draws := range one {
+			first, second, _ := strings.Cut(draws, " ")
+			Expect(second).To(Equal(first))
+			Expect(two[i]).NotTo(Equal(draws))
+		}
+	})
+
 	It("follows the seed in a source that was seeded from the clock before it, and in no other", func(ctx context.Context) {
 		draw := func(seed uint64) []string {
 			s := newStage(Options{}).start("a", "names")

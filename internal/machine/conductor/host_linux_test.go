@@ -4,9 +4,12 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/lockstep/lockstep/internal/machine/hooks/guest"
 )
 
 var _ = Describe("a host", func() {
@@ -69,6 +72,26 @@ var _ = Describe("a host", func() {
 			s.Nudge("a")
 		}),
 	)
+
+	It("loses nothing of the log to a process that opens /dev/stderr", func() {
+		Expect(play(1, "stderr")).To(Equal("first\nsecond\n"))
+	})
+
+	It("knows when a process has panicked", func() {
+		s := newStage(Options{}).start("a", "late-crash")
+		Expect(s.next().Status).To(Equal("exit status 2"))
+		Expect(s.Elapsed()).To(BeNumerically("~", time.Hour, time.Millisecond))
+		Expect(s.log("a")).To(HavePrefix("panic: last words"))
+	})
+
+	It("can put a proxy before a loopback port, which learns the line of each request", func() {
+		s := newStage(Options{}, guest.StackVariable+"=github.com/lockstep/lockstep net/").
+			start("a", "tls-server", "127.0.0.1:6443").start("b", "tls-server", ":7", "https://10.0.0.1:6443").
+			startWith(onFirstHost, "c", "tls-client", "https://127.0.0.1:6443")
+		s.Divert(netip.MustParseAddrPort("10.0.0.1:6443"), netip.MustParseAddrPort("10.0.0.2:7"))
+		s.WantStacks("127.0.0.1:6443")
+		Expect(s.outputOf("c")).To(MatchRegexp(`^b at 127.0.0.1:6443 \[main.get\t\S+/tiny/web.go\t\d+ main.tlsClient\t.* main.main\t\S+\t\d+\]; a at 10.0.0.1:6443 \[\]\n$`))
+	})
 
 	It("can stand in for other addresses, a name server among them", func() {
 		s := newStage(Options{}).startWith(func(spec *Spec) { spec.AnyAddress = true }, "a", "gateway").start("b", "resolve")

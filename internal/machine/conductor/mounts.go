@@ -59,13 +59,24 @@ func (p *process) forKernel(resolved string) string {
 	if slices.Contains(machinePaths, resolved) {
 		return resolved
 	}
-	best, inside := Mount{From: "."}, resolved
+	mount, inside := p.mountOf(resolved)
+	if mount.From == "/" && p.copies.has(inside) {
+		return filepath.Join(p.Copies, inside)
+	}
+	return filepath.Join(mount.From, inside)
+}
+
+func (p *process) mountOf(resolved string) (best Mount, inside string) {
+	if p.Alias != nil {
+		resolved = p.Alias(resolved)
+	}
+	best, inside = Mount{From: "."}, resolved
 	for _, m := range p.Mounts {
 		if rest, ok := under(m.At, resolved); ok && len(m.At) > len(best.At) {
 			best, inside = m, rest
 		}
 	}
-	return filepath.Join(best.From, inside)
+	return best, inside
 }
 
 // outside is where the conductor finds a resolved path.
@@ -107,20 +118,38 @@ func (p *process) changeDir(path string) answer {
 	return answer{}
 }
 
-// changeDirTo finds an open folder again, through the mount that is nearest to it.
 func (p *process) changeDirTo(descriptor uint64) answer {
-	opened, err := os.Readlink(p.descriptorPath(descriptor))
+	path, err := p.openFolder(descriptor)
 	if err != nil {
-		return failure(unix.EBADF)
-	}
-	var nearest, path string
-	for _, m := range append([]Mount{{At: "/", From: "."}}, p.Mounts...) {
-		from, err := filepath.EvalSymlinks(within(p.Dir, m.From))
-		if rest, ok := under(from, opened); err == nil && ok && len(from) >= len(nearest) && p.outside(filepath.Join(m.At, rest)) == filepath.Join(within(p.Dir, m.From), rest) {
-			nearest, path = from, filepath.Join(m.At, rest)
-		}
+		return failure(err)
 	}
 	return p.changeDir(path)
+}
+
+// openFolder finds the path of a descriptor again, through the mount that is nearest to it. It is empty if none leads there.
+func (p *process) openFolder(descriptor uint64) (string, error) {
+	opened, err := os.Readlink(p.descriptorPath(descriptor))
+	if err != nil {
+		return "", unix.EBADF
+	}
+	mounts := append([]Mount{{At: "/", From: "."}}, p.Mounts...)
+	if p.copies != nil {
+		mounts = append(mounts, Mount{At: "/", From: p.Copies})
+	}
+	var nearest, path string
+	for _, m := range mounts {
+		from, err := filepath.EvalSymlinks(within(p.Dir, m.From))
+		rest, inside := under(from, opened)
+		if err != nil || !inside || len(from) < len(nearest) {
+			continue
+		}
+		candidate := filepath.Join(m.At, rest)
+		// The machine's own folder may have been opened before it was copied.
+		if leads, _ := p.mountOf(candidate); leads.From == m.From || p.outside(candidate) == filepath.Join(within(p.Dir, m.From), rest) {
+			nearest, path = from, candidate
+		}
+	}
+	return path, nil
 }
 
 func (p *process) descriptorPath(descriptor uint64) string {

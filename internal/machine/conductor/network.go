@@ -20,7 +20,7 @@ func newMailbox(address netip.AddrPort) mailbox {
 	if !address.IsValid() {
 		return mailbox{}
 	}
-	return mailbox{local: guest.Endpoint{IP: address.Addr().As4(), Port: address.Port()}}
+	return mailbox{local: endpointOf(address)}
 }
 
 // Send writes to the process that has connected to the mailbox, or that will.

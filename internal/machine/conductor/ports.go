@@ -23,6 +23,10 @@ type ports struct {
 	// handedOut counts the ports that each host has picked.
 	handedOut map[guest.IP]int
 	redirects []redirect
+	// taps are keyed as listeners are.
+	taps map[guest.Endpoint]tap
+	// wantStacks has hosts as URLs name them.
+	wantStacks map[string]bool
 	// names has the made-up endpoints of Unix sockets.
 	names     map[unixName]guest.Endpoint
 	namesMade uint32
@@ -31,6 +35,13 @@ type ports struct {
 type redirect struct {
 	from netip.Prefix
 	to   guest.Endpoint
+}
+
+// tap lets another host reach a listener, even one on the loopback.
+type tap struct {
+	by guest.IP
+	// proxy, unless 0, is the port of that host to which the connections of all others lead instead.
+	proxy uint16
 }
 
 type listener struct {
@@ -48,19 +59,48 @@ type unixName struct {
 func newPorts() ports {
 	return ports{
 		listeners: map[guest.Endpoint][]listener{}, handedOut: map[guest.IP]int{},
-		names: map[unixName]guest.Endpoint{},
+		names: map[unixName]guest.Endpoint{}, taps: map[guest.Endpoint]tap{}, wantStacks: map[string]bool{},
 	}
 }
 
 func (t ports) clone() ports {
-	return ports{maps.Clone(t.listeners), maps.Clone(t.handedOut), slices.Clone(t.redirects), maps.Clone(t.names), t.namesMade}
+	t.listeners = maps.Clone(t.listeners)
+	t.handedOut = maps.Clone(t.handedOut)
+	t.redirects = slices.Clone(t.redirects)
+	t.taps = maps.Clone(t.taps)
+	t.wantStacks = maps.Clone(t.wantStacks)
+	t.names = maps.Clone(t.names)
+	return t
 }
 
 // Redirect leads the connections to any port of these addresses at which nobody listens to another listener,
 // which sees the address that was dialled as its own. The first that fits counts. The listener's own host is
 // not redirected, so that it can find out whether anybody listens.
 func (c *Conductor) Redirect(addresses netip.Prefix, target netip.AddrPort) {
-	c.ports.redirects = append(c.ports.redirects, redirect{addresses, guest.Endpoint{IP: target.Addr().As4(), Port: target.Port()}})
+	c.ports.redirects = append(c.ports.redirects, redirect{addresses, endpointOf(target)})
+}
+
+// Expose lets a host reach whoever listens at a port of another, even if that listens only on its loopback.
+func (c *Conductor) Expose(at netip.AddrPort, to netip.Addr) { c.Divert(at, netip.AddrPortFrom(to, 0)) }
+
+// Divert exposes a port to the host of a proxy, and leads the connections of other processes to that proxy, while
+// anybody listens at the port. The proxy sees the address that was dialled as its own.
+func (c *Conductor) Divert(at, proxy netip.AddrPort) {
+	c.ports.taps[endpointOf(at)] = tap{proxy.Addr().As4(), proxy.Port()}
+}
+
+// Restore undoes Expose and Divert.
+func (c *Conductor) Restore(at netip.AddrPort) { delete(c.ports.taps, endpointOf(at)) }
+
+// WantStacks has requests to these hosts, as URLs name them, carry the stack that [guest.StackVariable] asks for.
+func (c *Conductor) WantStacks(hosts ...string) {
+	for _, host := range hosts {
+		c.ports.wantStacks[host] = true
+	}
+}
+
+func endpointOf(at netip.AddrPort) guest.Endpoint {
+	return guest.Endpoint{IP: at.Addr().As4(), Port: at.Port()}
 }
 
 // onHost is the key of an endpoint as a process of that host names it.
@@ -84,6 +124,12 @@ func (t ports) listenerAt(host guest.IP, at guest.Endpoint) guest.Handle {
 // find returns who gets a connection from a host.
 func (t ports) find(host guest.IP, to guest.Endpoint) guest.Handle {
 	socket := t.listenerAt(host, to)
+	switch tap, tapped := t.taps[onHost(host, to)]; {
+	case tapped && host == tap.by:
+		return t.listenerAt(to.IP, guest.Endpoint{Port: to.Port})
+	case tap.proxy != 0 && socket != (guest.Handle{}):
+		return t.listenerAt(host, guest.Endpoint{IP: tap.by, Port: tap.proxy})
+	}
 	for _, r := range t.redirects {
 		if socket == (guest.Handle{}) && host != r.to.IP && r.from.Contains(netip.AddrFrom4(to.IP)) {
 			return t.listenerAt(host, r.to)
@@ -151,6 +197,11 @@ func (p *process) unixName(name string) unixName {
 // bindName leaves a socket file as the kernel does, for programs to find and to remove. No process of the
 // machine can connect to it.
 func (t *ports) bindName(p *process, name string) answer {
+	if !strings.HasPrefix(name, "\x00") {
+		if err := p.copyBefore(changesEntry, p.resolve(name, true)); err != nil {
+			return failure(err)
+		}
+	}
 	key := p.unixName(name)
 	if key.host == (guest.IP{}) {
 		if err := unix.Mknod(key.name, unix.S_IFSOCK|0o755, 0); err == unix.EEXIST {

@@ -25,6 +25,8 @@ type process struct {
 	family
 	streams streams
 	stalls  stallState
+	// copies is nil without Copies. A family has one for all.
+	copies copies
 
 	booted bool
 	// These wait for its next turn.
@@ -79,7 +81,7 @@ func (p *process) raise(signal syscall.Signal) {
 }
 
 func (p *process) settings(costs Costs) guest.Settings {
-	settings := guest.Settings{FullPaths: p.FullPath != nil, StallEra: p.stalls.era}
+	settings := guest.Settings{FullPaths: p.FullPath != nil, AllPaths: p.copies != nil, StallEra: p.stalls.era}
 	if !p.Timeless {
 		settings.PickCost, settings.StepCost, settings.Burst = int64(costs.Pick), int64(costs.Step), int64(burst)
 	}

@@ -56,6 +56,12 @@ func (c *Conductor) answer(p *process, question guest.Question, call [7]uint64, 
 		return c.spawn(p, call, text)
 	case guest.AskStall:
 		return c.visit(p, call[0], call[1] == 1, text)
+	case guest.AskNote:
+		c.events = append(c.events, Event{Note: &Note{Process: p.Name, At: c.Now(), Text: text}})
+	case guest.AskStackWanted:
+		if c.ports.wantStacks[text] {
+			return result(1)
+		}
 	default:
 		return failure(unix.ENOSYS)
 	}

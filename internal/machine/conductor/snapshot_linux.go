@@ -90,6 +90,10 @@ func (s *Snapshot) forkProcesses(ctx context.Context, core int) (*Conductor, err
 		if err != nil {
 			return &clone, err
 		}
+		forked.copies = maps.Clone(p.copies)
+		if first := clone.numbered(p.first); first != nil {
+			forked.copies = first.copies
+		}
 		clone.processes = append(clone.processes, forked)
 	}
 	return &clone, nil

@@ -75,6 +75,9 @@ func (s *stage) next() Event {
 	GinkgoHelper()
 	event, err := s.Next(context.Background())
 	Expect(err).NotTo(HaveOccurred())
+	if event.Child != nil {
+		return s.next()
+	}
 	return event
 }
 

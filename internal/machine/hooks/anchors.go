@@ -20,13 +20,18 @@ const (
 // virtually guards code so that it runs in virtual time only.
 func virtually(code string) string { return "if guest.Virtual { " + code + " }" }
 
-const atLock = "if guest.AtLock != nil { guest.AtLock() }"
+const (
+	atLock      = "if guest.AtLock != nil { guest.AtLock() }"
+	saltPCG     = "if guest.Virtual { seed1, seed2 = simSalted(seed1), simSalted(seed2) }"
+	saltChaCha8 = "if guest.Virtual { simSaltWords(&seed) }"
+)
 
 // allHooks is every change to an existing file. The functions named sim… are in _std.
 var allHooks = []hook{
 	// Switching on.
 	{"runtime/proc.go", "ticks.init() // run as early", before, "simBoot()"},
 	{"runtime/proc.go", "func runExitHooks(", after, virtually("defer simExit()")},
+	{"runtime/panic.go", "fatalpanic(&p)", before, virtually("simExit()")},
 
 	// Time is what the conductor says.
 	{"runtime/time_nofake.go", "return nanotime1()", before, virtually("return faketime")},
@@ -44,7 +49,12 @@ var allHooks = []hook{
 	{"math/rand/rng.go", "type rngSource struct {", after, "simClockSeed"},
 	{"math/rand/rng.go", "func (rng *rngSource) Seed(", after, virtually("seed = rng.simSalted(seed)")},
 	{"math/rand/rng.go", "func (rng *rngSource) Uint64(", after, "if rng.clock != 0 { rng.simFollowSeed() }"},
+	{"math/rand/rand.go", "func NewSource(", after, atLock},
 	{"math/rand/v2/rand.go", "return runtime_rand()", before, virtually("return guest.Random.Math.Next()")},
+	{"math/rand/v2/pcg.go", "func NewPCG(", after, saltPCG},
+	{"math/rand/v2/pcg.go", "func (p *PCG) Seed(", after, saltPCG},
+	{"math/rand/v2/chacha8.go", "func NewChaCha8(", after, saltChaCha8},
+	{"math/rand/v2/chacha8.go", "func (c *ChaCha8) Seed(", after, saltChaCha8},
 	{"os/tempfile.go", "func nextRandom() ", after, virtually("return strconv.FormatUint(guest.Random.Math.Next()>>32, 10)")},
 	{"crypto/internal/sysrand/rand.go", "func Read(", after, virtually("guest.Random.Crypto.Fill(b); return")},
 
@@ -111,6 +121,14 @@ var allHooks = []hook{
 
 	// A proxy can stand between a process and servers whose keys it does not have.
 	{"crypto/x509/verify.go", "func (c *Certificate) Verify(", after, virtually("if simTrusted(c) { return [][]*Certificate{{c}}, nil }")},
+
+	// A proxy learns which line made a request.
+	{"net/http/client.go", "stopTimer, didTimeout := setRequestCancel(", before, "if simWantsStack(req) { forkReq(); simAddStack(req) }"},
+
+	// The conductor learns which message fails a test. In the test's output it looks like any other.
+	{"testing/testing.go", "type common struct {", after, "simLastLog string"},
+	{"testing/testing.go", "func (c *common) log(", after, virtually("c.simLastLog = s")},
+	{"testing/testing.go", "func (c *common) Fail() {", after, virtually("c.simTellFailure()")},
 
 	// What would break the clock is refused.
 	{"runtime/pprof/pprof.go", "func StartCPUProfile(", after, virtually(`return guest.Refusal("CPU profiling")`)},

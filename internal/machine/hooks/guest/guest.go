@@ -16,8 +16,27 @@ const (
 	VirtualVariable = "LOCKSTEP_VIRTUAL"
 )
 
-// TrustVariable holds the SHA-256, in hex, of a certificate that is valid for any name in virtual time.
+// TrustVariable holds the SHA-256, in hex, of a public key. In virtual time, any certificate for that key is valid.
 const TrustVariable = "LOCKSTEP_TRUST"
+
+// StackVariable has a process say in StackHeader which code makes an HTTP request. It holds words with spaces between
+// them: the process's own module, and then how the names of functions begin that only pass requests on.
+//
+// The header has a value for each frame in that module, the innermost first, or else for the innermost frame that does
+// more than pass the request on. The last value is the function with which the goroutine began. A value is a function,
+// a file and a line, with tabs between them.
+const (
+	StackVariable = "LOCKSTEP_STACK"
+	StackHeader   = "Lockstep-Stack"
+)
+
+// A test binary begins each line that frames its output with FrameMark, if it runs with -test.v=test2json. The
+// conductor is told of these lines, and with FailureMark of each failure: the test's name, the file and line, and the
+// message, with tabs between them.
+const (
+	FrameMark   = '\x16'
+	FailureMark = '!'
+)
 
 // The state of this process.
 var (
@@ -37,6 +56,12 @@ var (
 	UsedKernel bool
 	// AtLock, unless nil, is called before each lock of package sync is taken.
 	AtLock func()
+	// AllPaths is that of the Settings.
+	AllPaths bool
+	// StackRule is the value of StackVariable.
+	StackRule string
+	// Ask puts a question that has only a text, and returns the result.
+	Ask func(Question, string) int64
 )
 
 // Refusal is the error of something that cannot be done in virtual time.

@@ -73,6 +73,8 @@ type Settings struct {
 	StallEra uint32
 	// FullPaths has the process ask for the paths that -trimpath left out.
 	FullPaths bool
+	// AllPaths has it also ask about paths that start from an open folder.
+	AllPaths bool
 }
 
 // Reply is a message from the process. Its payload is the packets that the process has sent.

@@ -11,7 +11,8 @@ const (
 	// AskSyscall has the conductor answer the system call in Call: getpid, getppid, kill, getcwd, fchdir,
 	// chdir with its path as the text, or wait4, whose answer has the status as its Value.
 	AskSyscall Question = iota + 1
-	// AskPath is answered with where on the machine the text leads, for the system call in Call.
+	// AskPath is answered with where on the machine the text leads, for the system call in Call. Its last word is
+	// the descriptor of the folder that a relative path starts from, or AT_FDCWD.
 	AskPath
 	// AskSource is answered with the full path of a source file.
 	AskSource
@@ -37,6 +38,10 @@ const (
 	// result is Describe, the process asks again with a text: a line for where the goroutine was created,
 	// and one for each frame, as function, file and line with tabs between them.
 	AskStall
+	// AskNote hands the text to the conductor's owner.
+	AskNote
+	// AskStackWanted has the result 1 if requests to the host in the text are to carry a StackHeader.
+	AskStackWanted
 )
 
 const (

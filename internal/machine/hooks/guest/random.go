@@ -44,6 +44,8 @@ type Streams struct {
 	Crypto Stream
 
 	ambient uint64
+	// Booted is when the process began, in nanoseconds since 1970.
+	Booted int64
 }
 
 // Seed restarts every stream.
@@ -52,8 +54,20 @@ func (s *Streams) Seed(seed uint64) {
 	s.Schedule, s.Math, s.Crypto, s.ambient = Stream(root.Next()), Stream(root.Next()), Stream(root.Next()), root.Next()
 }
 
-// Salt differs between processes and between seeds.
-func (s *Streams) Salt() uint64 { return s.Ambient(0) }
+// Salt returns 0, unless a seed looks like a reading of the clock. Such a seed is meant to differ from run to run, but
+// the clock is the same in all of them. Its salt differs between processes and between the seeds of runs.
+//
+// The answer does not depend on when it is asked for, so that two sources with one seed give one sequence.
+func (s *Streams) Salt(seed int64) uint64 {
+	const second, day = 1e9, 24 * 60 * 60 * 1e9
+	first := s.Booted - second
+	for unit := int64(1); unit <= second; unit *= 1000 {
+		if first/unit <= seed && seed <= (first+day)/unit {
+			return s.Ambient(0)
+		}
+	}
+	return 0
+}
 
 // Ambient is the runtime's own randomness, which seeds maps and starts their iterations. It depends on
 // the seed and the time alone: a log line that makes one more map must not change the run.

@@ -2,6 +2,7 @@ package main
 
 import (
 	cryptorand "crypto/rand"
+	"encoding/binary"
 	"iter"
 	"maps"
 	"math/rand"
@@ -21,6 +22,7 @@ func init() {
 		}
 		say(rand.Int(), randv2.Int())
 	}
+	parts["clock-seeds"] = clockSeeds
 	parts["pointer-map"] = pointerMap
 	parts["busy-wait"] = func() {
 		closed, first, second := make(chan int), make(chan int), make(chan int)
@@ -105,6 +107,24 @@ func chance() {
 	say("math", rand.Int(), randv2.Int())
 	say("crypto", cryptorand.Text())
 	say("temporary", must(os.MkdirTemp(".", "")))
+}
+
+// clockSeeds prints two draws with each seed, the second an hour later.
+func clockSeeds() {
+	now := time.Now()
+	for _, seed := range []int64{now.UnixNano(), now.UnixNano() + 5, now.UnixMicro(), now.UnixMilli(), now.Unix()} {
+		var words [32]byte
+		binary.LittleEndian.PutUint64(words[8:], uint64(seed))
+		for _, draw := range []func() uint64{
+			func() uint64 { return rand.New(rand.NewSource(seed)).Uint64() },
+			func() uint64 { return randv2.NewPCG(0, uint64(seed)).Uint64() },
+			func() uint64 { return randv2.NewChaCha8(words).Uint64() },
+		} {
+			first := draw()
+			time.Sleep(time.Hour)
+			say(first, draw())
+		}
+	}
 }
 
 // pointerMap checks the language's rules for a map that changes while it is walked.

@@ -39,6 +39,11 @@ func init() {
 	}
 	parts["toucher"] = func() { check(os.WriteFile("/touched", nil, 0o600)) }
 	parts["gateway"] = gateway
+	parts["stderr"] = func() {
+		say("first")
+		check(os.WriteFile("/dev/stderr", []byte("second\n"), 0o600))
+	}
+	parts["late-crash"] = func() { time.AfterFunc(time.Hour, parts["crash"]); select {} }
 	parts["resolve"] = func() {
 		time.Sleep(time.Second)
 		check(os.Mkdir("/etc", 0o700))

@@ -33,6 +33,11 @@ func simAsk(question guest.Question, call *[7]uint64, text string) (*guest.Answe
 	return &simAnswered, *(*string)(unsafe.Pointer(&stringStruct{unsafe.Pointer(&simAnswerText), int(simAnswered.TextSize)}))
 }
 
+func simAskText(question guest.Question, text string) int64 {
+	answer, _ := simAsk(question, &[7]uint64{}, text)
+	return answer.Result
+}
+
 // simParents wait for a child to end.
 var simParents []*g
 

@@ -10,6 +10,7 @@ import (
 // or drawn a random number.
 func simBoot() {
 	guest.Hostname, guest.OwnRoot = simGetenv(guest.HostVariable)
+	guest.StackRule, _ = simGetenv(guest.StackVariable)
 	if _, virtual := simGetenv(guest.VirtualVariable); !virtual || !guest.OwnRoot {
 		return
 	}
@@ -20,6 +21,8 @@ func simBoot() {
 	simRead(simCommand.Bytes())
 	simBeginTurn()
 	guest.Random.Seed(simCommand.Seed)
+	guest.Random.Booted = faketime
+	guest.Ask = simAskText
 	guest.Network.Address = simCommand.Address
 	simHeapLimit = simCommand.HeapLimit
 	numCPUStartup = 1

@@ -16,6 +16,7 @@ var (
 
 func simBeginTurn() {
 	faketime, simBusySince, simSettings = simCommand.Now, simCommand.Now, simCommand.Settings
+	guest.AllPaths = simSettings.AllPaths
 	guest.UsedKernel = guest.UsedKernel || simCommand.FilesChanged
 }
 

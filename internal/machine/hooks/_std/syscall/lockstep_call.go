@@ -96,6 +96,9 @@ func (c *simCall) simulate() (result uintptr, err Errno, handled bool) {
 	case simSysCopyFileRange:
 		err = EINVAL // either end may be a pipe, and callers fall back to reading
 	default:
+		if c.trap == SYS_WRITE && c.a1 == 1 && c.a3 > 0 && simByteAt(c.a2) == guest.FrameMark {
+			simAsk(guest.AskNote, c.words(), unsafe.String((*byte)(unsafe.Pointer(c.a2)), c.a3))
+		}
 		guest.UsedKernel = true
 		return 0, 0, false
 	}

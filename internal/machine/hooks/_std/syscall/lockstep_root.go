@@ -14,7 +14,13 @@ func (c *simCall) inOwnRoot() (uintptr, Errno) {
 	switch c.trap {
 	case SYS_STATFS, SYS_TRUNCATE, SYS_GETXATTR, SYS_SETXATTR, SYS_LISTXATTR, SYS_REMOVEXATTR:
 		c.a1 = c.locate(simWorkingDir, c.a1)
-	case SYS_OPENAT, simSysOpenat2, simSysFstatat, simSysStatx, SYS_FACCESSAT, simSysFaccessat2, SYS_READLINKAT,
+	case SYS_OPENAT:
+		// Elsewhere these are pipes, which lose nothing. Here they are the log.
+		if c.a2 != 0 && (simStartsWith(c.a2, "/dev/stdout\x00") || simStartsWith(c.a2, "/dev/stderr\x00")) {
+			c.a3 = c.a3&^O_TRUNC | O_APPEND
+		}
+		c.a2 = c.locate(c.a1, c.a2)
+	case simSysOpenat2, simSysFstatat, simSysStatx, SYS_FACCESSAT, simSysFaccessat2, SYS_READLINKAT,
 		SYS_MKDIRAT, SYS_MKNODAT, SYS_UNLINKAT, SYS_FCHMODAT, simSysFchmodat2, SYS_FCHOWNAT, SYS_UTIMENSAT:
 		c.a2 = c.locate(c.a1, c.a2)
 	case SYS_INOTIFY_ADD_WATCH:
@@ -53,9 +59,11 @@ func (c *simCall) locate(dir, path uintptr) uintptr {
 	if !guest.Virtual {
 		return simRelative(path)
 	}
-	if path == 0 || simByteAt(path) == 0 || simByteAt(path) != '/' && int32(dir) != _AT_FDCWD {
+	if path == 0 || simByteAt(path) == 0 || simByteAt(path) != '/' && int32(dir) != _AT_FDCWD && !guest.AllPaths {
 		return path
 	}
+	// No call with a path has a sixth argument.
+	c.a6 = dir
 	_, located := simAsk(guest.AskPath, c.words(), simString(path))
 	return uintptr(unsafe.Pointer(unsafe.StringData(located)))
 }

@@ -7,8 +7,8 @@ import (
 	"os"
 )
 
-// simTrusted reports whether c is the one certificate that the process takes for any server's.
+// simTrusted reports whether c is for the one key with which a proxy can stand in for anybody.
 func simTrusted(c *Certificate) bool {
-	digest := sha256.Sum256(c.Raw)
+	digest := sha256.Sum256(c.RawSubjectPublicKeyInfo)
 	return os.Getenv(guest.TrustVariable) == hex.EncodeToString(digest[:])
 }

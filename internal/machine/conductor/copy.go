@@ -21,23 +21,27 @@ func copyTree(from, to string) error {
 		if err != nil {
 			return err
 		}
-		source, target := filepath.Join(from, path), filepath.Join(to, path)
-		switch entry.Type() {
-		case 0:
-			return copySparse(source, target, info)
-		case fs.ModeDir:
-			return os.Mkdir(target, info.Mode().Perm())
-		case fs.ModeSocket:
-			return unix.Mknod(target, unix.S_IFSOCK|uint32(info.Mode().Perm()), 0)
-		case fs.ModeSymlink:
-			destination, err := os.Readlink(source)
-			if err != nil {
-				return err
-			}
-			return os.Symlink(destination, target)
-		}
-		return fmt.Errorf("%s is not a file, a folder or a link", source)
+		return copyEntry(filepath.Join(from, path), filepath.Join(to, path), info)
 	})
+}
+
+// copyEntry leaves a folder's copy empty.
+func copyEntry(source, target string, info fs.FileInfo) error {
+	switch info.Mode().Type() {
+	case 0:
+		return copySparse(source, target, info)
+	case fs.ModeDir:
+		return os.Mkdir(target, info.Mode().Perm())
+	case fs.ModeSocket:
+		return unix.Mknod(target, unix.S_IFSOCK|uint32(info.Mode().Perm()), 0)
+	case fs.ModeSymlink:
+		destination, err := os.Readlink(source)
+		if err != nil {
+			return err
+		}
+		return os.Symlink(destination, target)
+	}
+	return fmt.Errorf("%s is not a file, a folder or a link", source)
 }
 
 // copySparse skips holes, which are nearly all of etcd's 64 MB log files.
