@@ -46,6 +46,22 @@ linters:
             - {pkg: github.com/lockstep/lockstep/sim}
             - {pkg: github.com/lockstep/lockstep/internal/play}
             - {pkg: github.com/lockstep/lockstep/internal/judge}
+        node:
+          files: ["${config-path}/internal/node/**"]
+          list-mode: lax
+          allow: [github.com/lockstep/lockstep/internal/kube/link]
+          deny:
+            - {pkg: github.com/lockstep/lockstep/cmd}
+            - {pkg: github.com/lockstep/lockstep/sim}
+            - {pkg: github.com/lockstep/lockstep/internal/play}
+            - {pkg: github.com/lockstep/lockstep/internal/judge}
+            - {pkg: github.com/lockstep/lockstep/internal/kube}
+        shell:
+          files: ["${config-path}/internal/shell/**"]
+          list-mode: lax
+          allow: [github.com/lockstep/lockstep/internal/shell, github.com/lockstep/lockstep/internal/filetree]
+          deny:
+            - {pkg: github.com/lockstep/lockstep/}
         build:
           files: ["${config-path}/internal/build/**"]
           deny:
@@ -54,6 +70,8 @@ linters:
             - {pkg: github.com/lockstep/lockstep/internal/play}
             - {pkg: github.com/lockstep/lockstep/internal/judge}
             - {pkg: github.com/lockstep/lockstep/internal/kube}
+            - {pkg: github.com/lockstep/lockstep/internal/node}
+            - {pkg: github.com/lockstep/lockstep/internal/shell}
         machine:
           files: ["${config-path}/internal/machine/**"]
           allow: [$gostd, github.com/lockstep/lockstep/internal/machine, golang.org/x/sys, github.com/onsi, pgregory.net/rapid]
@@ -68,10 +86,12 @@ linters:
             - {pkg: github.com/lockstep/lockstep/internal/play}
             - {pkg: github.com/lockstep/lockstep/internal/judge}
             - {pkg: github.com/lockstep/lockstep/internal/kube}
+            - {pkg: github.com/lockstep/lockstep/internal/node}
+            - {pkg: github.com/lockstep/lockstep/internal/shell}
             - {pkg: github.com/lockstep/lockstep/internal/build}
             - {pkg: github.com/lockstep/lockstep/internal/machine}
         leaves:
-          files: ["${config-path}/internal/{action,badinput,builtin,callers,expr,images,outdir,spelling,text,yamlfile}/**"]
+          files: ["${config-path}/internal/{action,badinput,builtin,callers,expr,filetree,images,outdir,spelling,text,yamlfile}/**"]
           list-mode: lax
           allow:
             - github.com/lockstep/lockstep/internal/badinput

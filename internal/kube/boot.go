@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/lockstep/lockstep/internal/kube/node"
 	"github.com/lockstep/lockstep/internal/kube/observe"
+	"github.com/lockstep/lockstep/internal/node"
 	"github.com/lockstep/lockstep/reconcilers"
 )
 

@@ -23,8 +23,8 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/kube/link"
-	"github.com/lockstep/lockstep/internal/kube/node"
 	"github.com/lockstep/lockstep/internal/kube/observe"
+	"github.com/lockstep/lockstep/internal/node"
 	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/lockstep/lockstep/internal/kube/node/storage"
+	"github.com/lockstep/lockstep/internal/node/storage"
 	"github.com/lockstep/lockstep/scenarios"
 )
 

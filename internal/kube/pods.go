@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
-	"github.com/lockstep/lockstep/internal/kube/node"
-	"github.com/lockstep/lockstep/internal/kube/node/network"
+	"github.com/lockstep/lockstep/internal/node"
+	"github.com/lockstep/lockstep/internal/node/network"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

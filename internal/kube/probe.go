@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/kube/node"
+	"github.com/lockstep/lockstep/internal/node"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

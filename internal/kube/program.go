@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
-	"github.com/lockstep/lockstep/internal/kube/node/network"
+	"github.com/lockstep/lockstep/internal/node/network"
 	"github.com/lockstep/lockstep/reconcilers"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/faults/proxy"
-	"github.com/lockstep/lockstep/internal/kube/node/network"
+	"github.com/lockstep/lockstep/internal/node/network"
 	"github.com/lockstep/lockstep/reconcilers"
 )
 

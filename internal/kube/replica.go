@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
-	"github.com/lockstep/lockstep/internal/kube/node"
+	"github.com/lockstep/lockstep/internal/node"
 	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
 )

@@ -24,8 +24,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/lockstep/lockstep/faults/proxy"
-	"github.com/lockstep/lockstep/internal/kube/node/network"
 	"github.com/lockstep/lockstep/internal/machine/hooks/guest"
+	"github.com/lockstep/lockstep/internal/node/network"
 )
 
 // trustVariable has the API server take the webhook proxy for any server, in virtual time. The proxy makes up for

@@ -23,8 +23,8 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/yaml"
 
-	"github.com/lockstep/lockstep/internal/kube/node"
 	"github.com/lockstep/lockstep/internal/kube/observe"
+	"github.com/lockstep/lockstep/internal/node"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )

@@ -10,8 +10,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/lockstep/lockstep/faults"
-	"github.com/lockstep/lockstep/internal/kube/node"
 	"github.com/lockstep/lockstep/internal/kube/observe"
+	"github.com/lockstep/lockstep/internal/node"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/internal/judge"
-	"github.com/lockstep/lockstep/internal/kube/node"
+	"github.com/lockstep/lockstep/internal/node"
 	"github.com/lockstep/lockstep/internal/play/outline"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"

@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/build"
-	"github.com/lockstep/lockstep/internal/kube/node/network"
 	"github.com/lockstep/lockstep/internal/machine/child"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
+	"github.com/lockstep/lockstep/internal/node/network"
 	"github.com/lockstep/lockstep/internal/play/host"
 	"github.com/lockstep/lockstep/scenarios"
 )
