@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -23,7 +24,8 @@ const BaselineFolder = "_baseline"
 
 // Load reads saved runs and merges them. Each path is a report.json, a trace.jsonl, or a folder with such
 // files at any depth. A folder's whole report.json speaks for all that lies below it; without one, runs are
-// summarized again from their traces. A run that is found twice counts once.
+// summarized again from their traces: those that were saved in this very folder or, if it has none, those in the
+// folders below. A run that is found twice counts once.
 func Load(paths ...string) (Report, error) {
 	l := loader{seen: map[runIdentity]bool{}}
 	for _, path := range paths {
@@ -38,7 +40,7 @@ func Load(paths ...string) (Report, error) {
 	if len(l.report.Runs) == 0 && len(l.report.Searches) == 0 {
 		return Report{}, errors.New(strings.Join(append(l.report.Warnings, "there is no run in "+strings.Join(paths, ", ")), "; "))
 	}
-	return l.report, nil
+	return redact.Value(l.report), nil
 }
 
 type loader struct {
@@ -73,6 +75,16 @@ func (l *loader) loadFolder(dir string, baseline bool) error {
 	}
 	if err := l.loadTrace(filepath.Join(dir, TraceFile), baseline); !errors.Is(err, fs.ErrNotExist) {
 		return err
+	}
+	// What else lies below is from other commands, such as an earlier replay.
+	own := RunsIn(dir)
+	for _, folder := range own {
+		if err := l.loadTrace(filepath.Join(dir, folder, TraceFile), baseline || strings.HasPrefix(folder, BaselineFolder+"/")); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(own, func(folder string) bool { return !strings.HasPrefix(folder, BaselineFolder+"/") }) {
+		return nil
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {

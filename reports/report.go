@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -59,15 +60,18 @@ func (r Report) WriteJSON(out io.Writer, dir string) error {
 		file.Note = text.NoCPUTime
 	}
 	file.Runs, file.Baselines = forSaving(r.Runs, dir), forSaving(r.Baselines, dir)
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(file)
+	content, err := json.MarshalIndent(file, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(append(redact.JSON(content), '\n'))
+	return err
 }
 
 func forSaving(runs []Run, dir string) []Run {
 	saved := make([]Run, len(runs))
 	for i, run := range runs {
-		run.Log, run.Unjudged = text.Redact(run.Log), append([]trace.Unjudged{}, run.Unjudged...)
+		run.Unjudged = append([]trace.Unjudged{}, run.Unjudged...)
 		if run.Dir != "" {
 			run.Dir = relative(dir, run.Dir)
 		}

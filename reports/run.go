@@ -246,7 +246,7 @@ func (r Run) Details() []Detail {
 	}
 	details := []Detail{
 		{"at", place}, {"problem", r.Message}, {"expected", r.Expected}, {"found", r.Found},
-		{"log", text.Redact(r.Log)}, {"replay", r.ReplayCommand()},
+		{"log", r.Log}, {"replay", r.ReplayCommand()},
 	}
 	return slices.DeleteFunc(details, func(d Detail) bool { return strings.TrimSpace(d.Text) == "" })
 }

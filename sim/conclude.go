@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/internal/play/host"
+	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
@@ -40,7 +40,7 @@ func conclude(simulation *host.Simulation, busy []host.Busy, header trace.Header
 	var panics []logs.Panic
 	if simulation != nil {
 		var err error
-		if events, err = trace.ReadFile(simulation.TraceFile()); failure == nil {
+		if events, err = readTrace(simulation); failure == nil {
 			failure = err
 		}
 		panics = logs.Panics(os.DirFS(simulation.LogDir()))
@@ -53,7 +53,7 @@ func conclude(simulation *host.Simulation, busy []host.Busy, header trace.Header
 		seen.Busy = append(seen.Busy, checkers.Busy(process))
 	}
 	outcome, _ := judge.Judge(events, seen) // this build wrote the evidence
-	events[len(events)-1].Outcome = &outcome
+	events[len(events)-1].Outcome = new(redact.Value(outcome))
 	result := reports.Summarize(events)
 	result.File, result.Sources, result.Budgets = t.run.File, options.Sources, budgetsOf(t.run.Steps)
 	result.Description, result.Source = t.run.Description, t.run.Source
@@ -64,12 +64,21 @@ func conclude(simulation *host.Simulation, busy []host.Busy, header trace.Header
 		result.Log = logOf(result, simulation, panics)
 	}
 	if options.Out != "" {
-		result.Dir = filepath.Join(options.Out, result.Scenario, result.Variant, fmt.Sprintf("%s-seed-%d", result.Clock, result.Seed))
+		result.Dir = filepath.Join(options.Out, result.Folder())
 		if err := save(simulation, events, result.Dir); err != nil {
 			result.Verdict, result.Message, result.Dir = trace.Error, "saving the run: "+err.Error(), ""
 		}
 	}
 	return result
+}
+
+// readTrace redacts the trace before it is judged and hashed, so that both can be done again from the saved one.
+func readTrace(simulation *host.Simulation) ([]trace.Event, error) {
+	content, err := os.ReadFile(simulation.TraceFile())
+	if err != nil {
+		return nil, err
+	}
+	return trace.Read(bytes.NewReader(redact.JSON(content)))
 }
 
 // logOf returns a stack if there is one, and otherwise the last words of the process that is to blame.
@@ -115,11 +124,7 @@ func stopOf(failure error) *judge.Stop {
 
 // save replaces what an earlier run left in dir.
 func save(simulation *host.Simulation, events []trace.Event, dir string) error {
-	folder := filepath.Join(dir, reports.LogsFolder)
-	if err := errors.Join(os.MkdirAll(dir, 0o755), os.RemoveAll(folder)); err != nil {
-		return err
-	}
-	if err := os.CopyFS(folder, os.DirFS(simulation.LogDir())); err != nil {
+	if err := logs.Save(simulation.LogDir(), filepath.Join(dir, reports.LogsFolder)); err != nil {
 		return err
 	}
 	var content bytes.Buffer

@@ -67,12 +67,20 @@ func TestOnlyAbandonedWorkspacesAreRemoved(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer living.remove()
-	abandoned, old := filepath.Join(cache, "runs", "abandoned"), time.Now().Add(-time.Hour)
-	if err := errors.Join(os.Mkdir(abandoned, 0o700), os.Chtimes(abandoned, old, old), os.Chtimes(living.folder.Name(), old, old)); err != nil {
+	abandoned, err := newWorkspace(cache)
+	if err != nil {
 		t.Fatal(err)
 	}
-	removeAbandoned(filepath.Dir(abandoned))
-	if left, _ := filepath.Glob(cache + "/runs/*"); !slices.Equal(left, []string{living.folder.Name()}) {
+	foreignFolder := filepath.Join(cache, "runs", "notes")
+	foreignFile := filepath.Join(cache, "runs", "notes.txt")
+	old := time.Now().Add(-time.Hour)
+	err = errors.Join(abandoned.folder.Close(), os.Mkdir(foreignFolder, 0o700), os.WriteFile(foreignFile, nil, 0o600),
+		os.Chtimes(foreignFolder, old, old), os.Chtimes(foreignFile, old, old))
+	if err != nil {
+		t.Fatal(err)
+	}
+	removeAbandoned(filepath.Dir(foreignFolder))
+	if left, _ := filepath.Glob(cache + "/runs/*"); !slices.Equal(left, []string{living.folder.Name(), foreignFolder, foreignFile}) {
 		t.Errorf("left %v", left)
 	}
 }

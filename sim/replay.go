@@ -25,7 +25,7 @@ type ReplayOptions struct {
 	Sources map[string]string
 	// Verbosity, unless zero, is the log level of the controllers.
 	Verbosity int
-	// Out gets a folder with the new trace and logs.
+	// Out gets a folder with the new trace and logs, in place of the runs and reports that are there.
 	Out      string
 	Progress io.Writer
 }
@@ -44,21 +44,27 @@ func Replay(ctx context.Context, dir string, options ReplayOptions) (again Resul
 	if err := outdir.Create(options.Out); err != nil {
 		return again, nil, err
 	}
-	if sameFolder(saved.Dir, filepath.Join(options.Out, saved.Scenario, saved.Variant, filepath.Base(saved.Dir))) {
+	if sameFolder(saved.Dir, filepath.Join(options.Out, saved.Folder())) || sameFolder(saved.Dir, filepath.Join(options.Out, reports.BaselineFolder, saved.Folder())) {
 		return again, nil, badinput.Errorf("the replay would overwrite the saved run; choose another --out")
 	}
 	if len(options.Sources) == 0 {
 		options.Sources = saved.Sources
 	}
-	results, err := Run(ctx, []scenarios.Scenario{scenario}, Options{
+	cold := Options{
 		Clock: Clock(saved.Clock), Seed: saved.Seed, Variant: saved.Variant, Sources: options.Sources,
 		Strict: saved.Strict, Stalls: saved.Stalls, Cold: true, Out: options.Out, Progress: options.Progress,
-	})
-	if err != nil {
-		return again, nil, err
 	}
-	differences, err = options.differences(saved, results[0])
-	return results[0], differences, err
+	// A replay has no report.
+	err = replaceResults(options.Out, &reports.Report{}, func() error {
+		played, err := Run(ctx, []scenarios.Scenario{scenario}, cold)
+		if err != nil {
+			return err
+		}
+		again = played[0]
+		differences, err = options.differences(saved, again)
+		return err
+	})
+	return again, differences, err
 }
 
 func (o ReplayOptions) differences(saved, again Result) ([]string, error) {

@@ -1,12 +1,9 @@
 package sim
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,13 +13,11 @@ import (
 	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/internal/kube/logs"
-	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/internal/redact"
+	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/html"
-	"github.com/lockstep/lockstep/reports/junit"
-	"github.com/lockstep/lockstep/reports/markdown"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -35,30 +30,52 @@ type ReportOptions struct {
 	Budgets []reports.Budget
 }
 
-// RunAndReport is [Run], and gathers the results in a report. Given an Out, it also calls [Save]. If ctx ends, the
-// report has the runs that had finished.
+// RunAndReport is [Run], and gathers the results in a report. Given an Out, it replaces the runs and the reports that
+// are there, and refuses a folder that another command is writing to. If ctx ends, the report has the runs that had finished.
 func RunAndReport(ctx context.Context, all []scenarios.Scenario, options Options, more ReportOptions) (reports.Report, error) {
 	report := reports.Report{Budgets: more.Budgets}
 	err := inSession(ctx, all, &options, func(s *Session, chosen []variants.Chosen) error {
-		err := checkBudgets(chosen, more.Budgets)
-		if err == nil && options.Out != "" {
-			err = removeReports(options.Out)
+		if err := checkBudgets(chosen, more.Budgets); err != nil {
+			return err
 		}
-		if err == nil {
+		if options.Cover && options.Out != "" {
+			if err := results.MayWriteCoverage(options.Out); err != nil {
+				return err
+			}
+		}
+		return replaceResults(options.Out, &report, func() (err error) {
 			report.Runs, err = s.run(ctx, chosen, options)
-		}
-		if err == nil && more.Baseline {
-			err = s.addBaselines(ctx, &report, chosen, options)
-		}
-		if planned := len(chosen) * options.Seeds; len(report.Runs) < planned {
-			report.Warnings = append(report.Warnings, fmt.Sprintf("%d of %d runs did not finish", planned-len(report.Runs), planned))
-		}
-		return err
+			if err == nil && more.Baseline {
+				err = s.addBaselines(ctx, &report, chosen, options)
+			}
+			if planned := len(chosen) * options.Seeds; len(report.Runs) < planned {
+				report.Warnings = append(report.Warnings, fmt.Sprintf("%d of %d runs did not finish", planned-len(report.Runs), planned))
+			}
+			return err
+		})
 	})
-	if len(report.Runs) > 0 && options.Out != "" {
-		err = errors.Join(err, Save(report, options.Out))
-	}
 	return report, err
+}
+
+// replaceResults clears the folder out, lets play save runs there and fill in the report, and saves that. No other
+// command writes there meanwhile. Without an out it only plays.
+func replaceResults(out string, report *reports.Report, play func() error) error {
+	if out == "" {
+		return play()
+	}
+	folder, err := results.Claim(out)
+	if err != nil {
+		return err
+	}
+	defer folder.Release()
+	if err := folder.Clear(); err != nil {
+		return err
+	}
+	err = play()
+	if len(report.Runs) == 0 {
+		return err
+	}
+	return errors.Join(err, folder.Save(*report))
 }
 
 // checkBudgets refuses a budget that could never be exceeded.
@@ -82,37 +99,15 @@ func checkBudgets(chosen []variants.Chosen, budgets []reports.Budget) error {
 	return nil
 }
 
-// removeReports keeps CI from taking the last command's reports for this one's, should it end without any.
-func removeReports(dir string) error {
-	if err := outdir.Create(dir); err != nil {
-		return err
-	}
-	for _, name := range []string{reports.JSONFile, reports.HTMLFile, reports.JUnitFile, reports.MarkdownFile, CoverFile} {
-		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return badinput.Errorf("--out: %w", err)
-		}
-	}
-	return nil
-}
-
-// Save writes report.json, junit.xml, summary.md and report.html into a folder.
+// Save writes report.json, junit.xml, summary.md and report.html into a folder. It refuses one that another command is
+// writing to, or in which a file with such a name is not Lockstep's.
 func Save(report reports.Report, dir string) error {
-	if err := outdir.Create(dir); err != nil {
+	folder, err := results.Claim(dir)
+	if err != nil {
 		return err
 	}
-	write := func(name string, render func(io.Writer, reports.Report) error) error {
-		var content bytes.Buffer
-		if err := render(&content, report); err != nil {
-			return fmt.Errorf("making %s: %w", name, err)
-		}
-		return os.WriteFile(filepath.Join(dir, name), content.Bytes(), 0o644)
-	}
-	return errors.Join(
-		write(reports.JSONFile, func(out io.Writer, r reports.Report) error { return r.WriteJSON(out, dir) }),
-		write(reports.JUnitFile, junit.Write),
-		write(reports.MarkdownFile, markdown.Write),
-		write(reports.HTMLFile, html.Write),
-	)
+	defer folder.Release()
+	return folder.Save(report)
 }
 
 // LoadReport is [reports.Load], and judges each run again from its trace, if that is there and whole.
@@ -131,6 +126,7 @@ func LoadReport(paths ...string) (reports.Report, error) {
 		if err != nil {
 			return report, badinput.Errorf("%s: %w", run.Dir, err)
 		}
+		o = redact.Value(o)
 		if o.Verdict != run.Verdict {
 			report.Warnings = append(report.Warnings, fmt.Sprintf("%s was saved as %s, and is judged %s", run.Title(), run.Verdict, o.Verdict))
 		}

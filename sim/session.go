@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -60,11 +61,19 @@ func (s *Session) run(ctx context.Context, chosen []variants.Chosen, options Opt
 		}
 		defer os.RemoveAll(options.counters)
 	}
-	results, err := runAll(ctx, tasks, options, func(t task, core int) Result { return s.play(ctx, t, options, core) })
+	played, err := runAll(ctx, tasks, options, func(t task, core int) Result { return s.play(ctx, t, options, core) })
 	if err == nil && options.Cover {
-		err = s.builder.WriteCoverage(ctx, options.counters, filepath.Join(options.Out, CoverFile))
+		err = s.saveCoverage(ctx, options)
 	}
-	return results, err
+	return played, err
+}
+
+func (s *Session) saveCoverage(ctx context.Context, options Options) error {
+	profile := filepath.Join(options.counters, CoverFile)
+	if err := s.builder.WriteCoverage(ctx, options.counters, profile); err != nil {
+		return err
+	}
+	return results.SaveCoverage(profile, options.Out)
 }
 
 // Close ends every process, and removes the temporary files.

@@ -3,7 +3,6 @@ package sim
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -19,6 +18,7 @@ import (
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/internal/machine/hooks"
 	"github.com/lockstep/lockstep/internal/play/suite"
+	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/reports"
@@ -59,19 +59,13 @@ type TestOptions struct {
 // runs that had finished.
 func Test(ctx context.Context, packages []string, options TestOptions) (report reports.Report, err error) {
 	err = options.inSession(ctx, packages, func(s *Session, found []build.TestPackage) error {
-		if options.Out != "" {
-			if err := removeReports(options.Out); err != nil {
-				return err
+		return replaceResults(options.Out, &report, func() (err error) {
+			if report.Runs, err = s.test(ctx, found, options); len(report.Runs) < len(found)*options.Seeds {
+				report.Warnings = []string{fmt.Sprintf("%d of %d runs did not finish", len(found)*options.Seeds-len(report.Runs), len(found)*options.Seeds)}
 			}
-		}
-		if report.Runs, err = s.test(ctx, found, options); len(report.Runs) < len(found)*options.Seeds {
-			report.Warnings = []string{fmt.Sprintf("%d of %d runs did not finish", len(found)*options.Seeds-len(report.Runs), len(found)*options.Seeds)}
-		}
-		return err
+			return err
+		})
 	})
-	if len(report.Runs) > 0 && options.Out != "" {
-		err = errors.Join(err, Save(report, options.Out))
-	}
 	if err == nil && report.OK() && !slices.ContainsFunc(report.Runs, ranASpec) {
 		err = badinput.Errorf("no test ran: each was skipped, or left out by the flags of the test binary")
 	}
@@ -163,7 +157,7 @@ func (s *Session) test(ctx context.Context, found []build.TestPackage, options T
 	}
 	return runAll(ctx, tasks, Options{Clock: Virtual, Jobs: options.Jobs, OnResult: options.OnResult}, func(t task, core int) Result {
 		b := suites[t.cluster]
-		result := b.run(ctx, t.seed, options, core)
+		result := redact.Value(b.run(ctx, t.seed, options, core))
 		if b.finished.Add(1) == int64(options.Seeds) && b.runner != nil {
 			b.runner.Close()
 		}
@@ -199,7 +193,7 @@ func (b *builtSuite) run(ctx context.Context, seed uint64, options TestOptions, 
 	if err == nil {
 		trial := b.trial(seed, options)
 		if options.Out != "" {
-			result.Dir = filepath.Join(options.Out, filepath.FromSlash(result.Scenario), fmt.Sprintf("%s-seed-%d", Virtual, seed))
+			result.Dir = filepath.Join(options.Out, result.Folder())
 			trial.SaveTo = filepath.Join(result.Dir, reports.LogsFolder)
 		}
 		outcome, err = b.runner.Run(ctx, trial, core)

@@ -4,12 +4,14 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
-	"time"
 )
 
 // workspace is a private folder in the cache for the folders of simulations. It is locked while its owner
 // lives, so the next invocation can tell one that a killed owner has left.
 type workspace struct{ folder *os.File }
+
+// workspaceMark is a file that tells a workspace from whatever else lies in the cache. It is made under the lock.
+const workspaceMark = ".lockstep-workspace"
 
 func newWorkspace(cacheDir string) (*workspace, error) {
 	parent := filepath.Join(cacheDir, "runs")
@@ -21,7 +23,15 @@ func newWorkspace(cacheDir string) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lockWorkspace(path)
+	w, err := lockWorkspace(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(path, workspaceMark), nil, 0o600); err != nil {
+		w.remove()
+		return nil, err
+	}
+	return w, nil
 }
 
 func lockWorkspace(path string) (*workspace, error) {
@@ -38,10 +48,9 @@ func lockWorkspace(path string) (*workspace, error) {
 
 // removeAbandoned is housekeeping, and gives up quietly.
 func removeAbandoned(parent string) {
-	const timeToLock = time.Minute
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < timeToLock {
+		if _, err := os.Lstat(filepath.Join(parent, entry.Name(), workspaceMark)); err != nil || !entry.IsDir() {
 			continue
 		}
 		if abandoned, err := lockWorkspace(filepath.Join(parent, entry.Name())); err == nil {

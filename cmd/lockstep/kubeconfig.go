@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/outdir"
 )
 
 // prepareKubeconfig returns the absolute path. It finds before the boot what would keep the file from being written.
@@ -15,9 +16,9 @@ func prepareKubeconfig(path string) (string, error) {
 	if path == "" {
 		return "", badinput.Errorf("--kubeconfig needs the name of a file")
 	}
-	path, err := filepath.Abs(path)
+	err := outdir.Make(filepath.Dir(path))
 	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o755)
+		path, err = filepath.Abs(path)
 	}
 	if err == nil {
 		if _, err = os.Lstat(path); err == nil {

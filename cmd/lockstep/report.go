@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/terminal"
 	"github.com/lockstep/lockstep/sim"
@@ -31,14 +32,26 @@ The exit code is 0 once the reports are written, whatever the verdicts in them.`
 			if out == "" && len(paths) > 1 {
 				return badinput.Errorf("merging needs --out, the folder for the merged reports")
 			}
+			first, err := os.Stat(paths[0])
+			if err != nil {
+				return badinput.Mark(err)
+			}
+			if out == "" && first.IsDir() {
+				out = paths[0]
+			} else if out == "" {
+				out = filepath.Dir(paths[0])
+			}
+			// The claim comes first, or half of another command's runs could be read.
+			folder, err := results.Claim(out)
+			if err != nil {
+				return err
+			}
+			defer folder.Release()
 			report, err := unlessInterrupted(command, sim.LoadReport, paths...)
 			if err != nil {
 				return err
 			}
-			if out == "" {
-				out = folderOf(paths[0])
-			}
-			if err := sim.Save(report, out); err != nil {
+			if err := folder.Save(report); err != nil {
 				return err
 			}
 			printer := terminal.New(command.OutOrStdout())
@@ -51,13 +64,6 @@ The exit code is 0 once the reports are written, whatever the verdicts in them.`
 	command.Flags().StringVar(&out, "out", "", "the `DIR` to write to (default: the one that is read)")
 	command.Flags().BoolVarP(&verbose, "verbose", "v", false, "print the steps and conditions of every run, however many")
 	return command
-}
-
-func folderOf(path string) string {
-	if info, err := os.Stat(path); err == nil && !info.IsDir() {
-		return filepath.Dir(path)
-	}
-	return path
 }
 
 func printRuns(printer terminal.Printer, runs []reports.Run, verbose bool) {

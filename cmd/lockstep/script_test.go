@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -32,7 +34,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("REPOSITORY", repository)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cpdir": copyFolder, "keeps": keeps, "appears": appears},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cpdir": copyFolder, "keeps": keeps, "appears": appears, "nowhere": nowhere},
 	})
 }
 
@@ -61,6 +63,16 @@ func appears(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(wait.PollUntilContextTimeout(context.Background(), 20*time.Millisecond, time.Hour, true, func(context.Context) (bool, error) {
 		_, err := os.Stat(ts.MkAbs(args[0]))
 		return err == nil, nil
+	}))
+}
+
+// nowhere TEXT DIR checks that no file at any depth has the text.
+func nowhere(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(filepath.WalkDir(ts.MkAbs(args[1]), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.Contains(ts.ReadFile(path), args[0]) {
+			return fmt.Errorf("%s has %s", path, args[0])
+		}
+		return err
 	}))
 }
 

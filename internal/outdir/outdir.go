@@ -5,9 +5,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/badinput"
 )
+
+// Default is the folder that commands write to unless they are told otherwise.
+const Default = "lockstep-out"
 
 // Findings is the folder in which a search keeps a scenario file for each finding.
 const Findings = "findings"
@@ -17,7 +21,7 @@ func Create(dir string) error {
 	if dir == "" {
 		return badinput.Errorf("--out needs the name of a folder")
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := Make(dir); err != nil {
 		return badinput.Errorf("--out: %w", err)
 	}
 	probe, err := os.CreateTemp(dir, ".lockstep-*")
@@ -25,6 +29,19 @@ func Create(dir string) error {
 		return badinput.Errorf("--out: %s cannot be written to: %w", dir, errors.Unwrap(err))
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// Make is [os.MkdirAll]. The [Default] folder also gets a .gitignore, so that git add does not pick up logs or a kubeconfig.
+func Make(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	top, _, _ := strings.Cut(filepath.Clean(dir), "/")
+	ignore := filepath.Join(top, ".gitignore")
+	if _, err := os.Lstat(ignore); top != Default || err == nil {
+		return nil
+	}
+	return WriteWhole(ignore, []byte("*\n"))
 }
 
 // WriteWhole leaves the old content or the new, whenever the process is killed.

@@ -107,19 +107,3 @@ func Command(words ...string) string {
 	}
 	return strings.Join(quoted, " ")
 }
-
-var (
-	bearerToken = regexp.MustCompile(`(?i)(bearer )[\w.~+/=-]{16,}`)
-	webToken    = regexp.MustCompile(`eyJ[\w-]+\.[\w-]+\.[\w-]*`)
-	// client-go logs whole bodies from level 8, as JSON or as a hex dump on the lines that follow.
-	loggedBody = regexp.MustCompile(`((?:Request|Response) Body)\b.*`)
-	hexDump    = regexp.MustCompile(`(?m)^\s*[0-9a-f]{8}  [0-9a-f]{2} .*\|$\n?`)
-)
-
-// Redact takes tokens, and the bodies that may hold a Secret, out of log lines.
-func Redact(log string) string {
-	log = bearerToken.ReplaceAllString(log, "${1}[redacted]")
-	log = webToken.ReplaceAllString(log, "[redacted]")
-	log = loggedBody.ReplaceAllString(log, "$1 [redacted]")
-	return hexDump.ReplaceAllString(log, "")
-}

@@ -35,16 +35,3 @@ func TestAShellSplitsACommandAgain(t *testing.T) {
 		t.Errorf("got %q and error %v, want %q", out, err, want)
 	}
 }
-
-func TestRedact(t *testing.T) {
-	for log, want := range map[string]string{
-		"token eyJhbGc.eyJzdWI.c2ln was refused":                                 "token [redacted] was refused",
-		`"Response Body" body="{\"kind\":\"Secret\"}"` + "\nnext":                "Response Body [redacted]\nnext",
-		"a\n\t00000000  6b 38 73 00 0a 0c 0a 02  76 31 12 06  |k8s.....v1..|\nb": "a\nb",
-		"a bearer token is missing":                                              "a bearer token is missing",
-	} {
-		if got := strings.TrimPrefix(Redact(log), `"`); got != want {
-			t.Errorf("Redact(%q) = %q, want %q", log, got, want)
-		}
-	}
-}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports"
 )
@@ -47,7 +48,7 @@ func readLogs(dir string, origin time.Time, end float64) []processLog {
 			dropped := max(0, len(lines)-mostLogLines)
 			log := processLog{Process: process, Lines: lines[dropped:], Dropped: dropped}
 			for i, line := range log.Lines {
-				log.Lines[i].Text = text.Clip(text.Plain(text.Redact(line.Text)), longestLogLine)
+				log.Lines[i].Text = text.Clip(text.Plain(redact.Text(line.Text)), longestLogLine)
 			}
 			logs = append(logs, log)
 		}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/reports"
 )
 
@@ -70,9 +71,14 @@ func byInterest(runs []reports.Run) []int {
 
 // pack compresses a timeline, which the page unpacks only when it is opened.
 func pack(t timeline) (string, error) {
+	encoded, err := json.Marshal(t)
+	if err != nil {
+		return "", err
+	}
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
-	if err := json.NewEncoder(zipper).Encode(t); err != nil {
+	// An earlier release may have saved the trace.
+	if _, err := zipper.Write(redact.JSON(encoded)); err != nil {
 		return "", err
 	}
 	if err := zipper.Close(); err != nil {

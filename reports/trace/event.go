@@ -174,8 +174,8 @@ type Object struct {
 	UID             string `json:"uid,omitempty"`
 	ResourceVersion string `json:"resourceVersion"`
 	Deleted         bool   `json:"deleted,omitempty"`
-	// Content is the object without its managed fields and, for a Secret, without its data. It is left
-	// out when the object is deleted.
+	// Content is the object without its managed fields and, for a Secret, without its data and the values of
+	// its annotations. It is left out when the object is deleted.
 	Content json.RawMessage `json:"content,omitempty"`
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/builtin"
+	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -141,9 +142,10 @@ func withoutHistory(content unstructured.Unstructured, conditions builtin.Condit
 }
 
 // Counters of writes, digests of what went before, and values that are drawn or read off the clock, can agree in a few runs by chance.
+// What is redacted cannot be checked for.
 var (
 	volatileKey  = regexp.MustCompile(`^(resourceVersion|generation|observedGeneration|message)$|(?i:hash|checksum)$`)
-	volatileText = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:|[0-9a-f]{8}(-[0-9a-f]{4}){3}-|\b\d+(\.\d+){3}\b`)
+	volatileText = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:|[0-9a-f]{8}(-[0-9a-f]{4}){3}-|\b\d+(\.\d+){3}\b|` + regexp.QuoteMeta(redact.Mark))
 )
 
 // reader adds the facts of one object to a state.

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/badinput"
@@ -102,9 +101,6 @@ func parseJournal(path string, content []byte) (head settings, records []Record,
 type journal struct{ file *os.File }
 
 func openJournal(dir string, wanted settings, resume bool) (*journal, []Record, error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, nil, badinput.Mark(err)
-	}
 	file, err := os.OpenFile(filepath.Join(dir, JournalFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, nil, badinput.Mark(err)
@@ -119,10 +115,6 @@ func openJournal(dir string, wanted settings, resume bool) (*journal, []Record, 
 
 func (j *journal) pickUp(wanted settings, resume bool) ([]Record, error) {
 	path := j.file.Name()
-	// Not every file system has locks, so only a refusal counts.
-	if err := syscall.Flock(int(j.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		return nil, badinput.Errorf("another search is writing to %s", path)
-	}
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

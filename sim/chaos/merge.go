@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,16 +15,20 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
 // Merge adds up the folders of a search's shards in out, which then reads like that of an unsharded search
 // and can be resumed as one.
 func Merge(out string, dirs ...string) (*Summary, error) {
-	if err := outdir.Create(out); err != nil {
+	folder, err := claim(out)
+	if err != nil {
 		return nil, err
 	}
+	defer folder.Release()
 	if _, err := os.Stat(filepath.Join(out, JournalFile)); err == nil {
 		return nil, badinput.Errorf("%s holds an earlier search; choose another folder", out)
 	}
@@ -62,7 +67,8 @@ func Merge(out string, dirs ...string) (*Summary, error) {
 			return nil, err
 		}
 	}
-	return summary, writeMerged(out, first, slices.SortedFunc(maps.Values(records), byTitle), summary)
+	err = writeMerged(out, first, slices.SortedFunc(maps.Values(records), byTitle), summary)
+	return summary, errors.Join(err, summary.save(folder, out))
 }
 
 func writeMerged(out string, head settings, records []Record, summary *Summary) error {
@@ -74,7 +80,7 @@ func writeMerged(out string, head settings, records []Record, summary *Summary) 
 		summary.add(record)
 		err = errors.Join(err, lines.Encode(record))
 	}
-	return errors.Join(err, outdir.WriteWhole(filepath.Join(out, JournalFile), content.Bytes()), summary.save(out))
+	return errors.Join(err, outdir.WriteWhole(filepath.Join(out, JournalFile), content.Bytes()))
 }
 
 // copyResults keeps what is there already, so a finding's file and its run come from the same shard.
@@ -85,6 +91,9 @@ func copyResults(from, to string) error {
 		_, missing := os.Stat(filepath.Join(to, name))
 		if missing == nil && path.Dir(name) == runsFolder && entry.IsDir() {
 			return fs.SkipDir
+		}
+		if err == nil && folder == runsFolder && entry.IsDir() && entry.Name() == reports.LogsFolder {
+			return cmp.Or(logs.Save(filepath.Join(from, name), filepath.Join(to, name)), fs.SkipDir)
 		}
 		if err != nil || !isResult || missing == nil || !entry.Type().IsRegular() {
 			return err

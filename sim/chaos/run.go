@@ -3,7 +3,6 @@ package chaos
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/variants"
@@ -13,7 +12,7 @@ import (
 )
 
 // Run is [Search] on real clusters, which stay booted from one plan to the next. Of cluster it uses Sources,
-// Jobs and Progress. Options may leave out Workers, Patience and Shard. It also saves the summary and the reports in Out.
+// Jobs and Progress. Options may leave out Workers, Patience and Shard.
 func Run(ctx context.Context, all []scenarios.Scenario, cluster sim.Options, options Options) (*Summary, error) {
 	if cluster.Clock = cmp.Or(cluster.Clock, sim.Virtual); cluster.Clock != sim.Virtual {
 		return nil, badinput.Errorf("a search needs virtual time; confirm a finding with lockstep run --clock real")
@@ -34,7 +33,7 @@ func Run(ctx context.Context, all []scenarios.Scenario, cluster sim.Options, opt
 	if summary == nil || badinput.Is(err) {
 		return nil, err
 	}
-	return summary, errors.Join(err, summary.save(options.Out))
+	return summary, err
 }
 
 // RunnerOn plays requests in a session, for [Search] and [Shrink].

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -64,15 +65,18 @@ type search struct {
 	// writing is held while a finding is written, so that two workers do not write the same.
 	writing sync.Mutex
 
-	mu       sync.Mutex
-	journal  *journal
-	done     map[string]Record
-	findings []Finding
-	summary  Summary
+	mu      sync.Mutex
+	journal *journal
+	// removeReports does so once.
+	removeReports func() error
+	done          map[string]Record
+	findings      []Finding
+	summary       Summary
 }
 
 // Search tries plans on each variant that passes. It goes round the variants, so that a search which ends
 // early has met them all. After an error, or when ctx ends, the summary has what was done until then.
+// The summary and the reports are saved in Out.
 func Search(ctx context.Context, run Runner, all []scenarios.Scenario, options Options) (*Summary, error) {
 	variants, err := Standalones(all, options.Variant)
 	if err != nil {
@@ -89,11 +93,17 @@ func searchIn(ctx context.Context, run Runner, variants []Standalone, options Op
 		return nil, badinput.Errorf("every variant reproduces a known bug, and a search needs one that passes")
 	}
 	slices.SortStableFunc(variants, byCluster)
+	folder, err := claim(options.Out)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Release()
 	journal, earlier, err := openJournal(options.Out, settings{journalVersion, options.Seed, options.Patience, options.Shard}, options.Resume)
 	if err != nil {
 		return nil, err
 	}
 	s := &search{Options: options, run: run, began: time.Now(), journal: journal, done: map[string]Record{}, lists: map[string]bool{}}
+	s.removeReports = sync.OnceValue(folder.RemoveReports)
 	for _, record := range earlier {
 		s.done[record.key()] = record
 		s.summary.add(record)
@@ -101,7 +111,24 @@ func searchIn(ctx context.Context, run Runner, variants []Standalone, options Op
 			s.remember(*record.Finding)
 		}
 	}
-	return &s.summary, errors.Join(s.goRound(ctx, variants), journal.file.Close())
+	err = errors.Join(s.goRound(ctx, variants), journal.file.Close())
+	if badinput.Is(err) {
+		return &s.summary, err
+	}
+	return &s.summary, errors.Join(err, s.summary.save(folder, options.Out))
+}
+
+// claim refuses a folder in which a search would overwrite someone else's file.
+func claim(out string) (*results.Folder, error) {
+	folder, err := results.Claim(out)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(folder.MayWrite(results.ReportFiles...), folder.MayWrite(results.SearchSummaryFile)); err != nil {
+		folder.Release()
+		return nil, err
+	}
+	return folder, nil
 }
 
 func (s *search) goRound(ctx context.Context, variants []Standalone) error {
@@ -232,6 +259,10 @@ func (s *search) lookUp(record Record) (Record, bool) {
 func (s *search) note(record Record) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	// From the first new record on, the reports of the search that is resumed would tell less than the journal.
+	if err := s.removeReports(); err != nil {
+		return err
+	}
 	if err := appendLine(s.journal.file, record); err != nil {
 		return err
 	}

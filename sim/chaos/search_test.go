@@ -87,7 +87,6 @@ var _ = Describe("a search", func() {
 	It("saves its counts and findings as a report", func() {
 		options := usual()
 		summary := searchOn(failsWith("done", clause("crash")), options)
-		Expect(summary.save(options.Out)).To(Succeed())
 		Expect(reports.Load(options.Out)).To(And(
 			HaveField("Runs", ConsistOf(HaveField("FailedAt", "done"))),
 			HaveField("Searches", ConsistOf(And(

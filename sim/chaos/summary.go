@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/terminal"
-	"github.com/lockstep/lockstep/sim"
 )
 
 // Summary adds up the records of a search.
@@ -107,7 +107,7 @@ func (s *Summary) counts() []reports.Detail {
 }
 
 // save writes the summary, and the reports of the findings' runs, into the search's folder.
-func (s *Summary) save(out string) error {
+func (s *Summary) save(folder *results.Folder, out string) error {
 	search := reports.Search{Summary: s.counts()}
 	for _, group := range s.Groups {
 		search.Findings = append(search.Findings, reports.Finding{Name: group.Name, Sentence: group.Sentence, File: group.File("."), Plans: group.Plans})
@@ -116,7 +116,7 @@ func (s *Summary) save(out string) error {
 	report.Warnings = append(report.Warnings, s.Warnings...)
 	var text bytes.Buffer
 	terminal.New(&text).Text(s.Text("."))
-	return errors.Join(outdir.WriteWhole(filepath.Join(out, "summary.txt"), text.Bytes()), sim.Save(report, out))
+	return errors.Join(outdir.WriteWhole(filepath.Join(out, results.SearchSummaryFile), text.Bytes()), folder.Save(report))
 }
 
 // Text is the summary for people. Out is the search's folder.

@@ -1,4 +1,4 @@
-// Package logs finds panics and last words in what processes have logged.
+// Package logs finds panics and last words in what processes have logged, and saves the logs.
 package logs
 
 import (
@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/redact"
 )
 
 // Crash finds how the Go runtime begins its last words.
@@ -47,18 +47,24 @@ func Panics(folder fs.FS) (found []Panic) {
 		log, _ := fs.ReadFile(folder, file) // a part is better than nothing
 		process := strings.ReplaceAll(replicaNumber.ReplaceAllString(strings.TrimSuffix(file, ".log"), "/$1"), ".", "/")
 		for i, mark := range []string{"Observed a panic", "panic serving"} {
-			if at := bytes.Index(log, []byte(mark)); at >= 0 {
-				line, _, _ := bytes.Cut(log[at:min(at+200, len(log))], []byte("\n"))
-				plain := address.ReplaceAllString(text.Redact(strings.ToValidUTF8(string(line), "")), "0x…")
-				found = append(found, Panic{Process: process, Line: plain, InHandler: i == 1, Stack: stackAt(string(log), at)})
+			if !bytes.Contains(log, []byte(mark)) {
+				continue
+			}
+			// Redacting comes first, since no rule knows half a token.
+			redacted := redact.Text(string(log))
+			if at := strings.Index(redacted, mark); at >= 0 {
+				line, _, _ := strings.Cut(redacted[at:min(at+200, len(redacted))], "\n")
+				plain := address.ReplaceAllString(strings.ToValidUTF8(line, ""), "0x…")
+				found = append(found, Panic{Process: process, Line: plain, InHandler: i == 1, Stack: stackAt(redacted, at)})
 			}
 		}
 	}
 	return found
 }
 
-// LastWords returns the stack with which a process crashed, or else the first and last lines of its log.
+// LastWords returns the stack with which a process crashed, or else the first and last lines of its log, redacted.
 func LastWords(log string) (excerpt string, crashed bool) {
+	log = redact.Text(log)
 	if found := Crash.FindStringIndex(log); found != nil {
 		return stackAt(log, found[0]), true
 	}

@@ -121,7 +121,7 @@ func TestObserver(t *testing.T) {
 		f.Record(recorderFunc(func(e trace.Event) { f.recorded = append(f.recorded, e.Object) }))
 		secret := &corev1.Secret{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
-			ObjectMeta: metav1.ObjectMeta{Name: "s", Annotations: map[string]string{corev1.LastAppliedConfigAnnotation: "hunter2"}},
+			ObjectMeta: metav1.ObjectMeta{Name: "s", Annotations: map[string]string{corev1.LastAppliedConfigAnnotation: "hunter2", "kapp.k14s.io/original": "hunter2"}},
 			Data:       map[string][]byte{"hunter2": []byte("x")},
 		}
 		crd := `{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": {"versions": [{"schema": "bulky"}]}}`

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -48,7 +49,12 @@ func (o *Object) publicContent() any {
 	case SecretKind:
 		delete(content, "data")
 		delete(content, "stringData")
-		unstructured.RemoveNestedField(content, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+		// kubectl, kapp and others keep a copy of the manifest in an annotation, each under a name of its own.
+		found, _, _ := unstructured.NestedFieldNoCopy(content, "metadata", "annotations")
+		annotations, _ := found.(map[string]any)
+		for name := range annotations {
+			annotations[name] = redact.Mark
+		}
 	case CRDKind:
 		removeSchemas(content)
 		unstructured.RemoveNestedField(content, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)

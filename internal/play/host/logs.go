@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/kube/logs"
-	"github.com/lockstep/lockstep/internal/text"
 )
 
 // The stacks of all goroutines of an API server fit in tailBytes many times.
@@ -65,7 +64,7 @@ func (s *Simulation) WithLog(err error) error {
 		return err
 	}
 	log, _ := s.LogExcerpt(failure.Process)
-	if log = text.Redact(log); strings.TrimSpace(log) == "" {
+	if strings.TrimSpace(log) == "" {
 		return err
 	}
 	return fmt.Errorf("%w\n%s", err, log)

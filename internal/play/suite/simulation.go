@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/internal/play/host"
 )
@@ -50,10 +51,7 @@ func (s *simulation) log() string {
 }
 
 func (s *simulation) save(dir string) error {
-	if err := os.RemoveAll(dir); err != nil {
-		return err
-	}
-	return os.CopyFS(dir, os.DirFS(filepath.Join(s.dir, logsFolder)))
+	return logs.Save(filepath.Join(s.dir, logsFolder), dir)
 }
 
 // boot returns a simulation in which all is ready for the test binary, and the kubeconfig of its cluster if it has one.
