@@ -4,11 +4,15 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"testing"
 )
 
 // workspace is a private folder in the cache for the folders of simulations. It is locked while its owner
 // lives, so the next invocation can tell one that a killed owner has left.
-type workspace struct{ folder *os.File }
+type workspace struct {
+	folder   *os.File
+	cacheDir string
+}
 
 // workspaceMark is a file that tells a workspace from whatever else lies in the cache. It is made under the lock.
 const workspaceMark = ".lockstep-workspace"
@@ -31,6 +35,7 @@ func newWorkspace(cacheDir string) (*workspace, error) {
 		w.remove()
 		return nil, err
 	}
+	w.cacheDir = cacheDir
 	return w, nil
 }
 
@@ -43,7 +48,7 @@ func lockWorkspace(path string) (*workspace, error) {
 		folder.Close()
 		return nil, &os.PathError{Op: "lock", Path: path, Err: err}
 	}
-	return &workspace{folder}, nil
+	return &workspace{folder: folder}, nil
 }
 
 // removeAbandoned is housekeeping, and gives up quietly.
@@ -59,7 +64,15 @@ func removeAbandoned(parent string) {
 	}
 }
 
-func (w *workspace) newFolder() (string, error) { return os.MkdirTemp(w.folder.Name(), "") }
+// newFolder returns one for a simulation.
+func (w *workspace) newFolder() (string, error) {
+	if testing.Testing() {
+		if err := keepOutOfTestCache(w.cacheDir); err != nil {
+			return "", err
+		}
+	}
+	return os.MkdirTemp(w.folder.Name(), "")
+}
 
 func (w *workspace) remove() {
 	os.RemoveAll(w.folder.Name())

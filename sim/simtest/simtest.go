@@ -23,8 +23,8 @@
 // A -timeout of 30m, or lockstep build, avoids that. Neighbouring subtests with the same controllers and
 // arguments share one boot.
 //
-// The go command caches a pass, and does not see the sources of a controller that the test does not import.
-// Use -count=1.
+// The go command does not cache the result of a package that has played a run, since it cannot see all that the run
+// has read, such as the sources of the controller.
 //
 // A run with the verdict "error" fails every matcher, negated or not.
 package simtest
