@@ -18,12 +18,6 @@ linters:
     # The rooms of docs/architecture.md. Each may import only those below it.
     depguard:
       rules:
-        deprecated:
-          deny:
-            - {pkg: github.com/lockstep/lockstep/reconcilers/build}
-            - {pkg: github.com/lockstep/lockstep/scenarios/expr}
-            - {pkg: github.com/lockstep/lockstep/scenarios/yamlfile}
-            - {pkg: github.com/lockstep/lockstep/sim/chaos/checkers}
         sim:
           files: ["${config-path}/sim/**"]
           deny:
@@ -79,7 +73,6 @@ linters:
           files:
             - "${config-path}/{faults,reconcilers,reports,scenarios}/**"
             - "${config-path}/internal/{kindname,variants}/**"
-            - "!**/deprecated.go"
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
             - {pkg: github.com/lockstep/lockstep/sim}
@@ -116,9 +109,6 @@ linters:
   exclusions:
     presets:
       - std-error-handling
-    rules:
-      # An alias has the comment of what it stands for.
-      - {path: 'deprecated\.go$', linters: [revive], text: '^exported: '}
 
 formatters:
   enable:

@@ -3,6 +3,7 @@ package build
 import (
 	"bytes"
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,7 +32,7 @@ func (b *Builder) BuildAhead(ctx context.Context, orders []Order) error {
 	orders = slices.DeleteFunc(slices.Clone(orders), func(o Order) bool {
 		source := o.Controller.Source
 		id := keyOf(slices.Concat([]string{source.Module, source.Version, source.Package, o.Patch}, source.Tags, source.LDFlags)...)
-		if _, built := b.builtAhead.Load(id); built || !o.fixed() || fresh[id] {
+		if b.builtAhead[id] || !o.fixed() || fresh[id] {
 			return true
 		}
 		fresh[id] = true
@@ -51,9 +52,7 @@ func (b *Builder) BuildAhead(ctx context.Context, orders []Order) error {
 	if err := b.runAll(ctx, append(jobs, director)); err != nil {
 		return err
 	}
-	for id := range fresh {
-		b.builtAhead.Store(id, true)
-	}
+	maps.Copy(b.builtAhead, fresh)
 	return nil
 }
 

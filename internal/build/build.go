@@ -40,10 +40,6 @@ type Program struct {
 	Manifests []json.RawMessage
 }
 
-// ErrBadSource is wrapped by errors that lie in what the user wrote: a folder, executable or manifest that
-// is missing or wrong, or a patch that does not apply.
-var ErrBadSource = badinput.Err
-
 // Builder builds programs. It is safe for concurrent use.
 type Builder struct {
 	cache    cache
@@ -54,13 +50,13 @@ type Builder struct {
 	noToolchain error
 
 	aheadMutex sync.Mutex
-	builtAhead *sync.Map // a pointer, since the released Builder is comparable
+	builtAhead map[string]bool
 }
 
 // New prepares the cache and the runtime hooks for the go command in PATH. The programs of a release archive
 // need no go command.
 func New(ctx context.Context, options Options) (_ *Builder, err error) {
-	b := &Builder{progress: newProgress(options.Progress, clock.RealClock{}), builtAhead: new(sync.Map)}
+	b := &Builder{progress: newProgress(options.Progress, clock.RealClock{}), builtAhead: map[string]bool{}}
 	if b.cache, err = findCache(options.CacheDir); err != nil {
 		return nil, err
 	}

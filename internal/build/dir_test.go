@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/lockstep/lockstep"
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/reconcilers"
 )
 
@@ -83,7 +84,7 @@ var _ = Describe("building a folder", func() {
 
 	It("blames the input for a folder that is not there", func(ctx context.Context) {
 		_, err := f.Build(ctx, in(filepath.Join(GinkgoT().TempDir(), "gone")), "")
-		Expect(err).To(MatchError(ErrBadSource))
+		Expect(err).To(MatchError(badinput.Err))
 	})
 })
 
@@ -97,7 +98,7 @@ var _ = Describe("an executable", func() {
 		Expect(program.Fingerprint).NotTo(BeEmpty())
 
 		_, err := f.Build(ctx, controller, patchFile(wordPatch("word.go", "a", "b")))
-		Expect(err).To(MatchError(ErrBadSource))
+		Expect(err).To(MatchError(badinput.Err))
 	})
 })
 

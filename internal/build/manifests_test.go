@@ -4,6 +4,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/reconcilers"
 )
 
@@ -32,7 +33,7 @@ var _ = Describe("manifests", func() {
 
 	DescribeTable("have their mistakes named", func(controller reconcilers.Controller, message string) {
 		_, err := Survey(controller, tree{"values.yaml": "\nreplicas: 2\n", "empty/README.md": ""}.write())
-		Expect(err).To(MatchError(ErrBadSource))
+		Expect(err).To(MatchError(badinput.Err))
 		Expect(err).To(MatchError(ContainSubstring(message)))
 	},
 		Entry("no object", reconcilers.Controller{CRDs: []string{"values.yaml"}}, "values.yaml:2: this is not a Kubernetes object"),

@@ -7,6 +7,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/lockstep/lockstep/internal/badinput"
 )
 
 var _ = Describe("a patch", func() {
@@ -42,7 +44,7 @@ var _ = Describe("a patch", func() {
 
 	DescribeTable("says why it does not apply", func(text, before, message string) {
 		err := apply(tree{"pkg/f": before}.write(), text)
-		Expect(err).To(MatchError(ErrBadSource))
+		Expect(err).To(MatchError(badinput.Err))
 		Expect(err).To(MatchError(ContainSubstring(message)))
 	},
 		Entry("to another version", change, "a\nx\nc\n", "change.patch does not apply to pkg/f: the lines of hunk 1 (near line 1) are not there"),
