@@ -72,7 +72,7 @@ linters:
         formats:
           files:
             - "${config-path}/{faults,reconcilers,reports,scenarios}/**"
-            - "${config-path}/internal/{kindname,variants}/**"
+            - "${config-path}/internal/{kindname,reporting,variants}/**"
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
             - {pkg: github.com/lockstep/lockstep/sim}

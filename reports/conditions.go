@@ -11,7 +11,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/internal/builtin"
-	"github.com/lockstep/lockstep/reports/internal/objects"
+	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

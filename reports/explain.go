@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/action"
+	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/internal/text"
-	"github.com/lockstep/lockstep/reports/internal/objects"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/lockstep/lockstep/reports/internal/sample"
+	"github.com/lockstep/lockstep/internal/reporting/sample"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

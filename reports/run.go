@@ -1,8 +1,8 @@
 // Package reports turns traces into results: how long each await and each status condition took, why one
 // was late, how that spreads over seeds, and how two sets of runs differ.
 //
-// [Summarize] makes a [Run] of one trace, and a [Report] holds many. The packages below this one render a
-// Report for a terminal, a browser and CI. None of them needs a cluster.
+// [Summarize] makes a [Run] of one trace, and a [Report] holds many. sim.Save writes one for a
+// browser and for CI. None of that needs a cluster.
 package reports
 
 import (

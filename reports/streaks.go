@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/internal/text"
-	"github.com/lockstep/lockstep/reports/internal/objects"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

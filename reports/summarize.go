@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockstep/lockstep/reports/internal/objects"
+	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

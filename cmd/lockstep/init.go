@@ -8,7 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/cmd/lockstep/internal/project"
 	"github.com/lockstep/lockstep/internal/badinput"
-	"github.com/lockstep/lockstep/reports/terminal"
+	"github.com/lockstep/lockstep/internal/reporting/terminal"
 	"github.com/lockstep/lockstep/sim"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/badinput"
-	"github.com/lockstep/lockstep/reports/terminal"
+	"github.com/lockstep/lockstep/internal/reporting/terminal"
 	"github.com/lockstep/lockstep/scenarios"
 )
 

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/reporting/terminal"
 	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/terminal"
 	"github.com/lockstep/lockstep/sim"
 )
 

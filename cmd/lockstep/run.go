@@ -13,9 +13,9 @@ import (
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/internal/reporting/terminal"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/terminal"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/sim"
 )

@@ -11,8 +11,8 @@ import (
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/internal/reporting/terminal"
 	"github.com/lockstep/lockstep/internal/variants"
-	"github.com/lockstep/lockstep/reports/terminal"
 	"github.com/lockstep/lockstep/scenarios"
 	"github.com/lockstep/lockstep/sim"
 	"github.com/lockstep/lockstep/sim/chaos"

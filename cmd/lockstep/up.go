@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/reporting/terminal"
 	"github.com/lockstep/lockstep/internal/variants"
-	"github.com/lockstep/lockstep/reports/terminal"
 	"github.com/lockstep/lockstep/scenarios"
 	"github.com/lockstep/lockstep/sim"
 )

@@ -16,10 +16,10 @@ import (
 	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/internal/redact"
+	"github.com/lockstep/lockstep/internal/reporting/html"
+	"github.com/lockstep/lockstep/internal/reporting/junit"
+	"github.com/lockstep/lockstep/internal/reporting/markdown"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/html"
-	"github.com/lockstep/lockstep/reports/junit"
-	"github.com/lockstep/lockstep/reports/markdown"
 )
 
 // ReportFiles are those that [Folder.Save] writes.

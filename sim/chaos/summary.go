@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/internal/reporting/terminal"
 	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/terminal"
 )
 
 // Summary adds up the records of a search.

@@ -38,10 +38,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/reporting/terminal"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/terminal"
 	"github.com/lockstep/lockstep/scenarios"
 	"github.com/lockstep/lockstep/sim"
 )

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/reporting/tables"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/internal/tables"
 )
 
 const mostTimingRows = 10

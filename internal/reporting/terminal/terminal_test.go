@@ -7,9 +7,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/internal/reporting/sample"
+	"github.com/lockstep/lockstep/internal/reporting/terminal"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/internal/sample"
-	"github.com/lockstep/lockstep/reports/terminal"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

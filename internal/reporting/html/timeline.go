@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/internal/objects"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

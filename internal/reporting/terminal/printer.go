@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/lockstep/lockstep/internal/reporting/tables"
 	"github.com/lockstep/lockstep/internal/text"
-	"github.com/lockstep/lockstep/reports/internal/tables"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

@@ -3,9 +3,9 @@ package terminal
 import (
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/reporting/tables"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/internal/tables"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/internal/reporting/markdown"
+	"github.com/lockstep/lockstep/internal/reporting/sample"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/internal/sample"
-	"github.com/lockstep/lockstep/reports/markdown"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

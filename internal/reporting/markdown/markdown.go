@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/reporting/tables"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/internal/tables"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
