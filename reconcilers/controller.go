@@ -38,6 +38,8 @@ type Controller struct {
 
 	// Namespace is where the program believes it runs. It is created for it.
 	Namespace string `json:"namespace,omitempty"`
+	// ServiceAccount is the namespace/name that a plain process acts as, where its manifests leave that open.
+	ServiceAccount string `json:"serviceAccount,omitempty"`
 	// CertDirs are folders besides ${CERT_DIR} that get tls.crt, tls.key and
 	// ca.crt. They are absolute, as the program spells them.
 	CertDirs []string `json:"certDirs,omitempty"`
@@ -54,6 +56,9 @@ type Controller struct {
 	Manifests []string `json:"manifests,omitempty"`
 	// Helm is a chart to render, as a release with the Controller's Name in its Namespace.
 	Helm *Helm `json:"helm,omitempty"`
+	// OptionalGroups are the API groups of add-ons that the program can do without, such as monitoring.coreos.com.
+	// Where the cluster does not serve one, its objects are left out of the manifests.
+	OptionalGroups []string `json:"optionalGroups,omitempty"`
 }
 
 // Helm is a chart and its values.
@@ -87,7 +92,7 @@ type Source struct {
 
 // clone returns a copy that shares no memory with c.
 func (c Controller) clone() Controller {
-	for _, list := range []*[]string{&c.Args, &c.Requires, &c.CertDirs, &c.CRDs, &c.Webhooks, &c.Manifests, &c.Source.LDFlags, &c.Source.Tags} {
+	for _, list := range []*[]string{&c.Args, &c.Requires, &c.CertDirs, &c.CRDs, &c.Webhooks, &c.Manifests, &c.OptionalGroups, &c.Source.LDFlags, &c.Source.Tags} {
 		*list = slices.Clone(*list)
 	}
 	c.Env, c.Images = maps.Clone(c.Env), maps.Clone(c.Images)

@@ -74,6 +74,9 @@ var _ = Describe("a Controller file", func() {
 		Entry("a slip in a variable", valid+"args:\n- --a\n- --b=${CERTDIR}\n", `7: args\[1\]: .*did you mean "CERT_DIR"`),
 		Entry("an open variable", valid+"config:\n  a: ${HOST\n", "6: config.a: .*closing brace"),
 		Entry("a folder that climbs", valid+"certDirs: [/etc/../x]\n", "5: certDirs"),
+		Entry("an optional group with a version", valid+"optionalGroups: [monitoring.coreos.com/v1]\n", "5: .*without a version"),
+		Entry("an account without its namespace", valid+"serviceAccount: manager\n", "5: .*namespace/name"),
+		Entry("an argument in curly quotes", valid+"args: [“--fast”]\n", "5: .*curly quotes"),
 		Entry("a lease without its namespace", valid+"lease: widget\n", "5: .*namespace/name"),
 	)
 })

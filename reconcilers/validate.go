@@ -70,8 +70,16 @@ func (c Controller) problems() problems {
 	if c.Ready != "" && !isProbeURL(c.Ready) {
 		ps.add(field.NewPath("ready"), "%q is not a URL such as http://${HOST}:${HEALTH_PORT}/readyz", c.Ready)
 	}
-	if c.Lease != "" && !isLease(c.Lease) {
+	if c.Lease != "" && !isNamespacedName(c.Lease) {
 		ps.add(field.NewPath("lease"), "%q is not spelled namespace/name", c.Lease)
+	}
+	if c.ServiceAccount != "" && !isNamespacedName(c.ServiceAccount) {
+		ps.add(field.NewPath("serviceAccount"), "%q is not spelled namespace/name", c.ServiceAccount)
+	}
+	for i, group := range c.OptionalGroups {
+		if len(validation.IsDNS1123Subdomain(group)) > 0 || !strings.Contains(group, ".") {
+			ps.add(field.NewPath("optionalGroups").Index(i), "%q is not the API group of an add-on, such as monitoring.coreos.com, without a version", group)
+		}
 	}
 	for _, list := range c.manifestLists() {
 		if i := slices.Index(list.paths, ""); i >= 0 {
@@ -130,7 +138,7 @@ func isProbeURL(text string) bool {
 	return err == nil && (probe.Scheme == "http" || probe.Scheme == "https") && probe.Host != ""
 }
 
-func isLease(text string) bool {
+func isNamespacedName(text string) bool {
 	namespace, name, _ := strings.Cut(text, "/")
 	return len(validation.IsDNS1123Label(namespace)) == 0 && len(validation.IsDNS1123Subdomain(name)) == 0
 }

@@ -43,6 +43,9 @@ func (c Controller) imageProblems() (ps problems) {
 	if c.Ready != "" {
 		ps.add(field.NewPath("ready"), "with images, the pod's own probes say when it is ready")
 	}
+	if c.ServiceAccount != "" {
+		ps.add(field.NewPath("serviceAccount"), "with images, a program has the service account of its pod")
+	}
 	if len(c.CertDirs) > 0 {
 		ps.add(field.NewPath("certDirs"), "with images, certificates come from the pod's own volumes")
 	}

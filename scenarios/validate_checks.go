@@ -73,7 +73,12 @@ func (p *planner) checkCheckOn(at place, check Check, typeName string) {
 		if conditionType == "" {
 			at.key("condition").failf("needs a type, as in Ready=False")
 		}
-		checkConditionType(at.key("condition"), conditionType)
+		isTyped := checkConditionType(at.key("condition"), conditionType) && checkWord(at.key("reason"), check.Reason)
+		if kind, known := builtin.Named(typeName); known && isTyped {
+			if found := builtin.AnyVersion(kind.Schemas()).Condition(conditionType, check.Reason); found != nil {
+				at.key(found.Path).failf("%s", found.Problem)
+			}
+		}
 		oneOf(at.key("condition"), "status", status, conditionStatuses...)
 	} else {
 		at.forbid("goes only with condition", key{"reason", check.Reason != ""})
@@ -117,6 +122,9 @@ func (p *planner) checkReference(at place, reference string) {
 		})
 	} else if reference != "" && !objectReference.MatchString(reference) {
 		at.failf("%q is not like pods, job/train or $remembered", reference)
+	} else {
+		_, name, _ := strings.Cut(reference, "/")
+		checkWord(at, name)
 	}
 }
 
@@ -155,7 +163,9 @@ func (p *planner) checkCEL(at place, source string) {
 	if source == "" {
 		return
 	}
-	p.requireRemembered(at, compileAt(at, source, p.compile, append([]string{expr.Self, expr.OldSelf}, p.remembered...)))
+	compiled := compileAt(at, source, p.compile, append([]string{expr.Self, expr.OldSelf}, p.remembered...))
+	p.requireRemembered(at, compiled)
+	checkComparisons(at, compiled)
 }
 
 // requireRemembered checks that earlier steps bring the objects that an expression, which may be nil, uses.
@@ -189,13 +199,6 @@ func compileAt(at place, source string, compile func(string) (*expr.Expression, 
 	return compiled
 }
 
-// checkConditionType refuses what reads as an operator, and would be taken for a part of the type.
-func checkConditionType(at place, conditionType string) {
-	if strings.ContainsAny(conditionType, "!<>~,|&:") || strings.HasPrefix(strings.ToLower(conditionType), "not ") {
-		at.failf("%q is not a condition's type; write one type and its status, such as Ready=False, or use cel", conditionType)
-	}
-}
-
 func checkMatch(at place, match json.RawMessage, typeName string) {
 	var subset map[string]any
 	if utiljson.Unmarshal(match, &subset) != nil {
@@ -208,6 +211,9 @@ func checkMatch(at place, match json.RawMessage, typeName string) {
 	}
 	if !claimsAnything(subset) {
 		at.failf("names no value, so every object would match")
+	}
+	if !checkWordsIn(at, "", subset) {
+		return
 	}
 	if kind, known := builtin.Named(typeName); known {
 		if found := builtin.AnyVersion(kind.Schemas()).Match(subset); found != nil {

@@ -17,6 +17,9 @@ func (p *planner) checkRequest(at place, matcher faults.RequestMatcher) {
 	at.filled("from", "verb", "resource", "namespace", "name", "fieldManager", "where", "code")
 	p.checkCaller(at.key("from"), matcher.From)
 	checkResource(at.key("resource"), matcher.Resource)
+	checkWord(at.key("namespace"), matcher.Namespace)
+	checkWord(at.key("name"), matcher.Name)
+	checkWord(at.key("fieldManager"), matcher.FieldManager)
 	if matcher.Where == "" || at.full() {
 		return
 	}
@@ -24,6 +27,7 @@ func (p *planner) checkRequest(at place, matcher faults.RequestMatcher) {
 	if err != nil {
 		return // the matcher's own validation has said so
 	}
+	checkComparisons(at.key("where"), where)
 	conjunctions := expr.Conjunctions(where)
 	for i, comparisons := range conjunctions {
 		if i > 0 {

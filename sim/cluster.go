@@ -53,20 +53,18 @@ func (m member) partOfEnvtest() bool {
 	return m.Controller.Name == reconcilers.Etcd || m.Controller.Name == reconcilers.APIServer
 }
 
-// fromAssets takes one of envtest's programs from the user's own, if there are any.
+// fromAssets takes one of envtest's programs from the user's own, if there are any. It is for a run that asks for
+// no version, patch or checkout of that program.
 func (m member) fromAssets() member {
-	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" && m.Patch == "" {
+	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
 		m.Controller.Source = reconcilers.Source{Executable: filepath.Join(assets, m.Controller.Name)}
 	}
 	return m
 }
 
 // ordersOf returns what can be built ahead of the clusters.
-func ordersOf(members []member, clock Clock) (orders []build.Order) {
+func ordersOf(members []member) (orders []build.Order) {
 	for _, m := range members {
-		if clock == Real && m.partOfEnvtest() {
-			m = m.fromAssets()
-		}
 		if !m.Covered {
 			orders = append(orders, build.Order{Controller: m.Controller, Patch: m.Patch})
 		}
@@ -77,9 +75,6 @@ func ordersOf(members []member, clock Clock) (orders []build.Order) {
 func (s *Session) addMember(ctx context.Context, c *cluster, m member) error {
 	name := m.Controller.Name
 	startedByEnvtest := c.recipe.RealClock && m.partOfEnvtest()
-	if startedByEnvtest {
-		m = m.fromAssets()
-	}
 	program, err := s.addBuilds(ctx, c, m, "")
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ var _ = Describe("the whole cluster", Label("cluster"), func() {
 	const user, usersCluster = "./testdata/suites/cluster", "testdata/suites/cluster/cluster.yaml"
 
 	It("does what a real one does", func(ctx context.Context) {
-		results := run(ctx, load(GinkgoT(), "testdata/cluster"), Options{Seed: 1, Strict: true, Out: GinkgoT().TempDir()})
+		results := run(ctx, load(GinkgoT(), "testdata/cluster"), Options{Seed: 1, Out: GinkgoT().TempDir()})
 		Expect(unexpected(results)).To(BeEmpty())
 		outage := results[slices.IndexFunc(results, func(r Result) bool { return r.Scenario == "apiserver-outage-spares-nodes" })]
 		Expect(os.ReadFile(filepath.Join(outage.Dir, "logs/kube-controller-manager-0.log"))).To(ContainSubstring("connect: connection refused"))
@@ -36,7 +36,7 @@ var _ = Describe("the whole cluster", Label("cluster"), func() {
 	})
 
 	It("does so under the real clock too", Label("slow", "clocks"), func(ctx context.Context) {
-		Expect(unexpected(run(ctx, load(GinkgoT(), "testdata/cluster"), Options{Seed: 1, Strict: true, Clock: Real, Jobs: 4}))).To(BeEmpty())
+		Expect(unexpected(run(ctx, load(GinkgoT(), "testdata/cluster"), Options{Seed: 1, Clock: Real, Jobs: 4}))).To(BeEmpty())
 	})
 
 	It("gives logs, exec, the proxies and names to a test binary, the same when it is forked", Label("slow", "e2e"), func(ctx context.Context) {

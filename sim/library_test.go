@@ -57,9 +57,11 @@ var _ = Describe("the library", Label("library"), Ordered, ContinueOnFailure, fu
 	})
 
 	It("has the same verdicts under the real clock", Label("slow", "clocks"), func(ctx context.Context) {
-		// Stalls and a count of wake-ups need virtual time.
+		// Stalls, a count of wake-ups and programs in pods need virtual time.
 		all := slices.DeleteFunc(onDefaults(library(GinkgoT())), func(s scenarios.Scenario) bool {
-			return slices.Contains(s.Checkers, "no-busy-process") || slices.ContainsFunc(s.Steps, func(step scenarios.Step) bool { return step.Stall != nil })
+			runs, _ := s.Runs() // it is valid
+			_, err := membersOf(runs[0], Options{Clock: Real})
+			return err != nil
 		})
 		Expect(unexpected(run(ctx, all, Options{Seed: 1, Clock: Real, Jobs: 4}))).To(BeEmpty())
 	})

@@ -28,6 +28,9 @@ func membersOf(run scenarios.Run, options Options) ([]member, error) {
 	if options.Clock == Real && (stalls || !run.Date.IsZero()) {
 		return nil, errors.New("a date and a stall step need virtual time")
 	}
+	if options.Clock == Real && slices.Contains(run.Checkers, "no-busy-process") {
+		return nil, errors.New("the checker no-busy-process needs virtual time")
+	}
 	uses := variants.Controllers(run)
 	members := make([]member, len(uses))
 	for i, use := range uses {
@@ -43,6 +46,9 @@ func membersOf(run scenarios.Run, options Options) ([]member, error) {
 				"For the real clock, use a Controller without images, as lockstep init --process writes", controller.Name)
 		}
 		members[i] = member{Controller: controller, Replicas: use.Replicas, Patch: use.Patch, Upgrades: upgradesOf(controller.Name, run.Steps)}
+		if options.Clock == Real && members[i].partOfEnvtest() && use.Version == "" && use.Patch == "" && options.Sources[controller.Name] == "" {
+			members[i] = members[i].fromAssets()
+		}
 	}
 	// Coverage is about what the user works on, if there is any such thing.
 	fromFolder := func(m member) bool { return m.Controller.Source.Dir != "" }

@@ -157,14 +157,13 @@ checkers: [no-stuck-finalizer]`
 		Entry("no mapped webhook", Label("slow"), "helm: {chart: chart}\nimages: {shop-cloud: ./cmd/cloud}", "leads to no ready container with a mapped image"),
 	)
 
-	It("is refused by the real clock", func(ctx context.Context) {
-		_, err := Run(ctx, shopScenario("helm: {chart: chart}\n"+bothImages, idle), Options{Clock: Real})
-		Expect(err).To(And(MatchError(ErrBadInput), MatchError(ContainSubstring("in virtual time only"))))
+	It("is an error if none of its programs ever runs", func(ctx context.Context) {
+		Expect(run(ctx, shopScenario("images: {shop-cloud: ./cmd/cloud}", idle), Options{})).To(ConsistOf(And(
+			HaveField("Verdict", trace.Error), HaveField("BadInput", true), HaveField("Message", ContainSubstring("no program of the Controller shop ever ran")))))
+	})
 
-		var told strings.Builder
+	It("is refused by the real clock, even among scenarios that could run", func(ctx context.Context) {
 		mixed := append(shopScenario("helm: {chart: chart}\n"+bothImages, idle), variants.Plain("plain"))
-		Expect(choose(mixed, &Options{Clock: Real, Progress: &told})).To(HaveExactElements(HaveField("Run.Scenario", "plain")))
-		Expect(told.String()).To(HavePrefix("Leaving out run:"))
-		Expect(Run(ctx, mixed, Options{Clock: Real, Strict: true})).Error().To(MatchError(ErrBadInput))
+		Expect(Run(ctx, mixed, Options{Clock: Real})).Error().To(And(MatchError(ErrBadInput), MatchError(MatchRegexp(`run\.yaml: .*in virtual time only`))))
 	})
 })

@@ -1,9 +1,10 @@
 package sim
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/badinput"
@@ -24,18 +25,7 @@ func choose(all []scenarios.Scenario, options *Options) (chosen []variants.Chose
 	if *options, err = options.checked(); err != nil {
 		return nil, err
 	}
-	chosen, err = variants.Choose(all, options.Variant, options.Sources, options.Progress)
-	// A folder that has gained such a scenario still runs under the real clock. One that has no other is refused.
-	if options.Clock != Real || options.Strict || !slices.ContainsFunc(chosen, func(c variants.Chosen) bool { return !needsPods(c.Run) }) {
-		return chosen, err
-	}
-	return slices.DeleteFunc(chosen, func(c variants.Chosen) bool {
-		if !needsPods(c.Run) {
-			return false
-		}
-		fmt.Fprintf(options.Progress, "Leaving out %s: its programs run in pods, which needs virtual time\n", path.Join(c.Run.Scenario, c.Run.Variant))
-		return true
-	}), err
+	return variants.Choose(all, options.Variant, options.Sources, options.Progress)
 }
 
 func needsPods(run scenarios.Run) bool {
@@ -48,10 +38,16 @@ func needsPods(run scenarios.Run) bool {
 // plan checks all input before it builds anything.
 func (s *Session) plan(ctx context.Context, chosen []variants.Chosen, options Options) (_ []task, err error) {
 	members := make([][]member, len(chosen))
+	var refusals []error
 	for i, c := range chosen {
 		if members[i], err = membersOf(c.Run, options); err != nil {
-			return nil, badinput.Errorf("%s: %w", c.Run.Scenario, err)
+			refusals = append(refusals, fmt.Errorf("%s: %w", cmp.Or(c.Run.File, c.Run.Scenario), err))
 		}
+	}
+	if len(refusals) > 0 {
+		// The variants of a scenario tend to be refused alike.
+		refusals = slices.CompactFunc(refusals, func(a, b error) bool { return a.Error() == b.Error() })
+		return nil, badinput.Mark(errors.Join(refusals...))
 	}
 
 	isCovered := func(m member) bool { return m.Covered }
@@ -59,7 +55,7 @@ func (s *Session) plan(ctx context.Context, chosen []variants.Chosen, options Op
 		return nil, badinput.Errorf("there is nothing to cover: no scenario runs more than the control plane")
 	}
 
-	if err := s.builder.BuildAhead(ctx, ordersOf(slices.Concat(members...), options.Clock)); err != nil {
+	if err := s.builder.BuildAhead(ctx, ordersOf(slices.Concat(members...))); err != nil {
 		return nil, err
 	}
 

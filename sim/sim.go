@@ -51,7 +51,7 @@ type Options struct {
 	Jobs int
 	// Variant, unless empty, leaves out all others.
 	Variant string
-	// Strict fails a run in which anything was not judged.
+	// Strict fails a run that relies on something which is not modelled, such as a storage driver.
 	Strict bool
 	// Cold boots a cluster for each run. The traces are the same.
 	Cold bool

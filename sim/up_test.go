@@ -2,6 +2,11 @@ package sim
 
 import (
 	"context"
+	"crypto/tls"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -12,9 +17,11 @@ import (
 	"github.com/lockstep/lockstep/scenarios"
 )
 
-var _ = It("Up serves a scenario's nodes to the holder of its kubeconfig, until it is told to end", func(ctx context.Context) {
+var _ = It("Up serves a scenario's nodes to the holder of its kubeconfig and to nobody else, until it is told to end", Label("up"), func(ctx context.Context) {
 	scenario := load(GinkgoT(), "../scenarios/job/all-succeed.yaml")[0]
 	scenario.Nodes = []scenarios.NodeGroup{{Name: "only"}}
+	// etcd then logs where it listens.
+	scenario.Controllers = []scenarios.ControllerUse{{Use: "etcd", Args: []string{"--log-level=info"}}}
 	up, end := context.WithCancel(ctx)
 	defer end()
 	var client *kubernetes.Clientset
@@ -25,7 +32,28 @@ var _ = It("Up serves a scenario's nodes to the holder of its kubeconfig, until 
 		client = kubernetes.NewForConfigOrDie(config)
 		Expect(client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})).To(HaveField("Items", ConsistOf(HaveField("Name", "only"))))
 		Expect(client.BatchV1().Jobs("").List(ctx, metav1.ListOptions{})).To(HaveField("Items", BeEmpty()))
+		expectPrivateEtcd(ctx, live)
 		return nil
 	})).To(Succeed())
 	Expect(client.Discovery().ServerVersion()).Error().To(HaveOccurred())
 })
+
+// expectPrivateEtcd asks the ports for clients and for peers, as a user of the machine without a certificate would.
+func expectPrivateEtcd(ctx context.Context, live Live) {
+	GinkgoHelper()
+	log, err := os.ReadFile(filepath.Join(live.LogDir, "etcd-0.log"))
+	Expect(err).NotTo(HaveOccurred())
+	stranger := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+	for _, port := range []string{"client", "peer"} {
+		address := regexp.MustCompile(`"listen-` + port + `-urls":\["https://([^"]+)"\]`).FindSubmatch(log)
+		Expect(address).NotTo(BeNil(), "the only %s port does not speak TLS", port)
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+string(address[1])+"/version", nil)
+		Expect(err).NotTo(HaveOccurred())
+		response, err := stranger.Do(request)
+		if err == nil {
+			response.Body.Close()
+		}
+		// In TLS 1.3 the refusal races with the request.
+		Expect(err).To(MatchError(MatchRegexp("certificate required|broken pipe|connection reset")), port)
+	}
+}

@@ -24,7 +24,7 @@ const (
 	aWidget    = `{apply: [{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
 		spec: {group: example.com, scope: Namespaced, names: {plural: widgets, kind: Widget}, versions: [{name: v1, served: true, storage: true,
 		schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {size: {type: integer},
-		extra: {type: object, x-kubernetes-preserve-unknown-fields: true}}}}}}}]}}, {apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {}}]}`
+		mode: {type: string, enum: [Fast, Safe]}, extra: {type: object, x-kubernetes-preserve-unknown-fields: true}}}}}}}]}}, {apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {}}]}`
 	askMoody = `{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: question}}}, {await: {object: configmap/answer, within: 10s}}`
 )
 
@@ -52,7 +52,8 @@ var _ = Describe("the judge", Label("verdicts"), Ordered, ContinueOnFailure, fun
 	never := func(check string) string { return trainFails + `], never: [{name: it, ` + check + `}]` }
 
 	unjudged := func(reason string) OmegaMatcher {
-		return And(HaveField("Verdict", trace.Passed), HaveField("Unjudged", ConsistOf(HaveField("Reason", ContainSubstring(reason)))))
+		return And(HaveField("Verdict", trace.Failed), HaveField("Message", MatchRegexp(`^it was not judged.*; \w`)),
+			HaveField("Found", ContainSubstring(reason)), HaveField("Unjudged", HaveLen(1)))
 	}
 	clean := And(HaveField("Verdict", trace.Passed), HaveField("Unjudged", BeEmpty()), HaveField("Warnings", BeEmpty()))
 	refused := func(message string) OmegaMatcher {
@@ -77,6 +78,10 @@ var _ = Describe("the judge", Label("verdicts"), Ordered, ContinueOnFailure, fun
 		Entry("a never that forbids a kind", never("object: deployments"), clean),
 		Entry("a never that holds", never("object: job/train, condition: Complete"), clean),
 		Entry("a misspelt condition", never("object: job/train, condition: Completed"), unjudged(`did you mean "Complete"`)),
+		Entry("a misspelt condition that came true", never("object: job/train, condition: Faild"), unjudged(`did you mean "Failed"`)),
+		Entry("a word that only looks misspelt", never(`object: job/train, cel: "has(self.status.conditions) && self.status.conditions.exists(c, c.type.matches('^Faild$'))"`), clean),
+		Entry("a name that only looks misspelt", never(`object: jobs, where: "self.metadata.name == 'trains'"`), clean),
+		Entry("a phase that no pod can have", never(`object: pods, cel: "self.status.phase == 'Crashed'"`), unjudged("the choices are Pending")),
 		Entry("a misspelt reason", never("object: job/train, condition: Failed, reason: BackofLimitExceeded"), unjudged("BackoffLimitExceeded")),
 		Entry("a misspelt phase", never(`object: pods, cel: "self.status.phase == 'Faild'"`), unjudged(`did you mean "Failed"`)),
 		Entry("a misspelt field in has()", never(`object: jobs, cel: "has(self.status.faild)"`), unjudged(`unknown field "faild"`)),
@@ -92,6 +97,7 @@ var _ = Describe("the judge", Label("verdicts"), Ordered, ContinueOnFailure, fun
 
 		Entry("a field that a built-in kind lacks", `steps: [{expect: {object: "no", match: {status: {phaze: ""}}}}]`, refused(`did you mean "phase"`)),
 		Entry("a field that a CRD lacks", `steps: [`+aWidget+`, {expect: {object: widgets, match: {spec: {sise: 0}}}}]`, refused(`did you mean "size"`)),
+		Entry("a word that a CRD rules out", `steps: [`+aWidget+`, {expect: {object: widgets, match: {spec: {mode: Quick}}, count: 0}}]`, refused("the choices are Fast, Safe")),
 		Entry("a field that a CRD leaves open", `steps: [`+aWidget+`, {expect: {object: widgets, match: {metadata: {name: a}, spec: {extra: {any: 0}}}}}]`, clean),
 		Entry("a resource that does not exist", never("request: {resource: jbos}"), refused(`did you mean "jobs"`)),
 		Entry("a subresource that does not exist", never("request: {resource: jobs.batch/stauts}"), refused(`did you mean "jobs.batch/status"`)),
@@ -116,16 +122,22 @@ var _ = Describe("the judge", Label("verdicts"), Ordered, ContinueOnFailure, fun
 			failed("moody/0", "panicked")),
 	)
 
-	It("fails a strict run, says so in every report, and judges it the same when saved", func(ctx context.Context) {
+	It("says in every report what was not judged, and judges the run the same when saved", func(ctx context.Context) {
 		out := GinkgoT().TempDir()
-		lax := play(ctx, never("object: job/trian, condition: Failed"), Options{Out: out})
-		Expect(Save(reports.Report{Runs: []Result{lax}}, out)).To(Succeed())
+		result := play(ctx, never("object: job/trian, condition: Failed"), Options{Out: out})
+		Expect(Save(reports.Report{Runs: []Result{result}}, out)).To(Succeed())
 		for _, name := range []string{reports.JSONFile, reports.JUnitFile, reports.MarkdownFile, reports.HTMLFile} {
 			Expect(os.ReadFile(filepath.Join(out, name))).To(ContainSubstring("there never was a job"), name)
 		}
-		strict := play(ctx, never("object: job/trian, condition: Failed"), Options{Strict: true, Out: out})
-		Expect(strict).To(failed("it", "strict"))
-		Expect(LoadReport(strict.Dir)).To(HaveField("Runs", ConsistOf(And(failed("it", "strict"), HaveField("Rulings", strict.Rulings)))))
+		Expect(LoadReport(result.Dir)).To(HaveField("Runs", ConsistOf(And(failed("it", "not judged"), HaveField("Rulings", result.Rulings)))))
+	})
+
+	It("fails only a strict run for relying on what is not modelled", func(ctx context.Context) {
+		const body = `steps: [{apply: {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: main, image: app}],
+			initContainers: [{name: first, image: app, command: [migrate]}]}}}, {await: {object: pod/a, condition: Ready}}]`
+		guess := ContainSubstring(`"migrate" is not modelled`)
+		Expect(play(ctx, body, Options{})).To(And(HaveField("Verdict", trace.Passed), HaveField("Warnings", ConsistOf(guess))))
+		Expect(play(ctx, body, Options{Strict: true})).To(And(failed("", "strict"), HaveField("Found", guess)))
 	})
 
 	It("keeps the values of a Secret out of every file", func(ctx context.Context) {

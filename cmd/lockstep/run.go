@@ -67,7 +67,7 @@ report.html, report.json, junit.xml and summary.md, and each run's trace and log
 	flags.BoolVar(&f.stalls, "stalls", false, "keep goroutines of the controllers waiting now and then")
 	flags.BoolVar(&f.cover, "cover", false, "write the controllers' Go coverage over all runs to "+sim.CoverFile+" in --out")
 	flags.StringVar(&f.out, "out", defaultOut, "the `DIR` for reports, traces and logs")
-	flags.BoolVar(&f.strict, "strict", false, "fail a run in which a check, checker, fault or pod rule was not judged")
+	flags.BoolVar(&f.strict, "strict", false, "fail a run that relies on something which is not modelled, instead of warning")
 	flags.BoolVar(&f.baseline, "baseline", false, "also run without the faults, and show what they cost")
 	flags.StringArrayVar(&f.budgets, "budget", nil, "fail if an await is slower over the seeds, as `AWAIT:p95=10s`; may be repeated")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print the steps and conditions of every run, however many")

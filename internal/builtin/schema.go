@@ -21,6 +21,8 @@ type Schema struct {
 	fields map[string]*Schema
 	// items describes the items of a list, or the values of a map.
 	items *Schema
+	// values says what a scalar can be.
+	values values
 }
 
 type shape string
@@ -53,8 +55,29 @@ func (all Schemas) Match(subset any) *Mismatch {
 	return all.any(func(s *Schema) *Mismatch { return s.match("", subset) })
 }
 
-// Path is Match for the way to one field. The step "[]" leads to any item.
-func (all Schemas) Path(steps []string) *Mismatch {
+// Condition is Match for the type of a status condition, in any case, and its reason. Either may be "".
+func (all Schemas) Condition(conditionType, reason string) *Mismatch {
+	return all.any(func(s *Schema) *Mismatch {
+		condition := s.child("status").child("conditions")
+		if condition == nil || condition.shape != list {
+			return nil
+		}
+		return cmp.Or(
+			condition.items.child("type").ignoringCase().match("condition", conditionType),
+			condition.items.child("reason").match("reason", reason))
+	})
+}
+
+// child returns nil for a field that is not described.
+func (s *Schema) child(name string) *Schema {
+	if s == nil {
+		return nil
+	}
+	return s.fields[name]
+}
+
+// Path is Match for the way to one field, and the words that it is compared with. The step "[]" leads to any item.
+func (all Schemas) Path(steps []string, words ...string) *Mismatch {
 	return all.any(func(s *Schema) (found *Mismatch) {
 		path := ""
 		for _, step := range steps {
@@ -70,7 +93,12 @@ func (all Schemas) Path(steps []string) *Mismatch {
 				}
 			}
 		}
-		return nil
+		for _, word := range words {
+			if s != nil && s.values.isText {
+				found = cmp.Or(found, s.match(path, word))
+			}
+		}
+		return found
 	})
 }
 
@@ -109,6 +137,9 @@ func (s *Schema) match(path string, value any) *Mismatch {
 	if isList != (s.shape == list) || isMap != (s.shape == object || s.shape == dictionary) {
 		return &Mismatch{path, "must be " + string(s.shape)}
 	}
+	if problem := s.values.refuse(value); problem != "" {
+		return &Mismatch{path, problem}
+	}
 	for i, item := range items {
 		if found := s.items.match(fmt.Sprintf("%s[%d]", path, i), item); found != nil {
 			return found
@@ -133,12 +164,15 @@ func (known ofTypes) schema(t reflect.Type) *Schema {
 	if s, seen := known[t]; seen || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Marshaler]()) {
 		return s
 	}
-	s := &Schema{shape: scalar}
+	s := &Schema{shape: scalar, values: valuesOfType(t)}
 	known[t] = s
 	switch kind := t.Kind(); {
 	case kind == reflect.Struct:
 		s.shape, s.fields = object, map[string]*Schema{}
 		known.addFields(s, t)
+		if strings.HasSuffix(t.Name(), "Condition") && s.fields["type"] != nil {
+			s.fields["type"] = &Schema{shape: scalar, values: conditionTypes}
+		}
 	case kind == reflect.Map:
 		s.shape, s.items = dictionary, known.schema(t.Elem())
 	case kind == reflect.Slice && t.Elem().Kind() != reflect.Uint8:
@@ -183,7 +217,7 @@ func ofOpenAPI(described any, isResource bool) *Schema {
 	case node["type"] == "array":
 		return &Schema{shape: list, items: ofOpenAPI(node["items"], false)}
 	case node["type"] != "object":
-		return &Schema{shape: scalar}
+		return &Schema{shape: scalar, values: valuesOfOpenAPI(node)}
 	case node["additionalProperties"] != nil:
 		return &Schema{shape: dictionary, items: ofOpenAPI(node["additionalProperties"], false)}
 	}

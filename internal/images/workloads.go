@@ -1,6 +1,7 @@
 package images
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -27,14 +28,28 @@ func (c Container) Image() string {
 	return image
 }
 
-// Containers returns those of a workload's pods, with the init containers last.
-func Containers(object *unstructured.Unstructured) (found []Container) {
+// podSpec returns nil for an object that is no workload.
+func podSpec(object *unstructured.Unstructured) map[string]any {
 	place, isWorkload := podSpecs[object.GroupVersionKind().GroupKind().String()]
 	if !isWorkload {
 		return nil
 	}
 	field, _, _ := unstructured.NestedFieldNoCopy(object.Object, place...) // the API server says what is wrong
 	spec, _ := field.(map[string]any)
+	return spec
+}
+
+// ServiceAccount returns the name of the one that a workload's pods have.
+func ServiceAccount(workload *unstructured.Unstructured) string {
+	spec := podSpec(workload)
+	name, _ := spec["serviceAccountName"].(string)
+	deprecated, _ := spec["serviceAccount"].(string)
+	return cmp.Or(name, deprecated, "default")
+}
+
+// Containers returns those of a workload's pods, with the init containers last.
+func Containers(object *unstructured.Unstructured) (found []Container) {
+	spec := podSpec(object)
 	for _, key := range []string{"containers", "initContainers"} {
 		list, _ := spec[key].([]any)
 		for _, item := range list {

@@ -20,8 +20,9 @@ type Evidence struct {
 	OtherState *Stop    `json:"otherState,omitempty"`
 	Claims     []Claim  `json:"claims,omitempty"`
 	Checkers   []string `json:"checkers,omitempty"`
-	// Notes become warnings.
-	Notes []string `json:"notes,omitempty"`
+	// Notes become warnings. So does Unmodelled, which has what the run relied on that is not modelled.
+	Notes      []string `json:"notes,omitempty"`
+	Unmodelled []string `json:"unmodelled,omitempty"`
 	checkers.Outside
 }
 

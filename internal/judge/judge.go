@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/internal/kube/logs"
@@ -32,7 +33,7 @@ func Judge(events []trace.Event, seen checkers.Outside) (trace.Outcome, error) {
 		c.Busy = seen.Busy
 	}
 	c.outcome = *c.Pending()
-	c.outcome.Kinds, c.outcome.Warnings = last.Outcome.Kinds, slices.Clone(c.Notes)
+	c.outcome.Kinds, c.outcome.Warnings = last.Outcome.Kinds, slices.Concat(c.Notes, c.Unmodelled)
 	c.ruleOnClaims()
 	c.decide(c.ruleOnProcesses(), c.ruleOnCheckers())
 	return c.outcome, nil
@@ -42,7 +43,15 @@ type court struct {
 	Evidence
 	events  []trace.Event
 	outcome trace.Outcome
+	// unjudged is the first part of the scenario that had its chance and proved nothing, or nil.
+	unjudged *Stop
 }
+
+const unjudgedMessage = "it was not judged, so the run cannot pass"
+
+// OnlyUnjudged tells from the message of a failed run that nothing in it is broken, and that it failed for want of
+// an answer. That is a flaw of the scenario, or the doing of a fault, and no bug of a controller.
+func OnlyUnjudged(message string) bool { return strings.HasPrefix(message, unjudgedMessage) }
 
 // isExpected says that the run stopped where its scenario says.
 func (c *court) isExpected() bool {
@@ -68,9 +77,10 @@ func (c *court) decide(process, checker *Stop) {
 	case c.Stop == nil && checker == nil && c.Reproduces != "":
 		message := c.Reproduces + ` was expected to fail and did not; if the bug is fixed, take out "reproduces"`
 		c.conclude(trace.Fixed, &Stop{Message: message})
-	case c.events[0].Header.Strict && len(c.outcome.Unjudged) > 0:
-		first := c.outcome.Unjudged[0]
-		c.conclude(trace.Failed, &Stop{At: first.Name, Message: "it was not judged, which fails a strict run", Found: first.Reason})
+	case c.unjudged != nil:
+		c.conclude(trace.Failed, c.unjudged)
+	case c.events[0].Header.Strict && len(c.Unmodelled) > 0:
+		c.conclude(trace.Failed, &Stop{Message: "the run relied on something that is not modelled, which fails a strict run", Found: c.Unmodelled[0]})
 	case c.Stop != nil || checker != nil:
 		c.conclude(trace.Reproduced, cmp.Or(c.Stop, checker))
 	default:

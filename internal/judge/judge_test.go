@@ -35,6 +35,7 @@ func TestAVerdictNeverSaysMoreThanItsRulings(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g, strict := NewWithT(t), rapid.Bool().Draw(t, "strict")
 		e := Evidence{Stop: stops.Draw(t, "stop"), Claims: rapid.SliceOfN(claims, 0, 3).Draw(t, "claims"), Reproduces: rapid.SampledFrom([]string{"", "bug"}).Draw(t, "reproduces")}
+		e.Unmodelled = rapid.SliceOfN(rapid.Just("a storage driver"), 0, 1).Draw(t, "unmodelled")
 		panics := rapid.SliceOfN(rapid.Just(logs.Panic{Process: "widget/0"}), 0, 1).Draw(t, "panics")
 		events := traceOf(e, strict)
 		outcome, err := Judge(events, checkers.Outside{Panics: panics})
@@ -43,11 +44,18 @@ func TestAVerdictNeverSaysMoreThanItsRulings(t *testing.T) {
 		g.Expect(outcome.Rulings).To(HaveLen(len(e.Claims) + len(panics)))
 		if outcome.Verdict == trace.Passed || outcome.Verdict == trace.Reproduced {
 			g.Expect(outcome.Rulings).NotTo(ContainElement(HaveField("Standing", trace.Broken)))
-			g.Expect(strict && len(outcome.Unjudged) > 0).To(BeFalse())
+			g.Expect(outcome.Unjudged).To(BeEmpty())
+			g.Expect(strict && len(e.Unmodelled) > 0).To(BeFalse())
+			g.Expect(outcome.Warnings).To(ContainElements(e.Unmodelled))
+		}
+		if OnlyUnjudged(outcome.Message) {
+			g.Expect(outcome.Verdict).To(Equal(trace.Failed))
+			g.Expect(outcome.Rulings).NotTo(ContainElement(HaveField("Standing", trace.Broken)))
+			g.Expect(outcome.Unjudged[0]).To(Equal(trace.Unjudged{Name: outcome.FailedAt, Reason: outcome.Found}))
 		}
 		if outcome.Verdict == trace.Passed {
 			g.Expect(e.Stop).To(BeNil())
-			g.Expect(outcome.Unjudged).To(HaveLen(len(slices.DeleteFunc(slices.Clone(outcome.Rulings), func(r trace.Ruling) bool { return r.Standing == trace.Held }))))
+			g.Expect(outcome.Rulings).NotTo(ContainElement(HaveField("Standing", trace.NotJudged)))
 		}
 		// The trace alone, without its logs, gives the same again.
 		events[len(events)-1].Outcome = &outcome
@@ -74,7 +82,7 @@ func TestNearMisses(t *testing.T) {
 		{"Widget", "type", "Completed", ""}, {"Widget", "type", "Evicted", ""}, {"Widget", "type", "NotReady", ""}, {"Widget", "reason", "Stalled", ""},
 	} {
 		doubt := words.nearMiss(c.kind, []builtin.Word{{Key: c.key, Text: c.word, AnyCase: c.key == "type"}})
-		if _, meant, _ := strings.Cut(doubt, "did you mean "); strings.Trim(meant, `"?`) != c.meant {
+		if c.meant == "" && doubt != "" || c.meant != "" && !strings.Contains(doubt, fmt.Sprintf("did you mean %q?", c.meant)) {
 			t.Errorf("%+v: %q", c, doubt)
 		}
 	}

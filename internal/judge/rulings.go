@@ -16,10 +16,23 @@ func (c *court) rule(of trace.Subject, name string, standing trace.Standing, rea
 	c.outcome.Rulings = append(c.outcome.Rulings, trace.Ruling{Of: of, Name: name, Standing: standing, Reason: reason})
 }
 
+const checkRemedy = "correct the check, or remove it"
+
+// remedies say how to mend what was not judged. The reason has the particulars.
+var remedies = map[trace.Subject]string{
+	trace.OfStep:    checkRemedy,
+	trace.OfNever:   checkRemedy,
+	trace.OfFault:   "correct its matcher, inject it sooner, or remove it",
+	trace.OfPodRule: "correct its labels, where or container, or remove it",
+	trace.OfChecker: "add steps that bring the cluster to rest, such as a start or a sleep, or take it out of checkers",
+	trace.OfProcess: "end the scenario with a sleep that lets it come back, and look at its log",
+}
+
 // doubt rules that something was not judged, though the run had every chance.
 func (c *court) doubt(of trace.Subject, name, reason string) {
 	c.rule(of, name, trace.NotJudged, reason)
 	c.outcome.Unjudged = append(c.outcome.Unjudged, trace.Unjudged{Name: name, Reason: reason})
+	c.unjudged = cmp.Or(c.unjudged, &Stop{At: name, Message: unjudgedMessage + "; " + remedies[of], Found: reason})
 }
 
 // miss is doubt for what a run that stopped early may not have got to. Its author can do nothing about that.

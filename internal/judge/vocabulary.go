@@ -65,7 +65,7 @@ func (v vocabulary) nearMiss(kind string, words []builtin.Word) string {
 			key = "condition"
 		}
 		if meant := slipFor(word, known); meant != "" {
-			return fmt.Sprintf("nothing had the %s %q; did you mean %q?", key, word.Text, meant)
+			return fmt.Sprintf("nothing had the %s %q; did you mean %q? If not, compare it in cel, with matches()", key, word.Text, meant)
 		}
 	}
 	return ""

@@ -8,10 +8,6 @@ import (
 	"strings"
 	"time"
 
-	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.uber.org/zap"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/backoff"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -155,12 +151,7 @@ func (c *Cluster) awaitQuiet(ctx context.Context) error {
 }
 
 func (c *Cluster) startObserver(ctx context.Context) error {
-	// gRPC would back off for up to two minutes, and checks would lag that far behind a restarted etcd.
-	reconnect := backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 2, MaxDelay: time.Second}
-	etcd, err := clientv3.New(clientv3.Config{
-		Endpoints: []string{c.EtcdURL()}, Context: ctx, Logger: zap.NewNop(),
-		DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: time.Minute})},
-	})
+	etcd, err := c.dialEtcd(ctx)
 	if err != nil {
 		return fmt.Errorf("connecting to etcd: %w", err)
 	}

@@ -194,9 +194,6 @@ func (c *Cluster) prepareControlPlane() (err error) {
 	return err
 }
 
-// EtcdURL is where etcd takes requests.
-func (c *Cluster) EtcdURL() string { return "http://" + c.etcdAddress.String() }
-
 // Caller returns who holds a bearer token: a replica, [Kubelet] or [Scenario]. A token that the API server issued
 // is its asker's or its container's, and any other that looks like a service account's is left for the API server to judge.
 func (c *Cluster) Caller(token string) (name string, known bool) {

@@ -127,16 +127,17 @@ func (l *envtestLauncher) server(start link.Start, shim, dir string, output io.W
 	for i, arg := range start.Args {
 		templates[i] = strings.ReplaceAll(arg, "{{", `{{"{{"}}`)
 	}
-	etcd := &url.URL{Scheme: "http", Host: l.cluster.etcdAddress.String()}
 	if start.Program == reconcilers.Etcd {
+		// With flags of our own, envtest uses the URL only to ask for etcd's health.
+		health := &url.URL{Scheme: "http", Host: l.cluster.replicas[start.Process].address(etcdHealthPort).String()}
 		return &envtest.Etcd{
-			Path: shim, URL: etcd, DataDir: dir, Out: output, Err: output, StartTimeout: noTimeout,
+			Path: shim, URL: health, DataDir: dir, Out: output, Err: output, StartTimeout: noTimeout,
 			Args: templates, //nolint:staticcheck,nolintlint // see above; staticcheck does not always see the deprecation
 		}
 	}
 	address := l.cluster.apiServerAddress
 	return &envtest.APIServer{
-		Path: shim, EtcdURL: etcd, CertDir: dir, Out: output, Err: output, StartTimeout: noTimeout,
+		Path: shim, EtcdURL: l.cluster.etcdURL(), CertDir: dir, Out: output, Err: output, StartTimeout: noTimeout,
 		Args: templates, //nolint:staticcheck,nolintlint // see above; staticcheck does not always see the deprecation
 		SecureServing: envtest.SecureServing{
 			ListenAddr: envtest.ListenAddr{Address: address.Addr().String(), Port: strconv.Itoa(int(address.Port()))},

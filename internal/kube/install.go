@@ -3,19 +3,16 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/lockstep/lockstep/internal/node/storage"
@@ -48,7 +45,7 @@ func (c *Cluster) install(ctx context.Context, m *member) error {
 	if err := c.awaitCRDs(m); err != nil {
 		return err
 	}
-	return c.apply(ctx, m, objects.others)
+	return errors.Join(c.apply(ctx, m, objects.others), c.send(ctx, m, objects.hosting, validate))
 }
 
 func (c *Cluster) awaitCRDs(m *member) error {
@@ -98,57 +95,6 @@ func unstructuredOf[T any](typed []*T) ([]*unstructured.Unstructured, error) {
 		objects[i] = &unstructured.Unstructured{Object: content}
 	}
 	return objects, nil
-}
-
-// apply is server-side, so that an upgrade keeps what a program has added, such as a caBundle.
-func (c *Cluster) apply(ctx context.Context, m *member, objects []*unstructured.Unstructured) error {
-	if len(objects) == 0 {
-		return nil
-	}
-	api, err := client.New(c.DirectConfig(), client.Options{})
-	if err != nil {
-		return err
-	}
-	for _, object := range objects {
-		namespaced, err := api.IsObjectNamespaced(object)
-		if meta.IsNoMatchError(err) {
-			c.leaveOut(m, object)
-			continue
-		}
-		if err == nil {
-			if namespaced {
-				object.SetNamespace(m.keyOf(object).Namespace)
-			}
-			err = applyOne(ctx, api, object.DeepCopy())
-		}
-		if err != nil {
-			return fmt.Errorf("installing %s %s of %s: %w", object.GetKind(), object.GetName(), m.name, err)
-		}
-	}
-	return nil
-}
-
-func applyOne(ctx context.Context, api client.Client, object *unstructured.Unstructured) error {
-	if object.GetName() == "" {
-		return api.Create(ctx, object)
-	}
-	err := api.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner(installer), client.ForceOwnership)
-	// Only a create and a merge patch put up with a field that the kind does not have, as manifests for a newer Kubernetes may.
-	if err == nil || !strings.Contains(err.Error(), "failed to create typed patch object") {
-		return err
-	}
-	if err := api.Create(ctx, object.DeepCopy()); !apierrors.IsAlreadyExists(err) {
-		return err
-	}
-	return api.Patch(ctx, object, client.Merge)
-}
-
-// leaveOut passes over an object for an add-on that does not run here, such as cert-manager or Prometheus.
-func (c *Cluster) leaveOut(m *member, object *unstructured.Unstructured) {
-	described := object.GroupVersionKind().GroupKind().String() + " " + object.GetName()
-	if m.leftOut = append(m.leftOut, described); m.inPods() {
-		c.options.Unmodelled(fmt.Sprintf("%s of %s is left out, because nothing serves its kind", described, m.name))
-	}
 }
 
 // namespaces returns those that the manifests declare, and then those that the member only uses.

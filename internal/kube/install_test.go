@@ -18,7 +18,7 @@ func TestAManifestThatCannotBeAppliedStillReplacesItsOlderSelf(t *testing.T) {
 	g := NewWithT(t)
 	api := fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
 		Apply: func(context.Context, client.WithWatch, runtime.ApplyConfiguration, ...client.ApplyOption) error {
-			return errors.New("failed to create typed patch object: .newer: field not declared in schema")
+			return errors.New("failed to create typed patch object: .env: duplicate entries for key")
 		},
 	}).Build()
 	for _, version := range []string{"old", "new"} {

@@ -1,18 +1,17 @@
 package kube
 
 import (
-	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+	strictjson "sigs.k8s.io/json"
 )
 
 // hostingKinds run a program in a cluster, or lead traffic to it. They are left out for one that runs as a plain process.
@@ -34,9 +33,6 @@ type manifests struct {
 	hosting []*unstructured.Unstructured
 	// custom are of the program's own kinds, and may need its webhooks.
 	custom []*unstructured.Unstructured
-
-	// deployedAs are the service accounts of its Deployments, and bound those that are granted a role.
-	deployedAs, bound []types.NamespacedName
 }
 
 func readManifests(documents []json.RawMessage) (*manifests, error) {
@@ -76,28 +72,11 @@ func (m *manifests) add(object *unstructured.Unstructured, document []byte) erro
 		m.namespaces = append(m.namespaces, object)
 		return nil
 	case "CustomResourceDefinition.apiextensions.k8s.io":
-		return appendDecoded(&m.crds, document)
+		return appendDecoded(&m.crds, object.GroupVersionKind(), document)
 	case "MutatingWebhookConfiguration.admissionregistration.k8s.io":
-		return appendDecoded(&m.mutating, document)
+		return appendDecoded(&m.mutating, object.GroupVersionKind(), document)
 	case "ValidatingWebhookConfiguration.admissionregistration.k8s.io":
-		return appendDecoded(&m.validating, document)
-	case "Deployment.apps", "StatefulSet.apps":
-		account, _, _ := unstructured.NestedString(object.Object, "spec", "template", "spec", "serviceAccountName")
-		m.deployedAs = append(m.deployedAs, types.NamespacedName{
-			Namespace: cmp.Or(object.GetNamespace(), metav1.NamespaceDefault), Name: cmp.Or(account, "default"),
-		})
-	case "RoleBinding.rbac.authorization.k8s.io", "ClusterRoleBinding.rbac.authorization.k8s.io":
-		var binding rbacv1.RoleBinding
-		if err := json.Unmarshal(document, &binding); err != nil {
-			return err
-		}
-		for _, subject := range binding.Subjects {
-			if subject.Kind == rbacv1.ServiceAccountKind {
-				m.bound = append(m.bound, types.NamespacedName{
-					Namespace: cmp.Or(subject.Namespace, binding.Namespace, metav1.NamespaceDefault), Name: subject.Name,
-				})
-			}
-		}
+		return appendDecoded(&m.validating, object.GroupVersionKind(), document)
 	}
 	if hostingKinds.Has(kind) {
 		m.hosting = append(m.hosting, object)
@@ -107,10 +86,15 @@ func (m *manifests) add(object *unstructured.Unstructured, document []byte) erro
 	return nil
 }
 
-func appendDecoded[T any](list *[]*T, document []byte) error {
+// appendDecoded is as strict as the API server, which never sees a field that is dropped here.
+func appendDecoded[T any](list *[]*T, kind schema.GroupVersionKind, document []byte) error {
+	if kind.Version != "v1" {
+		return fmt.Errorf("the cluster does not serve %s; use %s/v1", kind.GroupVersion(), kind.Group)
+	}
 	object := new(T)
 	*list = append(*list, object)
-	return json.Unmarshal(document, object)
+	unknown, err := strictjson.UnmarshalStrict(document, object)
+	return errors.Join(append(unknown, err)...)
 }
 
 // dropDescriptions removes most of a schema's bytes and none of its meaning. The API server goes through
@@ -127,16 +111,6 @@ func dropDescriptions(schema *apiextensionsv1.JSONSchemaProps) {
 	if schema.AdditionalProperties != nil && schema.AdditionalProperties.Schema != nil {
 		dropDescriptions(schema.AdditionalProperties.Schema)
 	}
-}
-
-// serviceAccount returns the account that the program acts as. It is empty when the manifests grant nothing.
-func (m *manifests) serviceAccount() types.NamespacedName {
-	for _, account := range slices.Concat(m.deployedAs, m.bound) {
-		if slices.Contains(m.bound, account) {
-			return account
-		}
-	}
-	return types.NamespacedName{}
 }
 
 // fillSecrets puts a certificate into each empty Secret. Manifests leave those for an issuer to fill, and

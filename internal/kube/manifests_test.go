@@ -2,10 +2,14 @@ package kube
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/lockstep/lockstep/internal/badinput"
 )
 
 const (
@@ -15,12 +19,21 @@ const (
   subjects: [{kind: ServiceAccount, name: daemon}]}`
 	managerBinding = `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: manager},
   subjects: [{kind: ServiceAccount, name: manager, namespace: ops}]}`
-	widgetCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
+	misspeltBinding = `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: manager},
+  subjects: [{kind: ServiceAccount, name: manger, namespace: system}]}`
+	managerAccount = `{apiVersion: v1, kind: ServiceAccount, metadata: {name: manager, namespace: ops}}`
+	widgetCRD      = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
   spec: {group: example.com, conversion: {strategy: Webhook, webhook: {clientConfig: {service: {name: s, path: /convert}}}}}}`
 	validating = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: hooks},
   webhooks: [{name: v.example.com, clientConfig: {service: {name: s, path: /validate}}},
     {name: u.example.com, clientConfig: {url: "https://hooks.example.com/by-url"}}]}`
 )
+
+// workload has a container and a service account of its own name.
+func workload(kind, name string) string {
+	return fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: %s},
+  spec: {template: {spec: {serviceAccountName: %[2]s, containers: [{name: %[2]s}]}}}}`, kind, name)
+}
 
 func names(objects []*unstructured.Unstructured) []string {
 	var found []string
@@ -55,7 +68,39 @@ var _ = Describe("A program's manifests", func() {
 		},
 		Entry("its Deployment's account", "system:serviceaccount:ops:manager", daemonBinding, managerBinding, deployment),
 		Entry("the first that has a role", "system:serviceaccount:nodes:daemon", daemonBinding, managerBinding),
-		Entry("an administrator, without RBAC", "widget", deployment),
+		Entry("its Deployment's, with no binding", "system:serviceaccount:ops:manager", deployment),
+		Entry("its Deployment's, with a misspelt subject", "system:serviceaccount:ops:manager", deployment, misspeltBinding),
+		Entry("its own, with a misspelt subject and no workload", "system:serviceaccount:ops:manager", managerAccount, misspeltBinding),
+		Entry("its Deployment's, and not its agent's", "system:serviceaccount:ops:manager", workload("DaemonSet", "agent"), deployment),
+		Entry("that of the container called manager", "system:serviceaccount:default:manager", workload("Deployment", "cache"), workload("Deployment", "manager")),
+		Entry("an administrator, with no workload and no account", "widget", widgetCRD),
+	)
+
+	It("leave the account to the Controller if they have several", func() {
+		widget := planned("widget", 1, workload("Deployment", "cache"), workload("Deployment", "operator"))
+		widget.Controller.Namespace = "home"
+		_, err := tryBench(widget)
+		Expect(err).To(And(MatchError(badinput.Err), MatchError(ContainSubstring("(home/cache, home/operator)"))))
+		widget.Controller.ServiceAccount = "home/operator"
+		Expect(newBench(widget).replicas["widget/0"].identity.user).To(Equal("system:serviceaccount:home:operator"))
+	})
+
+	It("cannot give a plain process another account in an upgrade", func() {
+		widget := planned("widget", 1, deployment)
+		widget.Upgrades = map[string][]json.RawMessage{"v2.0.0": documents(workload("Deployment", "renamed"))}
+		b := newBench(widget)
+		b.member("widget").wanted = "v2.0.0"
+		Expect(b.upgrade(GinkgoT().Context(), b.member("widget"))).Error().To(MatchError(ContainSubstring("from ops/manager to default/renamed")))
+	})
+
+	DescribeTable("are read as strictly as the API server would",
+		func(manifest, right, wrong, problem string) {
+			_, err := tryBench(planned("widget", 1, strings.Replace(manifest, right, wrong, 1)))
+			Expect(err).To(And(MatchError(badinput.Err), MatchError(ContainSubstring(problem))))
+		},
+		Entry("a field of a CRD", widgetCRD, "conversion:", "conversoin:", `unknown field "spec.conversoin"`),
+		Entry("a field of a webhook", validating, "clientConfig:", "ClientConfig:", `unknown field "webhooks[0].ClientConfig"`),
+		Entry("a removed version", widgetCRD, "/v1,", "/v1beta1,", "use apiextensions.k8s.io/v1"),
 	)
 
 	It("get every namespace that they use", func() {

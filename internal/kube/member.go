@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/images"
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/reconcilers"
@@ -22,9 +24,11 @@ type member struct {
 	plan            link.Program
 	images          images.Mapping
 	programs        []*program
+	// account is the one that its plain processes act as, and empty for an administrator.
+	account types.NamespacedName
 	// manifests are those of the version that is installed.
 	manifests *manifests
-	// leftOut has the objects whose kinds nothing serves.
+	// leftOut has the objects of optional groups that nothing serves.
 	leftOut []string
 
 	// The rest is guarded by the cluster's mutex.
@@ -42,7 +46,7 @@ func (c *Cluster) addMember(plan link.Program) error {
 	m := &member{name: plan.Controller.Name, plan: plan, images: plan.Controller.Images, versionOf: map[string]string{}}
 	var err error
 	if m.manifests, err = readManifests(plan.Manifests); err != nil {
-		return err
+		return badinput.Mark(err)
 	}
 	// They are megabytes, which every fork of the director would carry.
 	m.plan.Manifests = nil
@@ -51,7 +55,13 @@ func (c *Cluster) addMember(plan link.Program) error {
 		m.programs = append(m.programs, &program{name: name, member: m, launcher: hostLauncher{c.options.Host}})
 	}
 	if !m.inPods() {
-		m.namespace = cmp.Or(plan.Controller.Namespace, m.manifests.serviceAccount().Namespace, metav1.NamespaceDefault)
+		if m.account, err = m.manifests.serviceAccount(plan.Controller); err != nil {
+			return badinput.Mark(err)
+		}
+		if c.options.RealClock {
+			m.plan.Controller = withPrivateEtcd(plan.Controller)
+		}
+		m.namespace = cmp.Or(plan.Controller.Namespace, m.account.Namespace, metav1.NamespaceDefault)
 		p, err := c.newProgram(m)
 		if err != nil {
 			return err
@@ -128,6 +138,9 @@ func (c *Cluster) upgrade(ctx context.Context, m *member) (finish func() error, 
 		return func() error { return nil }, nil
 	}
 	objects, err := readManifests(m.plan.Upgrades[version])
+	if err == nil && !m.inPods() {
+		err = m.keepsAccount(objects)
+	}
 	if err == nil {
 		err = c.adapt(m, objects, version)
 	}
@@ -142,6 +155,15 @@ func (c *Cluster) upgrade(ctx context.Context, m *member) (finish func() error, 
 		return nil, fmt.Errorf("upgrading %s to %s: %w", m.name, version, err)
 	}
 	return func() error { return c.finishInstalling(ctx, m) }, nil
+}
+
+// keepsAccount refuses an upgrade that would leave a plain process with the rights of the version before. Its token is for good.
+func (m *member) keepsAccount(objects *manifests) error {
+	account, err := objects.serviceAccount(m.plan.Controller)
+	if err == nil && account != m.account {
+		err = fmt.Errorf("a plain process cannot change its service account from %s to %s; run it in its pod, with images", m.account, account)
+	}
+	return badinput.Mark(err)
 }
 
 // advice says what a member that did not come up may be missing, or returns "".
@@ -162,14 +184,19 @@ func (m *member) advice() string {
 	return ""
 }
 
-// NeverRun says which mapped programs no pod has run.
-func (c *Cluster) NeverRun() (notes []string) {
+// NeverRun says which mapped programs no pod has run. The error is for a Controller of which none has.
+func (c *Cluster) NeverRun() (notes []string, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, p := range c.programs {
-		if len(p.replicas) == 0 {
+	for _, m := range c.members {
+		idle := slices.DeleteFunc(slices.Clone(m.programs), func(p *program) bool { return len(p.replicas) > 0 })
+		for _, p := range idle {
 			notes = append(notes, p.name+" never ran: no container had an image that is mapped to it")
 		}
+		if err == nil && len(idle) == len(m.programs) {
+			err = badinput.Errorf("no program of the Controller %s ever ran, so the run says nothing about it; "+
+				"its manifests or a step must start a pod with one of its images (%s)", m.name, strings.Join(slices.Sorted(maps.Keys(m.images)), ", "))
+		}
 	}
-	return notes
+	return notes, err
 }

@@ -50,10 +50,12 @@ func newAuthority(now time.Time) (*authority, error) {
 // apiServiceNames are those under which pods find the API server.
 var apiServiceNames = []string{"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local"}
 
-// issue returns a serving certificate for the addresses, and for localhost, where programs probe themselves.
+// issue returns a serving certificate for the addresses, and for localhost, where programs probe themselves. It is
+// also a client's, with which a program shows that it belongs to the cluster.
 func (a *authority) issue(name string, addresses ...netip.Addr) (keyPair, error) {
 	template := &x509.Certificate{
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}, DNSNames: []string{"localhost"}, IPAddresses: []net.IP{loopback.AsSlice()},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+		DNSNames:    []string{"localhost"}, IPAddresses: []net.IP{loopback.AsSlice()},
 	}
 	for _, address := range addresses {
 		template.IPAddresses = append(template.IPAddresses, address.AsSlice())

@@ -16,7 +16,7 @@ const (
 	probeTimeout       = 5 * time.Second
 	firstProbeInterval = 50 * time.Millisecond
 	lastProbeInterval  = 400 * time.Millisecond
-	// longestSilence is how long a program without a probe may make no request before it counts as ready.
+	// longestSilence is how long a program without a probe may make no request in the boot.
 	longestSilence = time.Minute
 )
 
@@ -48,16 +48,19 @@ func (c *Cluster) probeFor(r *replica, readyURL string) probe {
 func (c *Cluster) probeRequests(ctx context.Context, r *replica, p *process) error {
 	var silent bool
 	err := c.wait(ctx, func() bool {
-		silent = !p.spoke && c.clock.Since(p.started) >= longestSilence
+		// After the boot a fault may be the cause, and the judge rules on a process that does not come back.
+		silent = !c.booted && !p.spoke && c.clock.Since(p.started) >= longestSilence
 		return p.working || silent
 	})
 	if err != nil {
 		return errors.New("it has no ready URL, and has neither opened a watch nor asked for a Lease")
 	}
 	if silent {
-		c.options.Unmodelled(fmt.Sprintf("%s is taken to be ready: it has no ready URL, and made no request in its first minute", r.name))
+		err = errors.New("made no request to the cluster in its first minute; it must use the kubeconfig in ${KUBECONFIG} " +
+			"or, if it is no client of the cluster, have a ready URL in its Controller")
+		c.options.Fail(&ProcessError{Process: r.name, Err: err})
 	}
-	return nil
+	return err
 }
 
 func probeURL(ctx context.Context, url string) error {

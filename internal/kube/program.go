@@ -80,7 +80,7 @@ type program struct {
 
 // newProgram is for a member that runs as plain processes.
 func (c *Cluster) newProgram(m *member) (*program, error) {
-	plan, account := m.plan, m.manifests.serviceAccount()
+	plan := m.plan
 	p := &program{name: m.name, member: m, launcher: hostLauncher{c.options.Host}}
 	if plan.Executable != "" {
 		p.launcher = &envtestLauncher{executable: plan.Executable, env: plan.ExecutableEnv, cluster: c}
@@ -92,7 +92,7 @@ func (c *Cluster) newProgram(m *member) (*program, error) {
 	for i := range max(plan.Replicas, 1) {
 		name := p.name + "/" + strconv.Itoa(i)
 		r := &replica{
-			name: name, program: p, controller: plan.Controller, identity: replicaIdentity(name, plan.Controller, account),
+			name: name, program: p, controller: plan.Controller, identity: replicaIdentity(name, plan.Controller, m.account),
 			host: c.network.newHost(), ports: map[string]uint16{},
 		}
 		if err := c.reservePorts(r); err != nil {
@@ -156,7 +156,7 @@ func (c *Cluster) command(r *replica) (start link.Start, readyURL string, err er
 	values := map[string]string{
 		reconcilers.VarHost: r.host.String(), reconcilers.VarNamespace: r.program.member.namespace,
 		reconcilers.VarCertDir: certDir, reconcilers.VarConfig: configFile, reconcilers.VarKubeconfig: kubeconfigFile,
-		reconcilers.VarEtcdURL: c.EtcdURL(),
+		reconcilers.VarEtcdURL: c.etcdURL().String(),
 	}
 	for name, port := range r.ports {
 		values[name] = strconv.Itoa(int(port))

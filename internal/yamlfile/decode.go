@@ -121,7 +121,15 @@ func (d *decoder) decodeByKind(n *node, target reflect.Value, path string) {
 			d.mismatch(n, path, want)
 		} else if kind == reflect.String {
 			d.refuseTag(n, path)
+			d.refuseCurlyQuotes(n, path)
 		}
+	}
+}
+
+// refuseCurlyQuotes spares text in plain quotes, where they are meant, and a description, where they do no harm.
+func (d *decoder) refuseCurlyQuotes(n *node, path string) {
+	if n.scalar.Style == 0 && spelling.InCurlyQuotes(n.scalar.Value) && !strings.HasSuffix(path, "description") {
+		d.fail(n.line, path, `YAML reads curly quotes as a part of the text; use plain ones (")`)
 	}
 }
 

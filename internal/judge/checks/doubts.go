@@ -39,7 +39,10 @@ func (w *Watch) Exercise(asNever bool) (e Exercise) {
 	}
 	w.closeHarmlessGaps(asNever)
 	// has() of a field that cannot exist is false for ever, and its negation true.
-	e.Doubt = cmp.Or(w.unknownFieldInCEL(), w.Unseen())
+	e.Doubt = w.misfitInCEL()
+	if unseen := w.Unseen(); unseen != "" {
+		e.Doubt = cmp.Or(e.Doubt, unseen+"; let the API server serve it before the object changes again and before the run ends")
+	}
 	if !byAbsence {
 		return e
 	}
@@ -98,10 +101,12 @@ func (w *Watch) readings() []expr.Reading {
 	return slices.Concat(w.selector.where.readings(), w.claims.cel.readings())
 }
 
-func (w *Watch) unknownFieldInCEL() string {
+// misfitInCEL looks for a field that the kind lacks, and for a comparison with a word that the field cannot hold.
+func (w *Watch) misfitInCEL() string {
 	for _, reading := range w.readings() {
-		if found := w.schemas().Path(reading.Path); found != nil {
-			return "its CEL reads " + found.Error() + w.inOtherVersion(func(all builtin.Schemas) *builtin.Mismatch { return all.Path(reading.Path) })
+		try := func(all builtin.Schemas) *builtin.Mismatch { return all.Path(reading.Path, reading.Equals...) }
+		if found := try(w.schemas()); found != nil {
+			return "its CEL reads " + found.Error() + w.inOtherVersion(try)
 		}
 	}
 	return ""

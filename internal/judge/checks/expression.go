@@ -80,9 +80,9 @@ func (e *expression) doubt() string {
 	switch {
 	case e == nil:
 	case e.tooCostly:
-		return e.String() + " was too costly to evaluate, and counted as false"
+		return e.String() + " was too costly to evaluate, and counted as false; select fewer objects, or use match"
 	case !e.everEvaluated && e.lastError != nil:
-		return fmt.Sprintf("%s could never be evaluated (%s)", e, Shorten(e.lastError.Error(), maxValueLength))
+		return fmt.Sprintf("%s could never be evaluated (%s); guard a field that may be absent with has(), or use match", e, Shorten(e.lastError.Error(), maxValueLength))
 	}
 	return ""
 }

@@ -29,6 +29,9 @@ func (w *Watch) Mistake(ctx context.Context, whole bool) error {
 	if found := w.schemas().Match(w.claims.match); found != nil {
 		return badinput.Errorf("match.%v%s", found, w.inOtherVersion(func(all builtin.Schemas) *builtin.Mismatch { return all.Match(w.claims.match) }))
 	}
+	if found := w.schemas().Condition(w.claims.condition.kind, w.claims.condition.reason); found != nil {
+		return badinput.Errorf("%v", found)
+	}
 	return nil
 }
 

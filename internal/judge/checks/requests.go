@@ -99,7 +99,7 @@ func (r *requestCount) doubt() string {
 		return ""
 	}
 	if r.whereFailed && !r.bodyRead {
-		return fmt.Sprintf("`%s` could never be evaluated (is a field missing?)", Shorten(shownWhere(r.spec.RequestMatcher), maxValueLength))
+		return fmt.Sprintf("`%s` could never be evaluated (is a field missing?); guard one that may be absent with has()", Shorten(shownWhere(r.spec.RequestMatcher), maxValueLength))
 	}
 	for i, pattern := range []string{r.spec.Namespace, r.spec.Name, r.spec.FieldManager} {
 		if meant := spelling.Slip(pattern, sets.List(r.seen[i])); meant != "" && !strings.ContainsAny(pattern, "*?[") {

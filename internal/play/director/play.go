@@ -51,8 +51,7 @@ func (d *director) playSteps(ctx context.Context, run scenarios.Run) *trace.Outc
 		},
 		Config: d.cluster.ScenarioConfig(), Observer: d.cluster.Observer, Requests: &d.requests, Recorder: d.course, Clock: d.clock,
 		Kubelet: d.cluster.Kubelets, Faults: d.faults, Processes: d.cluster, Course: d.course,
-		Unmodelled: func() []string { return append(d.unmodelled.all(), d.cluster.NeverRun()...) },
-		Direct:     d.cluster.DirectConfig(),
+		Unmodelled: d.unmodelled.all, NeverRun: d.cluster.NeverRun, Direct: d.cluster.DirectConfig(),
 	}, run)
 }
 

@@ -35,6 +35,8 @@ type Env struct {
 	Course *Course
 	// Unmodelled, unless nil, returns what the run has leant on that is not modelled.
 	Unmodelled func() []string
+	// NeverRun, unless nil, says which programs never ran. It returns an error if a Controller had none that did.
+	NeverRun func() (notes []string, err error)
 }
 
 // Observer is the part of an [observe.Observer] that steps use.

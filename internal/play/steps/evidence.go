@@ -34,7 +34,7 @@ func (p *player) gather(ctx context.Context, err error) judge.Evidence {
 	}
 	addCheck := func(of trace.Subject, at place, check *scenarios.Check, reached bool) {
 		watch := p.watches[check]
-		claim := judge.Claim{Of: of, Name: at.name, Unreached: !reached || watch == nil && check != nil}
+		claim := judge.Claim{Of: of, Name: at.name, Doubt: p.misaimed[at.name], Unreached: !reached || watch == nil && check != nil}
 		if watch != nil {
 			blame(at, func() error { return watch.Mistake(ctx, whole) })
 		}
@@ -45,8 +45,9 @@ func (p *player) gather(ctx context.Context, err error) judge.Evidence {
 		e.Claims = append(e.Claims, claim)
 	}
 	for i := range p.steps {
-		if step := &p.steps[i]; outline.CheckOf(step) != nil || step.Await != nil || step.Rejected != "" {
-			addCheck(trace.OfStep, p.placeOf(i), outline.CheckOf(step), i < p.passed)
+		step, at := &p.steps[i], p.placeOf(i)
+		if outline.CheckOf(step) != nil || step.Await != nil || step.Rejected != "" || p.misaimed[at.name] != "" {
+			addCheck(trace.OfStep, at, outline.CheckOf(step), i < p.passed)
 		}
 	}
 	if p.run.Instead != nil {
@@ -69,8 +70,17 @@ func (p *player) gather(ctx context.Context, err error) judge.Evidence {
 	for _, use := range p.Kubelet.RuleUses() {
 		e.Claims = append(e.Claims, claimOfRule(use))
 	}
-	if e.Notes = p.world.Notes(); p.Unmodelled != nil {
-		e.Notes = append(e.Notes, p.Unmodelled()...)
+	e.Notes = p.world.Notes()
+	if p.Unmodelled != nil {
+		e.Unmodelled = p.Unmodelled()
+	}
+	if p.NeverRun != nil {
+		notes, absent := p.NeverRun()
+		e.Notes = append(e.Notes, notes...)
+		// Neither a pass nor a known bug means anything without the controller. Any other failure may be why it is missing.
+		if absent != nil && (whole || expected) && mayBlame {
+			e.Stop = judge.StopOf(absent)
+		}
 	}
 	return e
 }

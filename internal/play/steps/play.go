@@ -45,6 +45,8 @@ type player struct {
 	// ended has the time at which each named step ended.
 	ended    map[string]time.Time
 	injected []*injection
+	// misaimed says, by the name of a step that acts, why its selector could not be trusted.
+	misaimed map[string]string
 	// applied has the manifest last applied to each object.
 	applied map[observe.Key][]byte
 }
@@ -69,6 +71,7 @@ func Play(ctx context.Context, env Env, run scenarios.Run) *trace.Outcome {
 	p := &player{
 		Env: env, run: run, inbox: newInbox(), compileValue: expr.ValueCompiler(rememberedNames(run)...),
 		watches: map[*scenarios.Check]*checks.Watch{}, ended: map[string]time.Time{}, applied: map[observe.Key][]byte{},
+		misaimed: map[string]string{},
 	}
 	if err := p.connect(ctx); err != nil {
 		return judge.Evidence{Stop: stopOf(ctx, err)}.Pending()

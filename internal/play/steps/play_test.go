@@ -164,7 +164,7 @@ func TestKeepAndNever(t *testing.T) {
 	onStage(t, "a never with a misspelt field is reported", func(s *stage) {
 		s.phases("Running")()
 		outcome := s.play(`{steps: [{sleep: 1s}], never: [{name: typo, object: pods, cel: "self.stauts.phase == 'Failed'"}]}`)
-		s.Expect(outcome.Verdict).To(Equal(trace.Passed))
+		s.Expect(outcome.Verdict).To(Equal(trace.Failed))
 		s.Expect(outcome.Unjudged).To(ConsistOf(HaveField("String()", MatchRegexp(`^typo: .*"stauts"; did you mean "status"`))))
 	})
 }
@@ -187,7 +187,7 @@ func TestVerdicts(t *testing.T) {
 		{"not at all", "reproduces: bug, steps: [{name: bug, sleep: 1s}]", trace.Fixed, ""},
 		{"an unknown kind is no bug", "reproduces: bug, steps: [{name: bug, expect: {object: pdos}}]", trace.Error, "bug"},
 		{"a fault never fires", "steps: [" + inject + "]", trace.Failed, "outage"},
-		{"a fault need not fire", "steps: [{inject: {name: f, webhook: hook, do: refuse, probability: 0.1}}]", trace.Passed, ""},
+		{"a fault with a probability matches nothing", "steps: [{inject: {name: f, webhook: hook, do: refuse, probability: 0.1}}]", trace.Failed, "f"},
 		{"without the fault", "reproduces: bug, steps: [" + inject + ", {heal: outage}, " + bug + "]", trace.Failed, "outage"},
 		{"a namesake hides no fault", "steps: [" + inject + ", {heal: outage}, {inject: {name: outage, webhook: hook, do: refuse, probability: 0.1}}]", trace.Failed, "outage"},
 		{"a live fault's name is taken", "steps: [{inject: {name: f, webhook: a, do: refuse, for: 1m}}, {inject: {name: f, webhook: b, do: refuse}}]", trace.Error, "step 2"},

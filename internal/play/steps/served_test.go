@@ -75,9 +75,16 @@ func TestServedForm(t *testing.T) {
 		s.defaultsExcept(0, time.Hour)
 		s.at[1] = s.phases("Pending")
 		outcome := s.play("{steps: [{sleep: 3s}], never: [{name: restarts, " + defaulted + "}]}")
-		s.Expect(outcome.Verdict).To(Equal(trace.Passed))
+		s.Expect(outcome.Verdict).To(Equal(trace.Failed))
 		s.Expect(outcome.Unjudged).To(ConsistOf(trace.Unjudged{Name: "restarts", Reason: "a version of pod/a could not be read in v1, " +
-			"and was taken as it is stored, without defaults (no answer from the API server: connection refused)"}))
+			"and was taken as it is stored, without defaults (no answer from the API server: connection refused); " +
+			"let the API server serve it before the object changes again and before the run ends"}))
+	})
+	onStage(t, "leaves a step not judged that chose its objects without it", func(s *stage) {
+		s.defaultsExcept(0, time.Hour)
+		s.phases("Pending")()
+		outcome := s.play(`steps: [{patch: {object: pods, where: "!has(self.spec)", merge: {status: {phase: Running}}}}]`)
+		s.Expect(outcome).To(And(HaveField("Verdict", trace.Failed), HaveField("Found", HavePrefix("it may have acted on other objects"))))
 	})
 	onStage(t, "is waited for once if the API server hangs", func(s *stage) {
 		s.asServed = func(map[string]any) error {

@@ -145,7 +145,7 @@ func (p *player) selectTargets(ctx context.Context, at place, selector scenarios
 		}
 	}
 	if unseen := watch.Unseen(); unseen != "" {
-		p.world.Note(at.name + ": " + unseen)
+		p.misaimed[at.name] = "it may have acted on other objects than it says, as " + unseen
 	}
 	return scope, targets, p.remember(watch)
 }

@@ -68,7 +68,12 @@ func Read(dir string, asProcess bool) (*Project, error) {
 	default:
 		p.images = mapping
 	}
+	if groups := p.shipped.addOnGroups(); len(groups) > 0 {
+		p.shipped.controller.OptionalGroups = groups
+		p.Notes = append(p.Notes, "nothing serves "+strings.Join(groups, ", ")+", so those objects are left out; see optionalGroups in the Controller file")
+	}
 	if len(p.images) == 0 {
+		p.shipped.controller.ServiceAccount = p.shipped.managerAccount(mapping, manager)
 		if p.main, err = readProgram(dir, manager); err != nil {
 			return nil, err
 		}

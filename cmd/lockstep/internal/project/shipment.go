@@ -14,8 +14,10 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/internal/images"
@@ -138,9 +140,42 @@ func (s shipment) completeness() (score int) {
 }
 
 func (s shipment) needsCertManager() bool {
-	const group = "cert-manager.io"
-	return slices.ContainsFunc(s.objects, func(object *unstructured.Unstructured) bool { return object.GroupVersionKind().Group == group }) &&
-		!slices.ContainsFunc(s.crds, func(crd apiextensionsv1.CustomResourceDefinition) bool { return crd.Spec.Group == group })
+	return slices.Contains(s.addOnGroups(), "cert-manager.io")
+}
+
+// addOnGroups returns the API groups of its objects that neither Kubernetes nor its own CRDs serve.
+func (s shipment) addOnGroups() []string {
+	groups := sets.New[string]()
+	for _, object := range s.objects {
+		// The group of a CRD has a dot, so any other is a mistake.
+		if group := object.GroupVersionKind().Group; strings.Contains(group, ".") && !scheme.Scheme.IsGroupRegistered(group) {
+			groups.Insert(group)
+		}
+	}
+	groups.Delete(apiextensionsv1.GroupName, "apiregistration.k8s.io")
+	for _, crd := range s.crds {
+		groups.Delete(crd.Spec.Group)
+	}
+	return sets.List(groups)
+}
+
+// managerAccount returns the namespace/name of the service account of the workload that runs the manager, if a run
+// could not tell it from the others. Otherwise it returns "".
+func (s shipment) managerAccount(mapping images.Mapping, manager string) (account string) {
+	accounts := sets.New[string]()
+	for _, workload := range images.Hosts(s.objects) {
+		own := cmp.Or(workload.GetNamespace(), s.controller.Namespace, metav1.NamespaceDefault) + "/" + images.ServiceAccount(workload)
+		accounts.Insert(own)
+		for _, container := range images.Containers(workload) {
+			if pkg, _ := mapping.Package(container.Image()); pkg == manager {
+				account = cmp.Or(account, own)
+			}
+		}
+	}
+	if len(accounts) < 2 {
+		return ""
+	}
+	return account
 }
 
 // namespace is that of the first workload or, without one, of any object. It may be "".
