@@ -71,8 +71,8 @@ linters:
           allow: [$gostd, github.com/lockstep/lockstep/internal/machine, golang.org/x/sys, github.com/onsi, pgregory.net/rapid]
         formats:
           files:
-            - "${config-path}/{faults,reconcilers,reports,scenarios}/**"
-            - "${config-path}/internal/{kindname,reporting,variants}/**"
+            - "${config-path}/{faults,reports,scenarios}/**"
+            - "${config-path}/internal/{kindname,reconcilers,reporting,variants}/**"
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
             - {pkg: github.com/lockstep/lockstep/sim}

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 )
 
-//go:embed go.mod go.sum all:internal faults reconcilers reports scenarios sim
+//go:embed go.mod go.sum all:internal faults reports scenarios sim
 var files embed.FS
 
 // Sources returns the module's files. The director needs the runtime hooks, so it is compiled from these on

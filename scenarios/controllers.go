@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/images"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/internal/yamlfile"
-	"github.com/lockstep/lockstep/reconcilers"
 )
 
 // program is a Controller that runs in a variant.

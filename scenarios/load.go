@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/internal/yamlfile"
-	"github.com/lockstep/lockstep/reconcilers"
 )
 
 // Load reads and validates the scenarios in files and folders, in the order given and then by path.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/callers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/internal/spelling"
-	"github.com/lockstep/lockstep/reconcilers"
 )
 
 // scope follows one variant's steps in order, and knows what the next may refer to.

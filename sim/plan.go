@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/internal/variants"
-	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/scenarios"
 )
 

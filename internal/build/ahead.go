@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/badinput"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
 // Order names a program as the arguments of [Builder.Build] do.

@@ -10,7 +10,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	testclock "k8s.io/utils/clock/testing"
 
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
 var _ = Describe("building ahead", func() {

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/badinput"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
 // compilation is one run of `go build`.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/badinput"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
 var _ = Describe("building a folder", func() {
@@ -122,7 +122,7 @@ var _ = Describe("the director", func() {
 	It("has its embedded files, and imports neither the builder nor the sources", func() {
 		files, err := neededFiles(lockstep.Sources(), directorPackage)
 		Expect(err).NotTo(HaveOccurred())
-		Expect(files).To(HaveKey("reconcilers/catalogue/etcd.yaml"))
+		Expect(files).To(HaveKey("internal/reconcilers/catalogue/etcd.yaml"))
 		Expect(files).NotTo(Or(HaveKey("internal/build/build.go"), HaveKey(HaveSuffix(".html")), HaveKey(HaveSuffix("_test.go"))))
 	})
 })

@@ -19,8 +19,8 @@ import (
 	"github.com/lockstep/lockstep/internal/machine/child"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/internal/machine/hooks"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/internal/yamlfile"
-	"github.com/lockstep/lockstep/reconcilers"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/judge/checkers"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

@@ -23,7 +23,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/kube/logs"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
 // logDir is where the host keeps the logs, as seen from the director's folder.

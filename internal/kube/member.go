@@ -15,7 +15,7 @@ import (
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/images"
 	"github.com/lockstep/lockstep/internal/kube/link"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
 // member is one Controller of the plan. It has one program or, with images, one for each main package.

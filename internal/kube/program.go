@@ -14,7 +14,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/node/network"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
 // Where a replica finds its files. The paths are relative, so they lead into its folder under both clocks.

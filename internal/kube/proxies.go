@@ -14,7 +14,7 @@ import (
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/faults/proxy"
 	"github.com/lockstep/lockstep/internal/node/network"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
 // maxStreams leaves room on one connection for a watch on every resource.

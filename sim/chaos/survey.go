@@ -14,7 +14,7 @@ import (
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

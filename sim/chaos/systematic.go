@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lockstep/lockstep/faults"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/scenarios"
 )
 

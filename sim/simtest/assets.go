@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/lockstep/lockstep/internal/build"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
 // EnvtestAssets returns a folder with etcd and kube-apiserver, for an envtest.Environment's

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/faults"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 

@@ -31,7 +31,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )

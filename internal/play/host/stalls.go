@@ -5,7 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
 // isController leaves out etcd and the API server, whose slowness is what faults are for, and the

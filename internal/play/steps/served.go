@@ -6,7 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/internal/play/outline"
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/scenarios"
 )
 

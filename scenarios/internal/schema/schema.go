@@ -9,8 +9,8 @@ import (
 	"path"
 	"reflect"
 
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/internal/yamlfile"
-	"github.com/lockstep/lockstep/reconcilers"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -37,7 +37,7 @@ type node struct {
 
 // Generate returns the schema. It reads comments from the source under the module's root folder.
 func Generate(root string) ([]byte, error) {
-	comments, err := readComments(root, "scenarios", "faults", "reconcilers")
+	comments, err := readComments(root, "scenarios", "faults", "internal/reconcilers")
 	if err != nil {
 		return nil, err
 	}

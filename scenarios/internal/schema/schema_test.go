@@ -39,7 +39,7 @@ func TestSchemaIsCurrent(t *testing.T) {
 }
 
 func TestSchemaAcceptsTheLibrary(t *testing.T) {
-	for pattern, kind := range map[string]string{"scenarios/*/*.yaml": "Scenario", "reconcilers/catalogue/*.yaml": "Controller"} {
+	for pattern, kind := range map[string]string{"scenarios/*/*.yaml": "Scenario", "internal/reconcilers/catalogue/*.yaml": "Controller"} {
 		g := NewWithT(t)
 		paths, _ := filepath.Glob(filepath.Join(root, pattern))
 		g.Expect(paths).NotTo(BeEmpty())

@@ -21,8 +21,8 @@ import (
 
 	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/internal/images"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/internal/yamlfile"
-	"github.com/lockstep/lockstep/reconcilers"
 )
 
 // usualKustomization is kubebuilder's.

@@ -11,7 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
-	"github.com/lockstep/lockstep/reconcilers"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
 func TestReconcilers(t *testing.T) {
