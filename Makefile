@@ -44,6 +44,15 @@ mutations:
 damage:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=damage
 
+# The runtime hooks as one diff against Go's source. For a new release, GOTOOLCHAIN=go1.N.M make hooks marks each
+# function that has changed. Once the hooks are right in those, make accept-go with the same GOTOOLCHAIN records them.
+.PHONY: hooks accept-go
+hooks:
+	@$(GO) run ./internal/machine/hooks/review
+
+accept-go:
+	$(GO) run ./internal/machine/hooks/review internal/machine/hooks/reviewed.txt
+
 # Each fuzz target in turn.
 FUZZ_FOR ?= 10m
 fuzz:

@@ -1,9 +1,12 @@
 package hooks
 
 import (
+	"bytes"
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -43,15 +46,60 @@ var _ = Describe("a toolchain", func() {
 		Expect(prepare(installed, GinkgoT().TempDir())).To(HaveField("Fingerprint", one.Fingerprint))
 	})
 
-	DescribeTable("names the version and the way out if it does not fit", func(version, source, cause string) {
+	// edited is a Go of the future: the hooked files of the installed one, with one replacement in runtime/proc.go.
+	edited := func(version, from, to string) installation {
 		root := GinkgoT().TempDir()
-		Expect(os.MkdirAll(filepath.Join(root, "src/runtime"), 0o700)).To(Succeed())
-		Expect(os.WriteFile(filepath.Join(root, "src/runtime/proc.go"), []byte(source), 0o600)).To(Succeed())
-		Expect(prepare(installation{root, version}, root)).Error().To(MatchError(
-			And(ContainSubstring(version), ContainSubstring(cause), ContainSubstring("GOTOOLCHAIN="))))
+		for name := range hooksByFile(runtime.GOARCH) {
+			source, err := os.ReadFile(filepath.Join(installed.Root, "src", name))
+			Expect(err).NotTo(HaveOccurred())
+			if name == "runtime/proc.go" {
+				Expect(bytes.Contains(source, []byte(from))).To(BeTrue(), from)
+				source = bytes.Replace(source, []byte(from), []byte(to), 1)
+			}
+			Expect(os.MkdirAll(filepath.Join(root, "src", filepath.Dir(name)), 0o700)).To(Succeed())
+			Expect(os.WriteFile(filepath.Join(root, "src", name), source, 0o600)).To(Succeed())
+		}
+		return installation{root, version}
+	}
+	const hookedLine = "func LockOSThread() {\n"
+
+	DescribeTable("names the version, the cause and the way out if it does not fit", func(version, from, to, cause string) {
+		Expect(prepare(edited(version, from, to), GinkgoT().TempDir())).Error().To(MatchError(
+			And(ContainSubstring(version), ContainSubstring(cause), MatchRegexp(`GOTOOLCHAIN=go1\.26\.\d+ or GOTOOLCHAIN=go1\.27\.\d+`))))
 	},
-		Entry("an anchor is gone", "go1.40.0", "package runtime\n", `runtime/proc.go: 0 lines begin with "ticks.init()`),
-		Entry("an anchor is there twice", "go1.40.0", "package runtime\n"+strings.Repeat("\tticks.init() // run as early\n", 2), "2 lines begin"),
-		Entry("it is too old", "go1.25.3", "", "too old"),
+		Entry("an anchor is gone", "go1.40.0", "ticks.init()", "ticks.start()", `runtime/proc.go: 0 lines begin with "ticks.init()`),
+		Entry("an anchor is there twice", "go1.40.0", hookedLine, hookedLine+"}\n"+hookedLine, "2 lines begin"),
+		Entry("a hooked function has changed", "go1.40.0", hookedLine, hookedLine+"\tosyield()\n", "go into: LockOSThread in runtime/proc.go)"),
+		Entry("a known release was patched", "go1.26.8", hookedLine, hookedLine+"\tosyield()\n", "LockOSThread"),
+		Entry("it is too old", "go1.25.3", "", "", "too old"),
 	)
+
+	DescribeTable("accepts an unknown version whose hooked code is the same", func(from, to string) {
+		Expect(prepare(edited("go1.40.0", from, to), GinkgoT().TempDir())).Error().NotTo(HaveOccurred())
+	},
+		Entry("with a comment and an empty line", hookedLine, hookedLine+"\n\t// new\n"),
+		Entry("with newer syntax", hookedLine, "func (g *g) generic[T any]() {}\n\n"+hookedLine),
+		Entry("with another function", hookedLine, "func other() {}\n\n"+hookedLine),
+	)
+
+	DescribeTable("shows a diff that turns Go's files into the hooked ones", func(ctx context.Context, arch string) {
+		diff, err := Diff(ctx, arch)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(strings.Contains(diff, "NOT REVIEWED")).To(BeFalse())
+		if arch != runtime.GOARCH {
+			return
+		}
+		root := edited("", "", "").Root
+		apply := exec.CommandContext(ctx, "git", "apply", "--unidiff-zero")
+		apply.Dir = root
+		apply.Stdin = strings.NewReader(diff)
+		Expect(apply.CombinedOutput()).To(BeEmpty())
+		files, err := hookedFiles(installed.Root, arch)
+		Expect(err).NotTo(HaveOccurred())
+		for name, hooked := range files {
+			patched, err := os.ReadFile(filepath.Join(root, "src", name))
+			Expect(err).NotTo(HaveOccurred())
+			Expect(string(patched) == hooked).To(BeTrueBecause("%s is as it is compiled", name))
+		}
+	}, Entry(nil, "amd64"), Entry(nil, "arm64"))
 })

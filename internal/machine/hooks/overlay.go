@@ -4,6 +4,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,24 +17,28 @@ import (
 //go:embed all:_std guest/*.go
 var added embed.FS
 
-const guestImport = "internal/guest"
+const (
+	guestImport   = "internal/guest"
+	packageClause = "package "
+)
 
 // overlay maps paths below GOROOT/src to their hooked content.
 type overlay map[string]string
 
-// hookedFiles applies the hooks to copies of the files in goroot.
-func hookedFiles(goroot, arch string) (overlay, error) {
+func hooksByFile(arch string) map[string][]hook {
 	byFile := map[string][]hook{}
-	var names []string
 	for _, h := range allHooks {
 		name := strings.ReplaceAll(h.file, "ARCH", arch)
-		if byFile[name] == nil {
-			names = append(names, name)
-		}
 		byFile[name] = append(byFile[name], h)
 	}
+	return byFile
+}
+
+// hookedFiles applies the hooks to copies of the files in goroot.
+func hookedFiles(goroot, arch string) (overlay, error) {
+	byFile := hooksByFile(arch)
 	files := overlay{}
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(byFile)) {
 		source, err := os.ReadFile(filepath.Join(goroot, "src", name))
 		if err != nil {
 			return nil, err
@@ -50,7 +55,7 @@ func insert(source string, hooks []hook) (string, error) {
 	original := strings.Split(source, "\n")
 	lines := strings.Split(source, "\n")
 	if slices.ContainsFunc(hooks, func(h hook) bool { return strings.Contains(h.code, "guest.") }) {
-		hooks = append([]hook{{anchor: "package ", where: after, code: `import "` + guestImport + `"`}}, hooks...)
+		hooks = append([]hook{{anchor: packageClause, where: after, code: `import "` + guestImport + `"`}}, hooks...)
 	}
 	for _, h := range hooks {
 		i, err := findAnchor(original, h.anchor)

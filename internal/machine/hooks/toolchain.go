@@ -2,7 +2,7 @@
 //
 // It changes no program's source and no installed Go. It hands "go build -overlay" copies of a few files of
 // the standard library, each with single lines added (anchors.go lists them all), and a few new files
-// (_std and guest). With the hooks switched off, the program is an ordinary one.
+// (_std and guest). With the hooks switched off, the program is an ordinary one. "make hooks" shows it all as one diff.
 package hooks
 
 import (
@@ -21,9 +21,6 @@ import (
 	"slices"
 	"strings"
 )
-
-// wayOut ends the message about a Go that the hooks do not fit.
-const wayOut = "Go 1.26 and 1.27 are known to work: install one, or set GOTOOLCHAIN=go1.26.8"
 
 // Supported says whether programs can be hooked on this platform. Elsewhere they are built as they are.
 const Supported = runtime.GOOS == "linux" && (runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64")
@@ -71,11 +68,11 @@ func prepare(installed installation, cacheDir string) (*Toolchain, error) {
 	files := overlay{}
 	if Supported {
 		if version.IsValid(installed.Version) && version.Compare(installed.Version, "go1.26") < 0 {
-			return nil, fmt.Errorf("%s is too old for the runtime hooks. %s", installed.Version, wayOut)
+			return nil, fmt.Errorf("%s is too old for the runtime hooks. %s", installed.Version, wayOut())
 		}
 		var err error
 		if files, err = hookedFiles(installed.Root, runtime.GOARCH); err != nil {
-			return nil, fmt.Errorf("the runtime hooks do not fit %s (%w). %s", installed.Version, err, wayOut)
+			return nil, installed.misfit(err)
 		}
 	}
 	identity := []string{installed.Version, runtime.GOOS, runtime.GOARCH}
@@ -83,7 +80,7 @@ func prepare(installed installation, cacheDir string) (*Toolchain, error) {
 		identity = append(identity, name, files[name])
 	}
 	fingerprint := digest(identity...)
-	dir, err := filepath.Abs(filepath.Join(cacheDir, "hooks", digest(fingerprint, installed.Root)))
+	dir, err := filepath.Abs(filepath.Join(cacheDir, "hooks", digest(fingerprint, installed.Root, guestImport)))
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +88,17 @@ func prepare(installed installation, cacheDir string) (*Toolchain, error) {
 	if _, err := os.Stat(t.overlayFile); err == nil {
 		return t, nil
 	}
+	// The overlay is named after its content, so one that exists has passed this.
+	if Supported {
+		if err := checkReviewed(installed.Root, runtime.GOARCH); err != nil {
+			return nil, installed.misfit(err)
+		}
+	}
 	return t, t.write(dir, installed.Root, files)
+}
+
+func (i installation) misfit(cause error) error {
+	return fmt.Errorf("the runtime hooks do not fit %s (%w). %s", i.Version, cause, wayOut())
 }
 
 // write fills a temporary folder and renames it, so that two runs can do so at once.
@@ -105,7 +112,8 @@ func (t *Toolchain) write(dir, goroot string, files overlay) error {
 	}
 	defer os.RemoveAll(draft)
 	// An overlay may not replace files in the module cache, where a downloaded toolchain lives.
-	if err := os.Symlink(goroot, filepath.Join(draft, filepath.Base(t.goroot))); err != nil {
+	// Vet runs in the folder of each package, so the one that the overlay adds must exist.
+	if err := mirror(goroot, filepath.Join(draft, filepath.Base(t.goroot)), "src/"+guestImport); err != nil {
 		return err
 	}
 	replace := map[string]string{}
@@ -127,6 +135,27 @@ func (t *Toolchain) write(dir, goroot string, files overlay) error {
 		return err
 	}
 	return nil
+}
+
+// mirror makes a folder that links to all that is in another, and has one more folder, which may lie deep inside.
+func mirror(from, to, added string) error {
+	if err := os.Mkdir(to, 0o700); err != nil || added == "" {
+		return err
+	}
+	entries, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	inner, rest, _ := strings.Cut(added, "/")
+	for _, entry := range entries {
+		if entry.Name() == inner {
+			continue
+		}
+		if err := os.Symlink(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return mirror(filepath.Join(from, inner), filepath.Join(to, inner), rest)
 }
 
 // Go returns a go command that runs in dir, with this toolchain and no other.
