@@ -27,10 +27,15 @@ jobs:
           restore-keys: lockstep-
       - run: make build && bin/lockstep build scenarios
 
-  corpus:
+  # Each check of the Makefile that is too long for .ci/run.
+  check:
     needs: build
     runs-on: ubuntu-latest
-    timeout-minutes: 300
+    timeout-minutes: 360
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [corpus, manual, rediscovery, mutations, damage, fuzz, determinism, operators, suites, e2e, clocks, flakes, soak, bench, arm64]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
@@ -39,7 +44,13 @@ jobs:
         with:
           path: ${{ env.LOCKSTEP_CACHE }}
           key: lockstep-${{ github.sha }}
-      - run: make corpus manual rediscovery
+      - if: matrix.target == 'arm64'
+        run: sudo apt-get update && sudo apt-get install -y qemu-user
+      - run: make ${{ matrix.target }}
+      - name: Keep the inputs that fuzzing found
+        uses: actions/upload-artifact@v4
+        if: failure() && matrix.target == 'fuzz'
+        with: {name: fuzz, path: "**/testdata/fuzz"}
 
   chaos:
     needs: build
