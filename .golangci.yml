@@ -84,7 +84,7 @@ linters:
             - {pkg: github.com/lockstep/lockstep/internal/build}
             - {pkg: github.com/lockstep/lockstep/internal/machine}
         leaves:
-          files: ["${config-path}/internal/{action,badinput,builtin,callers,expr,filetree,images,outdir,redact,spelling,text,yamlfile}/**"]
+          files: ["${config-path}/internal/{action,badinput,builtin,callers,expr,filetree,gotest,images,outdir,redact,spelling,text,yamlfile}/**"]
           list-mode: lax
           allow:
             - github.com/lockstep/lockstep/internal/badinput
