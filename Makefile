@@ -26,7 +26,8 @@ lint:
 # The whole library, every version included, each run forked and cold. The hooks on the newest Go as well.
 corpus:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 4h ./sim -ginkgo.label-filter='library && !clocks'
-	GOTOOLCHAIN=go1.27.3 $(GO) test -timeout 30m ./internal/machine/conductor
+	GOTOOLCHAIN=go1.27.5 $(GO) test -timeout 30m ./internal/machine/conductor
+	$(MAKE) hooks RELEASES=all >/dev/null
 
 # Runs the commands in the README and in docs/.
 manual:
@@ -44,14 +45,17 @@ mutations:
 damage:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=damage
 
-# The runtime hooks as one diff against Go's source. For a new release, GOTOOLCHAIN=go1.N.M make hooks marks each
-# function that has changed. Once the hooks are right in those, make accept-go with the same GOTOOLCHAIN records them.
+# The runtime hooks as one diff against the source of your Go, or of each of the RELEASES. It fails if a hooked function
+# is marked as not reviewed. Once the hooks are known to be right in those, accept-go records them.
+REVIEWED = $(CURDIR)/internal/machine/hooks/reviewed.txt
+RELEASES ?= $(shell $(GO) env GOVERSION)
+ALL_RELEASES = $(shell grep '^go1' '$(REVIEWED)')
 .PHONY: hooks accept-go
-hooks:
-	@$(GO) run ./internal/machine/hooks/review
-
-accept-go:
-	$(GO) run ./internal/machine/hooks/review internal/machine/hooks/reviewed.txt
+hooks accept-go:
+	@$(GO) build -o bin/review ./internal/machine/hooks/review
+	@set -e; cd /; for release in $(if $(filter all,$(RELEASES)),$(ALL_RELEASES),$(RELEASES)); do \
+		GOTOOLCHAIN=$$release '$(CURDIR)/bin/review' $(if $(filter accept-go,$@),'$(REVIEWED)'); \
+	done
 
 # Each fuzz target in turn.
 FUZZ_FOR ?= 10m

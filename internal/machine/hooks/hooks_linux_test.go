@@ -85,12 +85,12 @@ var _ = Describe("a toolchain", func() {
 	DescribeTable("shows a diff that turns Go's files into the hooked ones", func(ctx context.Context, arch string) {
 		diff, err := Diff(ctx, arch)
 		Expect(err).NotTo(HaveOccurred())
-		Expect(strings.Contains(diff, "NOT REVIEWED")).To(BeFalse())
+		Expect(strings.Contains(diff, NotReviewed)).To(BeFalse())
 		if arch != runtime.GOARCH {
 			return
 		}
 		root := edited("", "", "").Root
-		apply := exec.CommandContext(ctx, "git", "apply", "--unidiff-zero")
+		apply := exec.CommandContext(ctx, "git", "apply", "--unidiff-zero", "--whitespace=nowarn")
 		apply.Dir = root
 		apply.Stdin = strings.NewReader(diff)
 		Expect(apply.CombinedOutput()).To(BeEmpty())

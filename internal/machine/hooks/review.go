@@ -141,6 +141,9 @@ func wayOut() string {
 	return "Upgrade Lockstep, or use a Go that it knows: set GOTOOLCHAIN=" + strings.Join(slices.Sorted(maps.Values(last)), " or GOTOOLCHAIN=")
 }
 
+// NotReviewed marks a hunk of the [Diff].
+const NotReviewed = "NOT REVIEWED"
+
 // Diff returns all that the hooks change in the Go that the go command selects, as a unified diff. Each hunk is
 // a whole declaration, and says so if it has not been reviewed in this form.
 func Diff(ctx context.Context, arch string) (string, error) {
@@ -176,7 +179,7 @@ func Diff(ctx context.Context, arch string) (string, error) {
 		for _, d := range declarations {
 			title := d.name
 			if !d.isReviewed() {
-				title += " NOT REVIEWED"
+				title += " " + NotReviewed
 			}
 			if d.file == name {
 				changed.WriteString(hunk(original, hooked, d.first, d.last, title))

@@ -4,9 +4,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/machine/hooks"
 )
@@ -27,6 +29,9 @@ func main() {
 func show() error {
 	diff, err := hooks.Diff(context.Background(), runtime.GOARCH)
 	fmt.Print(diff)
+	if strings.Contains(diff, hooks.NotReviewed) {
+		return errors.New("the functions that are marked " + hooks.NotReviewed + " keep Lockstep from using this Go")
+	}
 	return err
 }
 
