@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -111,6 +112,9 @@ func concludeSearch(printer terminal.Printer, summary *chaos.Summary, out string
 	switch {
 	case len(summary.Groups) > 0:
 		return exitWith(exitFailed)
+	case len(summary.MissingShards) > 0:
+		return badinput.Errorf("shard %s is missing, so the search is not complete; merge all shards into a new folder, "+
+			"or go on in this one with --resume", summary.MissingShards[0])
 	case summary.BadInput:
 		return badinput.Errorf("a scenario has a mistake; see the notes")
 	case summary.Verdicts[chaos.Broken] > 0 || summary.BrokenVariants > 0 || summary.Differed > 0:
@@ -119,6 +123,9 @@ func concludeSearch(printer terminal.Printer, summary *chaos.Summary, out string
 		return badinput.Errorf("no variant could be searched; see the notes")
 	case summary.Failing > 0:
 		return exitWith(exitFailed)
+	case summary.Judged() == 0:
+		return badinput.Errorf("no plan could be judged, so nothing was checked; allow more plans or time, "+
+			"or see why in %s", filepath.Join(out, chaos.JournalFile))
 	}
 	return nil
 }

@@ -26,7 +26,8 @@ func diffCommand() *cobra.Command {
 
 A and B are folders that lockstep run wrote. DIR@VARIANT takes one variant from a folder.
 B is a regression if its verdicts are worse, or if the median or the 95th percentile of an
-await grew by more than both --tolerance and --slack.`,
+await grew by more than both --tolerance and --slack. A scenario or variant that only
+one side has fails the comparison too.`,
 		Example: `  lockstep diff out-main out-branch
   lockstep diff lockstep-out@fixed lockstep-out@before-the-fix`,
 		Args: needs(2, "two folders that lockstep run wrote"),
@@ -66,7 +67,8 @@ func diff(printer terminal.Printer, sideA, sideB string, tolerance reports.Toler
 		}
 	}
 	for _, name := range unpaired {
-		printer.Warn(name + " is on one side only")
+		printer.Warn(name + " is on one side only, so the comparison fails; run it on both, or pick a variant with DIR@VARIANT")
+		verdict = exitWith(exitFailed)
 	}
 	for _, warning := range slices.Concat(a.Warnings, b.Warnings) {
 		printer.Warn(warning)

@@ -45,7 +45,7 @@ The same seed and builds give the same trace.
 
 Exit codes:
   0  every run passed, or reproduced its known bug
-  1  a check or a budget failed, a known bug did not show, or diff found a regression
+  1  a check or a budget failed, a known bug did not show, or diff found a regression or a missing scenario
   2  the input is wrong
   3  Lockstep could not run it, or was interrupted`,
 		Example: `  lockstep lint scenarios/

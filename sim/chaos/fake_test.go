@@ -15,6 +15,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/internal/judge"
+	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -143,4 +145,12 @@ func failsWith(place string, fits func(scenarios.Step) bool) *fakeCluster {
 
 func clause(text string) func(scenarios.Step) bool {
 	return func(step scenarios.Step) bool { return targetOf(step) != "" && strings.Contains(describe(step), text) }
+}
+
+// leaveUnjudged gives an outcome the verdict that the real judge gives when one part has no answer.
+func leaveUnjudged(outcome *trace.Outcome, of trace.Subject, name string) {
+	evidence := judge.Evidence{Claims: []judge.Claim{{Of: of, Name: name, Doubt: "it had no answer"}}}
+	judged, _ := judge.Judge([]trace.Event{{Header: &trace.Header{}}, {Outcome: evidence.Pending()}}, checkers.Outside{})
+	judged.Kinds = outcome.Kinds
+	*outcome = judged
 }

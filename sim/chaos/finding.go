@@ -103,13 +103,42 @@ func (t *trial) report(ctx context.Context, failed reports.Run) error {
 	if t.record.Finding = t.explaining(place, finding.Targets); t.record.Finding != nil {
 		return nil
 	}
-	scenario := small.best
+	return t.publish(ctx, finding, small.best, small.failure)
+}
+
+// reportWithoutFault makes a finding of a checker that the clean run of a variant breaks.
+func (s *search) reportWithoutFault(ctx context.Context, variant Standalone, checker string) error {
+	record := Record{Subject: variant.Title, Trial: cleanTrial + "." + checker, Seed: s.Seed, Verdict: Failed}
+	if _, known := s.lookUp(record); known {
+		return nil
+	}
+	t := trial{search: s, subject: &subject{Standalone: variant}, record: record}
+	scenario := s.settled(variant.Scenario, []string{checker})
+	// One of them may happen while the run settles, and end it.
+	scenario.Never = nil
+	run, err := t.play(ctx, scenario)
+	if err != nil {
+		return err
+	}
+	t.record.Hash = run.TraceHash
+	ownFaults := faultSteps(scenario, func(scenarios.Step) bool { return true })
+	// With the checker alone as its place, it would be taken to explain what faults do to other variants.
+	finding := Finding{Place: variant.Title + " " + checker, Targets: []string{}, Sentence: sentence(ownFaults, run)}
+	finding.Name = nameFrom(finding.Place, digest(finding.Place)[:6])
+	if err := t.publish(ctx, finding, scenario, run); err != nil {
+		return err
+	}
+	return s.note(t.record)
+}
+
+// publish writes the file of a new finding, whose scenario has ended in failure.
+func (t *trial) publish(ctx context.Context, finding Finding, scenario scenarios.Scenario, failure reports.Run) error {
 	scenario.Name, scenario.Description, scenario.Seed = finding.Name, finding.Sentence, &t.record.Seed
 	scenario.Source, scenario.Tags = "lockstep chaos, on "+t.subject.Title, []string{"chaos"}
 	if err := WriteScenario(finding.File(t.Out), scenario); err != nil {
 		return err
 	}
-	if err := t.confirm(ctx, finding, small.failure); err != nil {
+	if err := t.confirm(ctx, finding, failure); err != nil {
 		return err
 	}
 	t.record.Finding = &finding

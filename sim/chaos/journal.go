@@ -35,7 +35,7 @@ const (
 	Inconclusive Verdict = "inconclusive"
 	// Unjudged is a plan after which nothing failed, but a check, a checker or a process had no answer.
 	Unjudged Verdict = "unjudged"
-	// Failed is a plan that shows a finding.
+	// Failed is a trial that shows a finding.
 	Failed Verdict = "failed"
 	// Broken is a run that Lockstep could not play.
 	Broken Verdict = "broken"
@@ -44,7 +44,7 @@ const (
 // Record is all that is kept of most trials.
 type Record struct {
 	Subject string `json:"subject"`
-	// Trial is "clean", "single-N" or "walk-N.M".
+	// Trial is "clean", "clean.CHECKER" for a checker that needs no fault to break, "single-N" or "walk-N.M".
 	Trial   string  `json:"trial"`
 	Seed    uint64  `json:"seed"`
 	Plan    string  `json:"plan,omitempty"`

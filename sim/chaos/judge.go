@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -74,7 +75,7 @@ func (t *trial) playOut(ctx context.Context) (reports.Run, error) {
 
 // newDifference returns one in the end state of a run that has passed and has no step for it, or nil.
 func (t *trial) newDifference(run reports.Run, events []trace.Event) *difference {
-	if t.subject.end == nil || t.plan.losesNode() || t.hasSurplus() || run.Verdict != trace.Passed && !isUnfired(run) {
+	if t.subject.end == nil || t.plan.losesNode() || t.hasSurplus() || !brokeNothing(run) {
 		return nil
 	}
 	for _, found := range t.subject.end.differences(stateAt(events, forEver)) {
@@ -132,7 +133,7 @@ func (t *trial) judge(ctx context.Context, run reports.Run) (verdict Verdict, no
 		return Failed, "", nil
 	case isUnfired(run) && !slices.ContainsFunc(run.Faults, func(f reports.Fault) bool { return f.Fired > 0 && slices.Contains(t.faults, f.Name) }):
 		return Inconclusive, at + " never fired", nil
-	case run.Verdict == trace.Passed || isUnfired(run):
+	case brokeNothing(run):
 		if doubt := cmp.Or(t.doubt, t.subject.newDoubt(run)); doubt != "" {
 			return Unjudged, doubt, nil
 		}
@@ -149,7 +150,7 @@ func (t *trial) judge(ctx context.Context, run reports.Run) (verdict Verdict, no
 		return Broken, "its control run broke: " + control.Message, err
 	case control.Verdict == trace.Error:
 		return Inconclusive, "its control run could not go on: " + control.Message, nil
-	case control.Verdict != trace.Passed && !isUnfired(control):
+	case !brokeNothing(control):
 		return Inconclusive, at + " depends on timing: it does not last without faults either", nil
 	}
 	return Failed, "", nil
@@ -163,6 +164,16 @@ func brokenProcess(run reports.Run) string {
 		}
 	}
 	return ""
+}
+
+// brokeNothing says that a run passed, or failed for a reason that is no controller's doing.
+func brokeNothing(run reports.Run) bool {
+	return run.Verdict == trace.Passed || isUnfired(run) || onlyUnjudged(run)
+}
+
+// onlyUnjudged says that a run failed because something in it had no answer, as when a fault kept a pod from being made.
+func onlyUnjudged(run reports.Run) bool {
+	return run.Verdict == trace.Failed && judge.OnlyUnjudged(run.Message)
 }
 
 // isUnfired says whether all else held, and a fault is blamed.
@@ -218,7 +229,7 @@ func (t *trial) playControl(ctx context.Context, failed reports.Run) (reports.Ru
 	}
 	run, err := t.play(ctx, control)
 	if err == nil && run.Verdict != trace.Error {
-		t.controls.Store(key, reports.Run{Verdict: run.Verdict, FailedAt: run.FailedAt, Steps: run.Steps, Faults: run.Faults})
+		t.controls.Store(key, reports.Run{Verdict: run.Verdict, FailedAt: run.FailedAt, Message: run.Message, Steps: run.Steps, Faults: run.Faults})
 	}
 	return run, err
 }

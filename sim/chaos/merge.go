@@ -48,7 +48,7 @@ func Merge(out string, dirs ...string) (*Summary, error) {
 		if head.Seed != first.Seed || head.Patience != first.Patience || head.Shard.Count != first.Shard.Count {
 			return nil, badinput.Errorf("%s has %s, and %s has %s: they are not one search", dirs[0], first, dir, head)
 		}
-		shards[head.Shard.Index] = true
+		shards[head.Shard.Index] = shards[head.Shard.Index] || len(found) > 0
 		for _, record := range found {
 			if other, known := records[record.key()]; known && other.Hash != record.Hash {
 				return nil, badinput.Errorf("%s ran differently in %s: the shards' scenarios or builds differ", record.Subject, dir)
@@ -59,7 +59,9 @@ func Merge(out string, dirs ...string) (*Summary, error) {
 	summary := &Summary{}
 	for index := range first.Shard.Count {
 		if !shards[index] {
-			summary.Warnings = append(summary.Warnings, fmt.Sprintf("shard %s is missing", Shard{index, first.Shard.Count}))
+			missing := Shard{index, first.Shard.Count}
+			summary.MissingShards = append(summary.MissingShards, missing)
+			summary.Warnings = append(summary.Warnings, fmt.Sprintf("shard %s is missing", missing))
 		}
 	}
 	for _, dir := range dirs {

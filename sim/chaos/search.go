@@ -161,16 +161,23 @@ func (s *search) goRound(ctx context.Context, variants []Standalone) error {
 
 // meet learns a variant. A resumed search does that again, which also shows whether it is still the same.
 func (s *search) meet(ctx context.Context, variant Standalone) (*subject, error) {
-	sub, record, err := s.learn(ctx, variant)
+	sub, broken, record, err := s.learn(ctx, variant)
 	if err != nil {
 		return nil, err
 	}
 	earlier, known := s.lookUp(record)
 	if !known {
-		return sub, s.note(record)
+		err = s.note(record)
+	} else if earlier.Hash != record.Hash {
+		err = badinput.Errorf("%s no longer runs as it did in %s; after a change of a scenario or a build, choose another folder", variant.Title, s.Out)
 	}
-	if earlier.Hash != record.Hash {
-		return nil, badinput.Errorf("%s no longer runs as it did in %s; after a change of a scenario or a build, choose another folder", variant.Title, s.Out)
+	if err != nil {
+		return nil, err
+	}
+	for _, checker := range broken {
+		if err := s.reportWithoutFault(ctx, variant, checker); err != nil {
+			return nil, err
+		}
 	}
 	return sub, nil
 }

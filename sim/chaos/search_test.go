@@ -136,6 +136,49 @@ var _ = Describe("a search", func() {
 		Expect(summary.Text("")).To(And(MatchRegexp(`[1-9]\d* not judged`), ContainSubstring("no-orphan was not judged: it is restless")))
 	})
 
+	DescribeTable("takes nothing that a fault leaves unjudged for a bug", func(of trace.Subject, name string, verdict Verdict) {
+		cluster := &fakeCluster{amend: func(s scenarios.Scenario, outcome *trace.Outcome) {
+			if slices.ContainsFunc(s.Steps, func(step scenarios.Step) bool { return strings.HasPrefix(step.Name, "chaos-") }) {
+				leaveUnjudged(outcome, of, name)
+			}
+		}}
+		summary := searchOn(cluster, usual(func(o *Options) { o.Runs = 5 }))
+		Expect(summary).To(And(HaveField("Verdicts", map[Verdict]int{verdict: 5}), HaveField("Groups", BeEmpty())))
+		Expect(strings.Contains(summary.Text(""), "training: none of its plans was judged")).To(Equal(verdict == Unjudged))
+	},
+		Entry(nil, trace.OfNever, "third-pod", Unjudged), Entry(nil, trace.OfStep, "done", Unjudged),
+		Entry(nil, trace.OfChecker, "no-orphan", Unjudged), Entry(nil, trace.OfPodRule, "pod rule 1", Survived),
+	)
+
+	It("skips a scenario whose never is not judged, and does not take the never out", func() {
+		cluster := &fakeCluster{amend: func(s scenarios.Scenario, outcome *trace.Outcome) {
+			if len(s.Never) > 0 {
+				leaveUnjudged(outcome, trace.OfNever, "third-pod")
+			}
+		}}
+		Expect(searchOn(cluster, usual())).To(And(HaveField("Plans", 0), HaveField("Failing", 1)))
+	})
+
+	It("has a finding for each checker that needs no fault to break, and searches on without them", func(ctx context.Context) {
+		cluster := &fakeCluster{amend: func(s scenarios.Scenario, outcome *trace.Outcome) {
+			for _, checker := range s.Checkers {
+				if checker == "no-orphan" || checker == "no-hot-loop" {
+					outcome.Verdict, outcome.FailedAt = trace.Failed, checker
+					outcome.Rulings = append(outcome.Rulings, trace.Ruling{Of: trace.OfChecker, Name: checker, Standing: trace.Broken})
+				}
+			}
+		}}
+		options := usual(func(o *Options) { o.Runs, o.Resume = 3, true })
+		for range 2 {
+			summary := searchOn(cluster, options)
+			Expect(summary.Verdicts).To(Equal(map[Verdict]int{Survived: 3}))
+			Expect(summary.Groups).To(ConsistOf(
+				And(HaveField("Sentence", HavePrefix("Without any fault, no-orphan fails")), HaveField("Plans", 1)),
+				HaveField("Sentence", HavePrefix("Without any fault, no-hot-loop fails"))))
+			Expect(scenarios.Load(summary.Groups[0].File(options.Out))).To(ConsistOf(HaveField("Checkers", HaveLen(1))))
+		}
+	})
+
 	It("takes no broken control run for an answer", func() {
 		cluster := failsWith("two-pods", clause("update of jobs/status gets 500"))
 		cluster.amend = func(s scenarios.Scenario, outcome *trace.Outcome) {
@@ -222,7 +265,7 @@ var _ = Describe("a search", func() {
 		merged := GinkgoT().TempDir()
 		Expect(Merge(merged, dirs...)).To(HaveField("Warnings", BeEmpty()))
 		Expect(recordsIn(merged)).To(Equal(recordsIn(whole.Out)))
-		Expect(Merge(GinkgoT().TempDir(), dirs[0])).To(HaveField("Warnings", ConsistOf("shard 1/2 is missing")))
+		Expect(Merge(GinkgoT().TempDir(), dirs[0])).To(HaveField("MissingShards", ConsistOf(Shard{1, 2})))
 		Expect(Merge(GinkgoT().TempDir(), dirs[0], whole.Out)).Error().To(MatchError(ContainSubstring("not one search")))
 	})
 

@@ -39,7 +39,7 @@ func Shrink(ctx context.Context, run Runner, variant Standalone, seed uint64) (S
 		return result, err
 	case s.failure.Verdict == trace.Passed:
 		return result, badinput.Errorf("%s passes with seed %d, so there is nothing to shrink", variant.Title, seed)
-	case s.failure.Verdict != trace.Failed || isUnfired(s.failure):
+	case s.failure.Verdict != trace.Failed || brokeNothing(s.failure):
 		return result, badinput.Errorf("%s does not get as far as a failure: %s: %s", variant.Title, s.failure.FailedAt, s.failure.Message)
 	}
 	if err := s.shrink(ctx); err != nil {

@@ -29,10 +29,15 @@ type Summary struct {
 	// Repeated plans were run twice, and Differed of them gave two traces.
 	Repeated, Differed int
 	Groups             []Group
-	Warnings           []string
+	// MissingShards are those that [Merge] was not given, or that had not begun.
+	MissingShards []Shard
+	Warnings      []string
 
 	signatures map[string]bool
 	doubted    []string
+	// searched has the titles of the variants, and judged says which of them had a plan that survived or failed.
+	searched []string
+	judged   map[string]bool
 }
 
 // Group is a finding, and how many plans showed it.
@@ -44,15 +49,19 @@ type Group struct {
 func (s *Summary) add(record Record) {
 	if s.Verdicts == nil {
 		s.Verdicts, s.signatures = map[Verdict]int{}, map[string]bool{}
+		s.judged = map[string]bool{}
 	}
 	s.Simulations += record.Simulations
 	switch {
+	case strings.HasPrefix(record.Trial, cleanTrial+"."):
 	case record.Trial != cleanTrial:
 		s.Plans++
+		s.judged[record.Subject] = s.judged[record.Subject] || record.Verdict == Survived || record.Verdict == Failed
 		s.Verdicts[record.Verdict]++
 		s.signatures[record.Subject+record.Signature] = true
 	case record.Verdict == Clean:
 		s.Searched++
+		s.searched = append(s.searched, record.Subject)
 	default:
 		s.Unsearched++
 		s.BadInput = s.BadInput || record.BadInput
@@ -89,6 +98,20 @@ func (s *Summary) add(record Record) {
 	}
 }
 
+// Judged counts the plans that survived or failed. The others say nothing about a controller.
+func (s *Summary) Judged() int { return s.Verdicts[Survived] + s.Verdicts[Failed] }
+
+// notes are the Warnings, and what the counts would hide.
+func (s *Summary) notes() []string {
+	notes := slices.Clone(s.Warnings)
+	for _, title := range s.searched {
+		if !s.judged[title] {
+			notes = append(notes, title+": none of its plans was judged")
+		}
+	}
+	return notes
+}
+
 func (s *Summary) counts() []reports.Detail {
 	var counts []reports.Detail
 	add := func(label, format string, args ...any) {
@@ -113,7 +136,7 @@ func (s *Summary) save(folder *results.Folder, out string) error {
 		search.Findings = append(search.Findings, reports.Finding{Name: group.Name, Sentence: group.Sentence, File: group.File("."), Plans: group.Plans})
 	}
 	report := search.Report(out, filepath.Join(out, runsFolder))
-	report.Warnings = append(report.Warnings, s.Warnings...)
+	report.Warnings = append(report.Warnings, s.notes()...)
 	var text bytes.Buffer
 	terminal.New(&text).Text(s.Text("."))
 	return errors.Join(outdir.WriteWhole(filepath.Join(out, results.SearchSummaryFile), text.Bytes()), folder.Save(report))
@@ -128,8 +151,8 @@ func (s *Summary) Text(out string) string {
 	for _, group := range s.Groups {
 		fmt.Fprintf(&text, "\n%s (%d of the plans)\n  %s\n", group.File(out), group.Plans, group.Sentence)
 	}
-	if len(s.Warnings) > 0 {
-		fmt.Fprintf(&text, "\nNotes:\n  %s\n", strings.Join(s.Warnings, "\n  "))
+	if notes := s.notes(); len(notes) > 0 {
+		fmt.Fprintf(&text, "\nNotes:\n  %s\n", strings.Join(notes, "\n  "))
 	}
 	return text.String()
 }
