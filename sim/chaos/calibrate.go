@@ -26,6 +26,9 @@ func (s *search) observe(ctx context.Context, request Request) (run reports.Run,
 	return run, events, err
 }
 
+const noEndState = "the steps fail both after a late start and with slow writes, so it is unknown which fields vary by themselves; " +
+	"let them await states that last"
+
 const forEver = time.Duration(math.MaxInt64)
 
 // learnEndState takes the trace of the clean run, and adds runs with other seeds: one that begins later, and one with

@@ -56,6 +56,12 @@ func (t *trial) placeOf(failedAt string) string {
 	return place
 }
 
+// placeWithoutFault is one that no other failure has. A finding that needs no fault would otherwise be taken to explain
+// all that faults break in the same place.
+func (s Standalone) placeWithoutFault(failedAt string) string {
+	return s.Title + " " + failedAt + " without a fault"
+}
+
 // targetsOf takes a crash for a restart of the caller's process, whichever request it follows.
 func (s *survey) targetsOf(steps []scenarios.Step) []string {
 	targets := make([]string, len(steps))
@@ -90,10 +96,14 @@ func (t *trial) report(ctx context.Context, failed reports.Run) error {
 		return err
 	}
 	left := faultSteps(small.best, inserted)
-	if len(left) == 0 && claimOf(t.Scenario, failed.FailedAt) != nil && brokenProcess(failed) == "" {
+	// A check that the search has added may rightly not hold with another seed. The scenario's own steps must.
+	if len(left) == 0 && claimOf(t.Scenario, failed.FailedAt) != nil && brokenProcess(failed) == "" && stepIndex(t.subject.Scenario, failed.FailedAt) < 0 {
 		t.record.Verdict = Inconclusive
 		t.record.Notes = append(t.record.Notes, failed.FailedAt+" fails with this seed without any fault")
 		return nil
+	}
+	if len(left) == 0 {
+		place = t.subject.placeWithoutFault(failed.FailedAt)
 	}
 	finding := Finding{Place: place, Targets: targetsOf(left), Sentence: sentence(left, small.failure)}
 	finding.Name = nameFrom(place, digest(place, strings.Join(finding.Targets, ";"))[:6])
@@ -122,8 +132,7 @@ func (s *search) reportWithoutFault(ctx context.Context, variant Standalone, che
 	}
 	t.record.Hash = run.TraceHash
 	ownFaults := faultSteps(scenario, func(scenarios.Step) bool { return true })
-	// With the checker alone as its place, it would be taken to explain what faults do to other variants.
-	finding := Finding{Place: variant.Title + " " + checker, Targets: []string{}, Sentence: sentence(ownFaults, run)}
+	finding := Finding{Place: variant.placeWithoutFault(checker), Targets: []string{}, Sentence: sentence(ownFaults, run)}
 	finding.Name = nameFrom(finding.Place, digest(finding.Place)[:6])
 	if err := t.publish(ctx, finding, scenario, run); err != nil {
 		return err

@@ -61,6 +61,9 @@ func (t *trial) playOut(ctx context.Context) (reports.Run, error) {
 			t.Scenario, patient = t.patient(), true
 			continue
 		}
+		if t.subject.end == nil && !t.plan.losesNode() {
+			t.doubt = "the end state was not judged: " + noEndState
+		}
 		found := t.newDifference(run, events)
 		if found == nil {
 			return run, nil

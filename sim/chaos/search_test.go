@@ -179,6 +179,29 @@ var _ = Describe("a search", func() {
 		}
 	})
 
+	It("lets no plan survive whose end state it cannot compare", func() {
+		summary := searchOn(&fakeCluster{failsAt: func(s scenarios.Scenario) string {
+			// Only the runs that show what varies have no checkers.
+			if len(s.Checkers) == 0 {
+				return "done"
+			}
+			return ""
+		}}, usual(func(o *Options) { o.Runs = 3 }))
+		Expect(summary.Verdicts).To(Equal(map[Verdict]int{Unjudged: 3}))
+	})
+
+	It("has a finding if a step of the scenario fails even once every fault is taken out", func() {
+		// The step fails in any run with the longer wait, but for a control, which ends in a keep.
+		cluster := &fakeCluster{failsAt: func(s scenarios.Scenario) string {
+			i := stepIndex(s, "done")
+			if i >= 0 && s.Steps[i].Await != nil && s.Steps[i].Await.Timeout() >= DefaultPatience && s.Steps[len(s.Steps)-1].Keep == nil {
+				return "done"
+			}
+			return ""
+		}}
+		Expect(searchOn(cluster, usual(func(o *Options) { o.Runs = 3 })).Groups).To(ConsistOf(HaveField("Sentence", HavePrefix("Without any fault, done fails"))))
+	})
+
 	It("takes no broken control run for an answer", func() {
 		cluster := failsWith("two-pods", clause("update of jobs/status gets 500"))
 		cluster.amend = func(s scenarios.Scenario, outcome *trace.Outcome) {

@@ -66,7 +66,7 @@ func (s *search) learn(ctx context.Context, variant Standalone) (sub *subject, b
 		err = s.findListers(ctx, sub)
 	}
 	if sub.end == nil {
-		record.Notes = append(record.Notes, "end states are not compared, because it passes with no other seed")
+		record.Notes = append(record.Notes, "no plan can survive: "+noEndState)
 	}
 	sub.plans = sub.survey.systematic(rngFor(s.Seed, variant.Title))
 	return sub, broken, record, err

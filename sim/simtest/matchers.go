@@ -7,6 +7,7 @@ import (
 
 	"github.com/onsi/gomega/types"
 
+	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/sim"
@@ -25,11 +26,14 @@ func haveVerdict(claim string, verdict trace.Verdict) types.GomegaMatcher {
 }
 
 // FailAt matches a result that failed at the named step, never, fault or process, whether or not its
-// scenario expects that.
+// scenario expects that. It is an error if the run failed there only because that was not judged.
 func FailAt(name string) types.GomegaMatcher {
 	return matcher{"fail at " + name, func(result sim.Result) (bool, string, error) {
 		if result.Verdict != trace.Failed && result.Verdict != trace.Reproduced {
 			return false, fmt.Sprintf("its verdict is %q", result.Verdict), nil
+		}
+		if result.FailedAt == name && judge.OnlyUnjudged(result.Message) {
+			return false, "", errors.New(account(result))
 		}
 		return result.FailedAt == name, "it failed at " + result.FailedAt, nil
 	}}

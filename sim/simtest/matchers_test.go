@@ -7,6 +7,8 @@ import (
 	"github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 
+	"github.com/lockstep/lockstep/internal/judge"
+	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/sim"
@@ -70,6 +72,12 @@ func TestMatchersRefuseWhatTheyCannotJudge(t *testing.T) {
 	g.Expect(HaveFired("dwon").Match(healedAt20)).Error().To(gomega.HaveOccurred())
 	broken := sim.Result{Verdict: trace.Error, Message: "no boot"}
 	g.Expect(Reach("pod", "Ready").Match(broken)).Error().To(gomega.MatchError(gomega.ContainSubstring("no boot")))
+
+	evidence := judge.Evidence{Claims: []judge.Claim{{Of: trace.OfNever, Name: "typo", Doubt: "there never was such a job"}}}
+	outcome, err := judge.Judge([]trace.Event{{Header: &trace.Header{}}, {Outcome: evidence.Pending()}}, checkers.Outside{})
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	unjudged := reports.Summarize([]trace.Event{{Outcome: &outcome}})
+	g.Expect(FailAt("typo").Match(unjudged)).Error().To(gomega.MatchError(gomega.ContainSubstring("there never was such a job")))
 }
 
 func TestReachMindsDeletionsAndGroups(t *testing.T) {

@@ -15,7 +15,7 @@
 //	LOCKSTEP_SEED    the first seed; by default the scenario's own, or 1
 //	LOCKSTEP_SEEDS   how many seeds each subtest or spec runs; by default 1
 //	LOCKSTEP_CLOCK   virtual or real; by default virtual on Linux
-//	LOCKSTEP_STRICT  true to fail a run in which anything was not judged
+//	LOCKSTEP_STRICT  true to fail a run that relies on something which is not modelled
 //	LOCKSTEP_OUT     a folder for each run's trace and logs; by default none is kept
 //
 // The first test compiles the control plane into Lockstep's cache, which takes minutes. Shortly before go test
