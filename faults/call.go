@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 	"unicode"
+
+	"github.com/lockstep/lockstep/reports/trace"
 )
 
 // Request describes a call to the API server.
@@ -12,6 +14,9 @@ type Request struct {
 	From string
 	// Controller is the controller inside kube-controller-manager, such as "job-controller".
 	Controller string
+	// By and Site are as in [trace.Request].
+	By   trace.Role
+	Site string
 	// Verb is as in RBAC: get, list, watch, create, update, patch, delete or deletecollection.
 	Verb        string
 	Group       string

@@ -16,6 +16,9 @@ import (
 // Scenario is the [Request.From] of the scenario's own requests, which no request or watch fault touches.
 const Scenario = "scenario"
 
+// Test is the caller that a test binary is, with its specs and its controllers.
+const Test = "test"
+
 // Set holds the faults of one run. It is safe for concurrent use.
 type Set struct {
 	recorder trace.Recorder

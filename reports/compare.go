@@ -18,6 +18,7 @@ type Comparison struct {
 	A, B       Series
 	Awaits     []Shift
 	Conditions []Shift
+	Specs      []Shift
 }
 
 // Shift is one timing on both sides. A side that never got there is nil.
@@ -65,6 +66,7 @@ func Compare(a, b []Run) (comparisons []Comparison, unpaired []string) {
 		comparisons = append(comparisons, Comparison{
 			A: series, B: partner,
 			Awaits: shifts(series.Awaits, partner.Awaits), Conditions: shifts(series.Conditions, partner.Conditions),
+			Specs: shifts(series.Specs, partner.Specs),
 		})
 	}
 	for _, series := range right {
@@ -87,30 +89,31 @@ func matching(all []Series, wanted func(Series) bool) []Series {
 
 func shifts(a, b []Timing) []Shift {
 	var all []Shift
-	places := map[string]int{}
+	places := map[subject]int{}
 	for i := range a {
-		places[a[i].Name], all = len(all), append(all, Shift{Name: a[i].Name, A: &a[i]})
+		places[a[i].subject()] = len(all)
+		all = append(all, Shift{Name: a[i].Label(), A: &a[i]})
 	}
 	for i := range b {
-		if place, found := places[b[i].Name]; found {
+		if place, found := places[b[i].subject()]; found {
 			all[place].B = &b[i]
 		} else {
-			all = append(all, Shift{Name: b[i].Name, B: &b[i]})
+			all = append(all, Shift{Name: b[i].Label(), B: &b[i]})
 		}
 	}
 	return all
 }
 
-// MovedConditions leaves out the conditions whose median moved too little to be worth a line.
+// MovedConditions leaves out the conditions, and the specs, whose median moved too little to be worth a line.
 func (c Comparison) MovedConditions() []Shift {
 	const noticeable = 0.25
-	return slices.DeleteFunc(slices.Clone(c.Conditions), func(s Shift) bool {
+	return slices.DeleteFunc(slices.Concat(c.Conditions, c.Specs), func(s Shift) bool {
 		return s.A != nil && s.B != nil && max(s.Seconds(), -s.Seconds()) < noticeable
 	})
 }
 
 // Regressions lists the ways in which B is worse: a smaller share of its runs kept every check, a larger
-// share failed or broke, or the median or the 95th percentile of an await grew beyond the tolerance.
+// share failed or broke, or the median or the 95th percentile of an await or a spec grew beyond the tolerance.
 func (c Comparison) Regressions(tolerance Tolerance) []string {
 	var found []string
 	held := func(r Run) bool { return r.Verdict == trace.Passed || r.Verdict == trace.Fixed }
@@ -118,7 +121,13 @@ func (c Comparison) Regressions(tolerance Tolerance) []string {
 	if share(c.B.Runs, held) < share(c.A.Runs, held) || share(c.B.Runs, broke) > share(c.A.Runs, broke) {
 		found = append(found, fmt.Sprintf("the verdicts went from %s to %s", Tally(c.A.Runs), Tally(c.B.Runs)))
 	}
-	for _, await := range c.Awaits {
+	failedBefore := SpecFailures(c.A.Runs)
+	for _, failure := range SpecFailures(c.B.Runs) {
+		if !slices.ContainsFunc(failedBefore, func(f SpecFailure) bool { return f.Spec.Name == failure.Spec.Name }) {
+			found = append(found, fmt.Sprintf("%q has begun to fail", failure.Spec.Name))
+		}
+	}
+	for _, await := range slices.Concat(c.Awaits, c.Specs) {
 		if await.A == nil || await.B == nil {
 			continue
 		}

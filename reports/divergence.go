@@ -29,9 +29,6 @@ func (c Comparison) Divergence() ([]string, error) {
 		}
 		return []string{"Unknown: no seed ran on both sides."}, nil
 	}
-	if a.Suite != nil || b.Suite != nil {
-		return []string{fmt.Sprintf("Seed %d: A %s, and B %s. A test package has no trace that would say more.", a.Seed, a.Verdict, b.Verdict)}, nil
-	}
 	eventsA, errA := a.ReadTrace()
 	eventsB, errB := b.ReadTrace()
 	if err := cmp.Or(errA, errB); err != nil {
@@ -78,12 +75,10 @@ func storyOf(run Run, events []trace.Event) []happening {
 	for _, step := range run.Steps {
 		story = append(story, happening{step.AtSeconds + step.Seconds, step.Label() + " " + string(step.State)})
 	}
-	for _, c := range run.Conditions {
-		for _, t := range c.History {
-			if t.AtSeconds >= 0 {
-				story = append(story, happening{t.AtSeconds, strings.TrimSpace(fmt.Sprintf("%s became %s=%s %s", c.Group, c.Type, t.Status, t.Reason))})
-			}
-		}
+	story = append(story, transitionsOf(run.Conditions, 0)...)
+	for _, spec := range run.specs() {
+		story = append(story, transitionsOf(spec.Conditions, spec.AtSeconds)...)
+		story = append(story, happening{spec.DecidedAtSeconds, fmt.Sprintf("%q %s", spec.Name, spec.Word())})
 	}
 	for _, s := range streaksOf(writesOf(events)) {
 		if s.routine() {
@@ -98,6 +93,18 @@ func storyOf(run Run, events []trace.Event) []happening {
 		}
 	}
 	slices.SortStableFunc(story, func(a, b happening) int { return cmp.Compare(a.at, b.at) })
+	return story
+}
+
+// transitionsOf takes conditions whose moments count from origin.
+func transitionsOf(conditions []Condition, origin float64) (story []happening) {
+	for _, c := range conditions {
+		for _, t := range c.History {
+			if t.AtSeconds >= 0 {
+				story = append(story, happening{origin + t.AtSeconds, strings.TrimSpace(fmt.Sprintf("%s became %s=%s %s", c.Group, c.Type, t.Status, t.Reason))})
+			}
+		}
+	}
 	return story
 }
 
@@ -130,7 +137,7 @@ func firstMissing(story, other []happening) *happening {
 
 func firstUnequal(a, b []trace.Event) []string {
 	for i := 1; i < min(len(a), len(b)); i++ {
-		if !reflect.DeepEqual(a[i], b[i]) {
+		if !reflect.DeepEqual(a[i].WithoutSource(), b[i].WithoutSource()) {
 			return []string{fmt.Sprintf("The traces agree up to line %d. Then A has %s, and B has %s.", i, describeEvent(a[i]), describeEvent(b[i]))}
 		}
 	}
@@ -142,6 +149,8 @@ func describeEvent(e trace.Event) string {
 	switch {
 	case e.Step != nil:
 		what = fmt.Sprintf("step %d %s", e.Step.Number, e.Step.State)
+	case e.Spec != nil:
+		what = fmt.Sprintf("%q %s", e.Spec.Name, e.Spec.State)
 	case e.Fault != nil:
 		what = fmt.Sprintf("the fault %q %s", e.Fault.Name, e.Fault.State)
 	case e.Request != nil:

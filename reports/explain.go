@@ -39,10 +39,15 @@ type investigator struct {
 	calls   calls
 }
 
-// explain answers "why was it late?" for each slow await, and for the step that the run failed in.
-func explain(events []trace.Event, history *objects.History, run *Run) []Explanation {
-	in := investigator{run: run, events: events, history: history, writes: writesOf(events), calls: callsOf(events)}
+func investigate(events []trace.Event, history *objects.History, run *Run) *investigator {
+	in := &investigator{run: run, events: events, history: history, writes: writesOf(events), calls: callsOf(events)}
 	in.streaks = streaksOf(in.writes)
+	return in
+}
+
+// explain answers "why was it late?" for each slow await, and for the step that the run failed in.
+func (in *investigator) explain() []Explanation {
+	run, history := in.run, in.history
 	var explanations []Explanation
 	for _, await := range run.Awaits {
 		if !await.Failed && await.Seconds >= slowSeconds {

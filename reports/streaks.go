@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/reporting/objects"
+	"github.com/lockstep/lockstep/internal/reporting/specs"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -79,8 +80,8 @@ func streaksOf(writes []attempt) []*streak {
 	open := map[writeTarget]*streak{}
 	for _, write := range writes {
 		r := write.request
-		// A scenario's own write is never retried, and its step says so.
-		if r.From == "scenario" {
+		// A scenario's own write is never retried, and its step says so. So does a spec. Older traces have no By.
+		if r.By == trace.BySpec || r.From == "scenario" {
 			continue
 		}
 		target := targetOf(r)
@@ -148,18 +149,29 @@ func (s *streak) tell(run *Run) string {
 	} else {
 		story += " failed once, at " + text.Seconds(last.answered)
 	}
-	story += s.sequel(run.SimulatedSeconds - last.answered)
+	story += s.sequel(run.SimulatedSeconds-last.answered, run.subject())
 	if i := slices.IndexFunc(s.failures, func(a attempt) bool { return a.landed != nil }); i >= 0 {
 		story += " The failed write took effect all the same, at " + text.Seconds(*s.failures[i].landed) + "."
 	}
 	for _, name := range s.faults() {
 		story += " Behind it: " + run.describeFault(name, last.answered) + "."
 	}
+	if site := objects.AtSite(last.request); site != "" {
+		story += " The call is" + site + "."
+	}
 	return story + " The answer: " + describeAnswer(last.request)
 }
 
+// subject is "run", or "spec" for the part of one that a spec is.
+func (r *Run) subject() string {
+	if len(r.Steps) > 0 && r.Steps[0].Action == specs.Action {
+		return "spec"
+	}
+	return "run"
+}
+
 // sequel ends the sentence on the failures with what came of them. Left is how long the run went on.
-func (s *streak) sequel(left float64) string {
+func (s *streak) sequel(left float64, run string) string {
 	const (
 		// The kubelet's 10s are the longest that a first retry is known to wait.
 		longestFirstPause = 11.0
@@ -179,9 +191,9 @@ func (s *streak) sequel(left float64) string {
 	case overdue:
 		return fmt.Sprintf(". It did not try again in the %s that followed.", text.Seconds(left))
 	case left <= mostGrowth*pause:
-		return fmt.Sprintf(". It was still backing off when the run ended, %s later.", text.Seconds(left))
+		return fmt.Sprintf(". It was still backing off when the %s ended, %s later.", run, text.Seconds(left))
 	}
-	return fmt.Sprintf(". The run ended %s later, too soon to tell whether it would try again.", text.Seconds(left))
+	return fmt.Sprintf(". The %s ended %s later, too soon to tell whether it would try again.", run, text.Seconds(left))
 }
 
 func (s *streak) pauseBefore(failure int) float64 {

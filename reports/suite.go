@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -12,17 +13,8 @@ import (
 
 // Suite is what a run of a Go test package has in place of steps.
 type Suite struct {
-	// Package is as the command line names it.
-	Package string `json:"package"`
-	// Args are the flags of the test binary.
-	Args []string `json:"args,omitempty"`
-	Tags []string `json:"tags,omitempty"`
-	// StallAt, unless empty, has the only places where goroutines were stalled.
-	StallAt []string `json:"stallAt,omitempty"`
-	// Cluster says that the test binary was given one, and ClusterFile, unless empty, from which scenario.
-	Cluster     bool   `json:"cluster,omitempty"`
-	ClusterFile string `json:"clusterFile,omitempty"`
-	Specs       []Spec `json:"specs"`
+	trace.Suite
+	Specs []Spec `json:"specs"`
 }
 
 // Spec is a Ginkgo spec, or a test of package testing.
@@ -30,11 +22,31 @@ type Spec struct {
 	Name string `json:"name"`
 	// Verdict is passed or failed, and empty for a spec that was skipped.
 	Verdict trace.Verdict `json:"verdict,omitempty"`
-	// Seconds are simulated ones.
-	Seconds float64 `json:"seconds"`
-	// Place is the file and line at which it failed, and Message what it said.
-	Place   string `json:"place,omitempty"`
-	Message string `json:"message,omitempty"`
+	// Flaky says that it passed only on a retry. The Place, Message and Findings are then those of its first attempt.
+	Flaky bool `json:"flaky,omitempty"`
+	// Seconds are simulated ones. AtSeconds is its start, and DecidedAtSeconds its first failure or the end of its It.
+	Seconds          float64 `json:"seconds"`
+	AtSeconds        float64 `json:"atSeconds"`
+	DecidedAtSeconds float64 `json:"decidedAtSeconds"`
+	// Declared is the file and line of a Ginkgo spec.
+	Declared string `json:"declared,omitempty"`
+	// Place is the file and line at which it failed, Message what it said, and Findings what the trace says of it.
+	Place    string   `json:"place,omitempty"`
+	Message  string   `json:"message,omitempty"`
+	Findings []string `json:"findings,omitempty"`
+	// Conditions are those that changed until it was decided. Their moments count from its start.
+	Conditions []Condition `json:"conditions,omitempty"`
+}
+
+// Troubled says that the spec has failed, if only at first.
+func (s Spec) Troubled() bool { return s.Verdict == trace.Failed || s.Flaky }
+
+// Word is its verdict for people: passed, failed, flaky or skipped.
+func (s Spec) Word() string {
+	if s.Flaky {
+		return "flaky"
+	}
+	return cmp.Or(string(s.Verdict), "skipped")
 }
 
 // SpecFailure is one way in which a spec fails, over the runs of its package.
@@ -52,18 +64,15 @@ func SpecFailures(runs []Run) []SpecFailure {
 	var failures []SpecFailure
 	index, tried := map[key]int{}, map[key]int{}
 	for _, run := range runs {
-		if run.Suite == nil {
-			continue
-		}
 		// Two specs can have one name.
 		counted := map[key]bool{}
-		for _, spec := range run.Suite.Specs {
+		for _, spec := range run.specs() {
 			if k := (key{run.Scenario, spec.Name, ""}); spec.Verdict != "" && !counted[k] {
 				counted[k] = true
 				tried[k]++
 			}
-			k := key{run.Scenario, spec.Name, "at " + spec.Place}
-			if spec.Verdict != trace.Failed || counted[k] {
+			k := key{run.Scenario, spec.Name, spec.Word() + " at " + spec.Place}
+			if !spec.Troubled() || counted[k] {
 				continue
 			}
 			if _, seen := index[k]; !seen {
@@ -104,6 +113,12 @@ func (r Run) suiteCommand(command string, flags ...string) string {
 	}
 	if r.Suite.Cluster {
 		words = append(words, strings.TrimSuffix("--cluster="+r.Suite.ClusterFile, "="))
+	}
+	if r.Suite.Kubernetes != "" {
+		words = append(words, "--kubernetes", r.Suite.Kubernetes)
+	}
+	if !r.Suite.Date.IsZero() {
+		words = append(words, "--date", r.Suite.Date.Format(time.RFC3339))
 	}
 	if len(r.Suite.Tags) > 0 {
 		words = append(words, "--tags", strings.Join(r.Suite.Tags, ","))

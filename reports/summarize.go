@@ -11,10 +11,24 @@ import (
 // Summarize makes a Run of a trace. Without an outcome, the verdict is [trace.Error]. What a trace does not
 // know is left to the caller: WallSeconds, Description, Source, File, Dir, Log and Sources.
 func Summarize(events []trace.Event) Run {
+	run := stepsOf(events)
+	run.TraceHash = trace.Hash(events)
+	if len(events) > 0 && events[0].Header != nil && events[0].Header.Suite != nil {
+		run.summarizeSpecs(events)
+		return run
+	}
+	history := objects.HistoryOf(events, run.Kinds)
+	run.Conditions = conditionsOf(events, history, &run)
+	run.Explanations = investigate(events, history, &run).explain()
+	return run
+}
+
+// stepsOf reads what the events say outright: the header, the steps, the faults and the outcome.
+func stepsOf(events []trace.Event) Run {
 	// Empty lists rather than nil, so that readers of the JSON never meet null.
 	run := Run{
 		Verdict: trace.Error, Message: trace.ErrCutShort.Error() + ": it has no outcome",
-		TraceHash: trace.Hash(events), Steps: []Step{}, Faults: []Fault{}, Awaits: []Await{}, Unjudged: []trace.Unjudged{},
+		Conditions: []Condition{}, Steps: []Step{}, Faults: []Fault{}, Awaits: []Await{}, Unjudged: []trace.Unjudged{},
 	}
 	for _, event := range events {
 		run.SimulatedSeconds = max(run.SimulatedSeconds, event.At.Seconds())
@@ -37,9 +51,6 @@ func Summarize(events []trace.Event) Run {
 	if last := len(run.Steps) - 1; last >= 0 && run.Steps[last].State == trace.StepStarted {
 		run.endStep(run.SimulatedSeconds, trace.StepStarted, nil)
 	}
-	history := objects.HistoryOf(events, run.Kinds)
-	run.Conditions = conditionsOf(events, history, &run)
-	run.Explanations = explain(events, history, &run)
 	return run
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lockstep/lockstep/reports/trace"
@@ -17,6 +18,8 @@ type Series struct {
 	Awaits []Timing `json:"awaits"`
 	// Conditions are when each condition settled. Of the objects in one group, the last counts.
 	Conditions []Timing `json:"conditions"`
+	// Specs are how long each spec of a test package took, in the runs where it passed.
+	Specs []Timing `json:"specs,omitempty"`
 
 	Runs []Run `json:"-"`
 }
@@ -24,6 +27,8 @@ type Series struct {
 // Timing is how one time spreads over seeds, in seconds. Percentiles are by nearest rank, so each is a time
 // that some seed really took.
 type Timing struct {
+	// Spec is set in a test package. The time counts from its start, and without a Name is its length.
+	Spec        string  `json:"spec,omitempty"`
 	Name        string  `json:"name"`
 	Count       int     `json:"count"`
 	P50         float64 `json:"p50"`
@@ -35,6 +40,24 @@ type Timing struct {
 	// Samples are in ascending order.
 	Samples []Sample `json:"-"`
 }
+
+// Label is its Name, with the end of its Spec: that tells specs apart better than their beginning.
+func (t Timing) Label() string {
+	const longestSpec = 70
+	spec := []rune(t.Spec)
+	if len(spec) > longestSpec {
+		spec = append([]rune("…"), spec[len(spec)-longestSpec+1:]...)
+	}
+	if t.Spec == "" || t.Name == "" {
+		return t.Name + string(spec)
+	}
+	return t.Name + " in " + strconv.Quote(string(spec))
+}
+
+// subject is what is timed.
+type subject struct{ spec, name string }
+
+func (t Timing) subject() subject { return subject{t.Spec, t.Name} }
 
 // Sample is the time of one seed.
 type Sample struct {
@@ -67,27 +90,30 @@ func SeriesOf(runs []Run) []Series {
 		for _, run := range all[i].Runs {
 			for _, await := range run.Awaits {
 				if !await.Failed {
-					awaits.add(await.Name, Sample{run.Seed, await.Seconds})
+					awaits.add(subject{name: await.Name}, Sample{run.Seed, await.Seconds})
 				}
 			}
 			for _, row := range lastOfEach(run.Conditions, func(c Condition) string { return c.Group + " " + c.Type + "=" + c.Status }) {
-				conditions.add(row.key, Sample{run.Seed, row.AtSeconds})
+				conditions.add(subject{name: row.key}, Sample{run.Seed, row.AtSeconds})
 			}
 		}
-		all[i].Awaits, all[i].Conditions = awaits.timings(), conditions.timings()
+		lengths, inSpecs := specTimings(all[i].Runs)
+		all[i].Specs = lengths
+		all[i].Awaits = awaits.timings()
+		all[i].Conditions = append(conditions.timings(), inSpecs...)
 	}
 	return all
 }
 
 // sampler gathers samples by name.
 type sampler struct {
-	names   []string
-	samples map[string][]Sample
+	names   []subject
+	samples map[subject][]Sample
 }
 
-func (s *sampler) add(name string, sample Sample) {
+func (s *sampler) add(name subject, sample Sample) {
 	if s.samples == nil {
-		s.samples = map[string][]Sample{}
+		s.samples = map[subject][]Sample{}
 	}
 	if s.samples[name] == nil {
 		s.names = append(s.names, name)
@@ -104,7 +130,7 @@ func (s *sampler) timings() []Timing {
 			return cmp.Or(cmp.Compare(a.Seconds, b.Seconds), cmp.Compare(b.Seed, a.Seed))
 		})
 		slowest := samples[len(samples)-1]
-		t := Timing{Name: name, Count: len(samples), Max: slowest.Seconds, SlowestSeed: slowest.Seed, Samples: samples}
+		t := Timing{Spec: name.spec, Name: name.name, Count: len(samples), Max: slowest.Seconds, SlowestSeed: slowest.Seed, Samples: samples}
 		t.P50, t.P95, t.P99 = t.Percentile(50), t.Percentile(95), t.Percentile(99)
 		timings[i] = t
 	}

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"debug/buildinfo"
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
@@ -127,10 +130,24 @@ func (s *Session) addBuilds(ctx context.Context, c *cluster, m member, version s
 			first = program
 		}
 		name := mapping.Program(controller.Name, pkg)
-		c.recipe.Executables[host.Build{Program: name, Version: version}] = host.Executable{Path: program.Path, Hooked: program.Hooked, Covered: m.Covered}
+		c.recipe.Executables[host.Build{Program: name, Version: version}] = host.Executable{Path: program.Path, Hooked: program.Hooked, Covered: m.Covered, Module: moduleOf(program)}
 		c.builds = append(c.builds, trace.Build{Name: name, Version: controller.Source.Version, Fingerprint: program.Fingerprint})
 	}
 	return first, nil
+}
+
+// moduleOf returns that of a hooked program's main package, or "".
+func moduleOf(program build.Program) (module string) {
+	info, err := buildinfo.ReadFile(program.Path)
+	if err != nil || !program.Hooked {
+		return ""
+	}
+	for _, candidate := range append(info.Deps, &info.Main) {
+		if strings.HasPrefix(info.Path+"/", candidate.Path+"/") && len(candidate.Path) > len(module) {
+			module = candidate.Path
+		}
+	}
+	return module
 }
 
 func (s *Session) build(ctx context.Context, controller reconcilers.Controller, patch string, covered bool) (build.Program, error) {

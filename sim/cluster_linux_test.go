@@ -39,9 +39,13 @@ var _ = Describe("the whole cluster", Label("cluster"), func() {
 		Expect(unexpected(run(ctx, load(GinkgoT(), "testdata/cluster"), Options{Seed: 1, Clock: Real, Jobs: 4}))).To(BeEmpty())
 	})
 
-	It("gives logs, exec, the proxies and names to a test binary, the same when it is forked", Label("slow", "e2e"), func(ctx context.Context) {
+	It("gives logs, exec, the proxies and names to a test binary, the same when it is forked", func(ctx context.Context) {
 		forked := runTests(ctx, user, TestOptions{Seed: 1, Seeds: 2, ClusterFile: usersCluster})
 		Expect(unexpected(forked)).To(BeEmpty())
+		Expect(requestsOf(forked[0])).To(ContainElements(
+			And(HaveField("From", "test"), HaveField("By", trace.BySpec), HaveField("Resource", "pods"), HaveField("Site", ContainSubstring("/cluster_test.go:"))),
+			And(HaveField("From", "kube-scheduler/0"), HaveField("By", trace.ByController), HaveField("Site", HavePrefix("k8s.io/kubernetes@"))),
+		))
 		Expect(forked[0].ReplayCommand()).To(Equal("lockstep test --cluster=" + usersCluster + " --seed 1 " + user))
 		Expect(hashes(runTests(ctx, user, TestOptions{Seed: 1, ClusterFile: usersCluster}))).To(Equal(hashes(forked[:1])))
 	})

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/internal/kube/logs"
@@ -48,6 +50,10 @@ func conclude(simulation *host.Simulation, busy []host.Busy, header trace.Header
 	if failure != nil {
 		events = endWith(events, header, failure)
 	}
+	if t.tests != nil && simulation != nil {
+		events = t.tests.complete(simulation, events, failure)
+	}
+	placeSteps(events, t.run)
 	seen := checkers.Outside{Panics: panics}
 	for _, process := range busy {
 		seen.Busy = append(seen.Busy, checkers.Busy(process))
@@ -79,6 +85,19 @@ func readTrace(simulation *host.Simulation) ([]trace.Event, error) {
 		return nil, err
 	}
 	return trace.Read(bytes.NewReader(redact.JSON(content)))
+}
+
+// placeSteps gives each request of a step the step's line as its site. The director does not know the file.
+func placeSteps(events []trace.Event, run *scenarios.Run) {
+	var site string
+	for _, event := range events {
+		if step := event.Step; step != nil && run.File != "" && step.Number <= len(run.Steps) {
+			site = fmt.Sprintf("%s:%d", filepath.Base(run.File), run.Steps[step.Number-1].Line)
+		}
+		if r := event.Request; r != nil && r.From == faults.Scenario {
+			r.Site = site
+		}
+	}
 }
 
 // logOf returns a stack if there is one, and otherwise the last words of the process that is to blame.

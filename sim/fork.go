@@ -89,8 +89,11 @@ func (f forker) takeSnapshot(ctx context.Context, entry *snapshot, position host
 			entry.forks, entry.discard = forks, discard
 			return
 		}
-		if position == host.Booted {
+		switch position {
+		case host.Booted:
 			fmt.Fprintf(f.progress, "Each run boots cold, which is slower: %v\n", err)
+		case host.Registered:
+			fmt.Fprintf(f.progress, "Each run is set up again, which is slower: %v\n", err)
 		}
 	}
 	entry.unforkable = ctx.Err() == nil

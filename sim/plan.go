@@ -18,6 +18,8 @@ type task struct {
 	run     *scenarios.Run
 	cluster *cluster
 	seed    uint64
+	// tests is nil unless a test binary drives the run, which then has no steps.
+	tests *tests
 }
 
 // choose fills in the defaults of options, and returns the variants to play.
@@ -82,7 +84,7 @@ func (s *Session) plan(ctx context.Context, chosen []variants.Chosen, options Op
 			first = *chosen[i].Run.Seed
 		}
 		for offset := range uint64(options.Seeds) {
-			tasks = append(tasks, task{&chosen[i].Run, clusters[key], first + offset})
+			tasks = append(tasks, task{run: &chosen[i].Run, cluster: clusters[key], seed: first + offset})
 		}
 	}
 	return tasks, nil

@@ -2,12 +2,14 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/internal/play/host"
+	"github.com/lockstep/lockstep/internal/play/suite"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -18,6 +20,12 @@ func (s *Session) play(ctx context.Context, t task, options Options, core int) R
 		Version: trace.Version, Scenario: t.run.Scenario, Variant: t.run.Variant, Seed: t.seed,
 		Clock: string(options.Clock), Builds: t.cluster.builds, Strict: options.Strict, Stalls: options.Stalls,
 	}
+	if t.tests != nil {
+		header.Suite = &t.tests.header
+		if t.tests.unbuilt != nil {
+			return conclude(nil, nil, header, t.tests.unbuilt, t, options)
+		}
+	}
 	dir, err := s.workspace.newFolder()
 	if err != nil {
 		return conclude(nil, nil, header, err, t, options)
@@ -25,6 +33,9 @@ func (s *Session) play(ctx context.Context, t task, options Options, core int) R
 	defer os.RemoveAll(dir)
 
 	script := t.cluster.recipe.ScriptOf(*t.run, header)
+	if t.tests != nil {
+		script = script.With(t.tests.script())
+	}
 	simulation := s.fork(ctx, t, script, options, dir, core)
 	if simulation == nil {
 		simulation = host.New(&t.cluster.recipe, dir, core)
@@ -42,6 +53,9 @@ func (s *Session) play(ctx context.Context, t task, options Options, core int) R
 	simulation.Close()
 	if ctx.Err() != nil {
 		return Result{}
+	}
+	if errors.Is(err, suite.ErrSetUpAgain) {
+		return s.play(ctx, t, options, core)
 	}
 	result := conclude(simulation, busy, header, err, t, options)
 	result.WallSeconds = time.Since(began).Round(time.Millisecond).Seconds()

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/internal/variants"
@@ -37,7 +39,7 @@ func Replay(ctx context.Context, dir string, options ReplayOptions) (again Resul
 	if err != nil {
 		return again, nil, badinput.Mark(err)
 	}
-	scenario, err := options.scenarioOf(saved)
+	play, err := options.playerOf(saved)
 	if err != nil {
 		return again, nil, badinput.Mark(err)
 	}
@@ -47,16 +49,9 @@ func Replay(ctx context.Context, dir string, options ReplayOptions) (again Resul
 	if sameFolder(saved.Dir, filepath.Join(options.Out, saved.Folder())) || sameFolder(saved.Dir, filepath.Join(options.Out, reports.BaselineFolder, saved.Folder())) {
 		return again, nil, badinput.Errorf("the replay would overwrite the saved run; choose another --out")
 	}
-	if len(options.Sources) == 0 {
-		options.Sources = saved.Sources
-	}
-	cold := Options{
-		Clock: Clock(saved.Clock), Seed: saved.Seed, Variant: saved.Variant, Sources: options.Sources,
-		Strict: saved.Strict, Stalls: saved.Stalls, Cold: true, Out: options.Out, Progress: options.Progress,
-	}
 	// A replay has no report.
 	err = replaceResults(options.Out, &reports.Report{}, func() error {
-		played, err := Run(ctx, []scenarios.Scenario{scenario}, cold)
+		played, err := play(ctx)
 		if err != nil {
 			return err
 		}
@@ -65,6 +60,43 @@ func Replay(ctx context.Context, dir string, options ReplayOptions) (again Resul
 		return err
 	})
 	return again, differences, err
+}
+
+// playerOf returns what plays the saved run once more, without a snapshot.
+func (o ReplayOptions) playerOf(saved Result) (func(context.Context) ([]Result, error), error) {
+	if saved.Suite != nil {
+		return o.playerOfTests(saved)
+	}
+	scenario, err := o.scenarioOf(saved)
+	cold := Options{
+		Clock: Clock(saved.Clock), Seed: saved.Seed, Variant: saved.Variant, Sources: o.Sources,
+		Strict: saved.Strict, Stalls: saved.Stalls, Cold: true, Out: o.Out, Progress: o.Progress,
+	}
+	if len(cold.Sources) == 0 {
+		cold.Sources = saved.Sources
+	}
+	return func(ctx context.Context) ([]Result, error) { return Run(ctx, []scenarios.Scenario{scenario}, cold) }, err
+}
+
+func (o ReplayOptions) playerOfTests(saved Result) (func(context.Context) ([]Result, error), error) {
+	if o.File != "" || len(o.Sources) > 0 || o.Verbosity != 0 {
+		return nil, errors.New("--scenario, --source and --verbosity are for scenarios, and this is the run of a test package")
+	}
+	if _, err := os.Stat(filepath.Join(saved.Dir, reports.TraceFile)); err != nil {
+		return nil, fmt.Errorf("the run has no saved trace to compare with; repeat it with: %s", saved.ReplayCommand())
+	}
+	options := optionsOfRun(saved)
+	options.Out, options.Progress = o.Out, o.Progress
+	return func(ctx context.Context) (played []Result, err error) {
+		err = options.inSession(ctx, []string{saved.Suite.Package}, func(s *Session, found []build.TestPackage) error {
+			packages, err := s.planTests(ctx, found, options)
+			if err == nil {
+				played, err = s.playTests(ctx, packages, options)
+			}
+			return err
+		})
+		return played, err
+	}, nil
 }
 
 func (o ReplayOptions) differences(saved, again Result) ([]string, error) {
@@ -105,7 +137,7 @@ func savedRun(dir string) (reports.Run, error) {
 	}
 	run := report.Runs[0]
 	if run.Suite != nil {
-		return run, fmt.Errorf("%s holds a run of a test package; repeat it with: %s", dir, run.ReplayCommand())
+		return run, nil
 	}
 	const deepest = 3 // scenario, variant and seed
 	above := run.Dir

@@ -48,9 +48,7 @@ func RunAndReport(ctx context.Context, all []scenarios.Scenario, options Options
 			if err == nil && more.Baseline {
 				err = s.addBaselines(ctx, &report, chosen, options)
 			}
-			if planned := len(chosen) * options.Seeds; len(report.Runs) < planned {
-				report.Warnings = append(report.Warnings, fmt.Sprintf("%d of %d runs did not finish", planned-len(report.Runs), planned))
-			}
+			report.Warnings = append(report.Warnings, unfinished(len(chosen)*options.Seeds, report.Runs)...)
 			return err
 		})
 	})
@@ -76,6 +74,14 @@ func replaceResults(out string, report *reports.Report, play func() error) error
 		return err
 	}
 	return errors.Join(err, folder.Save(*report))
+}
+
+// unfinished has a warning if runs are missing.
+func unfinished(planned int, runs []Result) []string {
+	if len(runs) >= planned {
+		return nil
+	}
+	return []string{fmt.Sprintf("%d of %d runs did not finish", planned-len(runs), planned)}
 }
 
 // checkBudgets refuses a budget that could never be exceeded.
@@ -129,6 +135,9 @@ func LoadReport(paths ...string) (reports.Report, error) {
 		o = redact.Value(o)
 		if o.Verdict != run.Verdict {
 			report.Warnings = append(report.Warnings, fmt.Sprintf("%s was saved as %s, and is judged %s", run.Title(), run.Verdict, o.Verdict))
+		}
+		if run.Suite != nil && o.Message == "" {
+			o.Message = run.Message // it is the spec's
 		}
 		run.Verdict, run.FailedAt, run.Line, run.BadInput = o.Verdict, o.FailedAt, o.Line, o.BadInput
 		run.Message, run.Expected, run.Found = o.Message, o.Expected, o.Found

@@ -61,11 +61,15 @@ func (s *Session) run(ctx context.Context, chosen []variants.Chosen, options Opt
 		}
 		defer os.RemoveAll(options.counters)
 	}
-	played, err := runAll(ctx, tasks, options, func(t task, core int) Result { return s.play(ctx, t, options, core) })
+	played, err := s.playAll(ctx, tasks, options)
 	if err == nil && options.Cover {
 		err = s.saveCoverage(ctx, options)
 	}
 	return played, err
+}
+
+func (s *Session) playAll(ctx context.Context, tasks []task, options Options) ([]Result, error) {
+	return runAll(ctx, tasks, options, func(t task, core int) Result { return s.play(ctx, t, options, core) })
 }
 
 func (s *Session) saveCoverage(ctx context.Context, options Options) error {

@@ -5,24 +5,17 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
-	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/internal/machine/hooks"
 	"github.com/lockstep/lockstep/internal/play/suite"
-	"github.com/lockstep/lockstep/internal/reconcilers"
-	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/trace"
 )
 
 // TestOptions say how to run Go test packages. The zero value runs each once, with seed 0.
@@ -35,10 +28,18 @@ type TestOptions struct {
 	// scenario whose controllers, nodes and pod rules the cluster has, in its first variant.
 	Cluster     bool
 	ClusterFile string
+	// Kubernetes, unless empty, is the version of the API server and of the cluster, such as v1.34.3.
+	Kubernetes string
+	// Date, unless zero, is when the test binary starts in simulated time.
+	Date time.Time
 	// Stalls keeps goroutines of the test binary waiting now and then, as a loaded machine does.
 	Stalls bool
 	// StallAt has stalls come only at these places, which [ShrinkTest] finds, and there more often.
 	StallAt []string
+	// Baseline runs the packages again without stalls, to show what those cost.
+	Baseline bool
+	// For, unless zero, bounds the real time that [ShrinkTest] spends on runs.
+	For time.Duration
 
 	// The rest are as in [Options]. Cold sets the suite up again for each seed.
 	Seed        uint64
@@ -48,8 +49,8 @@ type TestOptions struct {
 	Progress    io.Writer
 	OnResult    func(Result)
 
-	// cluster is nil unless one is wanted.
-	cluster *variants.Chosen
+	// cluster is set even if the test binary is given none.
+	cluster variants.Chosen
 }
 
 // Test runs Go test packages in virtual time, with the caller's environment and files. A suite that uses
@@ -59,12 +60,7 @@ type TestOptions struct {
 // runs that had finished.
 func Test(ctx context.Context, packages []string, options TestOptions) (report reports.Report, err error) {
 	err = options.inSession(ctx, packages, func(s *Session, found []build.TestPackage) error {
-		return replaceResults(options.Out, &report, func() (err error) {
-			if report.Runs, err = s.test(ctx, found, options); len(report.Runs) < len(found)*options.Seeds {
-				report.Warnings = []string{fmt.Sprintf("%d of %d runs did not finish", len(found)*options.Seeds-len(report.Runs), len(found)*options.Seeds)}
-			}
-			return err
-		})
+		return replaceResults(options.Out, &report, func() error { return s.test(ctx, &report, found, options) })
 	})
 	if err == nil && report.OK() && !slices.ContainsFunc(report.Runs, ranASpec) {
 		err = badinput.Errorf("no test ran: each was skipped, or left out by the flags of the test binary")
@@ -88,11 +84,16 @@ func (o *TestOptions) inSession(ctx context.Context, packages []string, work fun
 	if slices.ContainsFunc(o.Args, func(arg string) bool { return strings.HasPrefix(strings.TrimLeft(arg, "-"), "ginkgo.json-report") }) {
 		return badinput.Errorf("Lockstep reads Ginkgo's JSON report itself; report.json and junit.xml have each spec")
 	}
-	o.Seeds, o.Progress, o.Stalls = common.Seeds, common.Progress, o.Stalls || len(o.StallAt) > 0
+	o.Seeds, o.Progress = common.Seeds, common.Progress
+	o.Stalls = o.Stalls || len(o.StallAt) > 0
+	o.Cluster = o.Cluster || o.ClusterFile != ""
+	if o.Baseline && !o.Stalls {
+		return badinput.Errorf("a baseline is the same run without stalls, so it needs --stalls")
+	}
 	if len(packages) == 0 {
 		packages = []string{"."}
 	}
-	if err := o.chooseCluster(); err != nil {
+	if o.cluster, err = o.chooseCluster(); err != nil {
 		return err
 	}
 	session, err := Open(ctx, common)
@@ -107,115 +108,46 @@ func (o *TestOptions) inSession(ctx context.Context, packages []string, work fun
 	return work(session, found)
 }
 
-// builtSuite is a package that is ready to run, or that could not be built.
-type builtSuite struct {
-	pkg    build.TestPackage
-	runner *suite.Runner
-	builds []trace.Build
-	err    error
-	// finished counts its runs.
-	finished atomic.Int64
+func (s *Session) test(ctx context.Context, report *reports.Report, found []build.TestPackage, options TestOptions) error {
+	packages, err := s.planTests(ctx, found, options)
+	if err != nil {
+		return err
+	}
+	// The files that one seed leaves would be there for the next.
+	for _, t := range packages {
+		t.tests.keepsChanges = options.Seeds == 1 && !options.Baseline
+	}
+	report.Runs, err = s.playTests(ctx, packages, options)
+	report.Warnings = unfinished(len(found)*options.Seeds, report.Runs)
+	if err != nil || !options.Baseline {
+		return err
+	}
+	fmt.Fprintln(options.Progress, "Running again without the stalls")
+	options.Stalls, options.StallAt = false, nil
+	options.OnResult = nil
+	if options.Out != "" {
+		options.Out = filepath.Join(options.Out, reports.BaselineFolder)
+	}
+	report.Baselines, err = s.playTests(ctx, packages, options)
+	return err
 }
 
-func (s *Session) buildSuite(ctx context.Context, pkg build.TestPackage, options TestOptions) *builtSuite {
-	b := &builtSuite{pkg: pkg}
-	one := &suite.Suite{Package: pkg, Assets: map[string]string{}, Args: options.Args, Env: os.Environ()}
-	if one.Program, b.err = s.builder.BuildTest(ctx, pkg); b.err != nil {
-		return b
-	}
-	b.builds = []trace.Build{{Name: path.Base(pkg.ImportPath) + ".test", Fingerprint: one.Program.Fingerprint}}
-	if suite.UsesEnvtest(one.Program) {
-		for _, name := range []string{reconcilers.Etcd, reconcilers.APIServer} {
-			controller, _ := reconcilers.Lookup(name) // it is in the catalogue
-			program, err := s.remember(name, func() (build.Program, error) { return s.builder.Build(ctx, controller, "") })
-			one.Assets[name], b.err = program.Path, cmp.Or(b.err, err)
-			b.builds = append(b.builds, trace.Build{Name: name, Version: controller.Source.Version, Fingerprint: program.Fingerprint})
-		}
-	}
-	if options.cluster != nil && b.err == nil {
-		b.err = s.addCluster(ctx, b, one, *options.cluster)
-	}
-	b.runner = &suite.Runner{Suite: one, NewFolder: s.workspace.newFolder, Fork: options.Seeds > 1 && !options.Cold, Progress: options.Progress}
-	return b
-}
-
-// test lets a package that cannot be built spoil no other.
-func (s *Session) test(ctx context.Context, found []build.TestPackage, options TestOptions) ([]Result, error) {
+// playTests runs each package with each seed.
+func (s *Session) playTests(ctx context.Context, packages []task, options TestOptions) ([]Result, error) {
 	var tasks []task
-	suites := map[*cluster]*builtSuite{}
-	for _, pkg := range found {
-		b, shared := s.buildSuite(ctx, pkg, options), new(cluster)
-		if err := cmp.Or(ctx.Err(), b.err); ctx.Err() != nil || err != nil && len(found) == 1 {
-			return nil, cmp.Or(b.err, err)
-		}
-		if suites[shared] = b; b.runner != nil {
-			defer b.runner.Close()
-		}
+	for _, t := range packages {
 		for offset := range uint64(options.Seeds) {
-			tasks = append(tasks, task{cluster: shared, seed: options.Seed + offset})
+			one := t.withTrial(options.trial(t.tests.suite, options.Seed+offset))
+			one.tests.header.StallAt = options.StallAt
+			tasks = append(tasks, one)
 		}
 	}
-	return runAll(ctx, tasks, Options{Clock: Virtual, Jobs: options.Jobs, OnResult: options.OnResult}, func(t task, core int) Result {
-		b := suites[t.cluster]
-		result := redact.Value(b.run(ctx, t.seed, options, core))
-		if b.finished.Add(1) == int64(options.Seeds) && b.runner != nil {
-			b.runner.Close()
-		}
-		return result
-	})
+	common := options.common()
+	// A snapshot costs more than it saves a single run.
+	common.Cold = options.Cold || len(tasks) == 1
+	return s.playAll(ctx, tasks, common)
 }
 
-func (b *builtSuite) trial(seed uint64, options TestOptions) suite.Trial {
-	trial := suite.Trial{Seed: seed}
-	if len(options.StallAt) > 0 {
-		trial.Odds = b.runner.Suite.OddsAt(options.StallAt)
-	} else if options.Stalls {
-		trial.Odds = conductor.UsualOdds
-	}
-	return trial
-}
-
-// named is a result that says only which run it is.
-func (b *builtSuite) named(seed uint64, options TestOptions) Result {
-	return Result{
-		Scenario: b.pkg.ImportPath, Seed: seed, Clock: string(Virtual), Builds: b.builds, Stalls: options.Stalls,
-		Suite: &reports.Suite{
-			Package: b.pkg.Argument, Args: options.Args, Tags: options.Tags, StallAt: options.StallAt,
-			Cluster: options.cluster != nil, ClusterFile: options.ClusterFile, Specs: []reports.Spec{},
-		},
-		Steps: []reports.Step{}, Faults: []reports.Fault{}, Awaits: []reports.Await{}, Conditions: []reports.Condition{},
-	}
-}
-
-func (b *builtSuite) run(ctx context.Context, seed uint64, options TestOptions, core int) Result {
-	began, result, err := time.Now(), b.named(seed, options), b.err
-	var outcome suite.Outcome
-	if err == nil {
-		trial := b.trial(seed, options)
-		if options.Out != "" {
-			result.Dir = filepath.Join(options.Out, result.Folder())
-			trial.SaveTo = filepath.Join(result.Dir, reports.LogsFolder)
-		}
-		outcome, err = b.runner.Run(ctx, trial, core)
-	}
-	switch {
-	case ctx.Err() != nil:
-		return Result{}
-	case err != nil:
-		result.Verdict, result.Message, result.BadInput, result.Dir = trace.Error, err.Error(), badinput.Is(err), ""
-		return result
-	}
-	result.Verdict, result.Message, result.BadInput, result.Warnings = outcome.Verdict, outcome.Message, outcome.BadInput, outcome.Warnings
-	for _, spec := range outcome.Specs {
-		result.Suite.Specs = append(result.Suite.Specs, spec.Spec)
-	}
-	if first, failed := outcome.FirstFailure(""); failed {
-		result.FailedAt, result.Message = first.Name, cmp.Or(result.Message, strings.TrimSpace(first.Message+"\n"+first.Place))
-	}
-	if len(options.StallAt) > 0 && len(outcome.Stalls) == 0 {
-		result.Warnings = append(result.Warnings, "no goroutine was stalled: the lines of the places may have moved")
-	}
-	result.TraceHash, result.SimulatedSeconds = outcome.Hash, outcome.Simulated.Seconds()
-	result.WallSeconds = time.Since(began).Round(time.Millisecond).Seconds()
-	return result
+func (o TestOptions) common() Options {
+	return Options{Clock: Virtual, Jobs: o.Jobs, Stalls: o.Stalls, Out: o.Out, Progress: o.Progress, OnResult: o.OnResult}
 }

@@ -2,14 +2,19 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/internal/play/suite"
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/trace"
 )
 
 // ShrunkTest says which stalls are enough to make a spec fail.
@@ -23,109 +28,155 @@ type ShrunkTest struct {
 	// Replay is a command that fails in the same way, with stalls at few places.
 	Replay string
 	Runs   int
+	// CutShort says that the time ran out, or that ctx ended. Fewer stalls may then be enough.
+	CutShort bool
 }
 
 // ShrinkTest takes a package that fails with the Seed and the stalls of options. It shrinks the first
-// failure of a spec whose name contains the given text.
+// failure of a spec whose name contains the given text. When For is over or ctx ends, it returns the best that it has found.
 func ShrinkTest(ctx context.Context, pkg, spec string, options TestOptions) (shrunk ShrunkTest, err error) {
 	options.Stalls, options.Seeds = true, 1
 	err = options.inSession(ctx, []string{pkg}, func(s *Session, found []build.TestPackage) error {
 		if len(found) != 1 {
 			return badinput.Errorf("shrink takes one package, and %s matches %d", pkg, len(found))
 		}
-		b := s.buildSuite(ctx, found[0], options)
-		if b.err != nil {
-			return b.err
+		packages, err := s.planTests(ctx, found, options)
+		if err != nil {
+			return err
 		}
-		shrunk, err = b.shrink(ctx, spec, options)
+		if options.For > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, options.For)
+			defer cancel()
+		}
+		options.Out, options.OnResult = "", nil
+		shrinker := &testShrinker{Session: s, options: options, told: time.Now()}
+		shrunk, err = shrinker.shrink(ctx, packages[0], spec)
+		if errors.Is(err, context.DeadlineExceeded) {
+			return fmt.Errorf("the failure did not come again with fewer places in %s and %s; allow more with --for", options.For, text.Count(shrinker.runs, "run"))
+		}
 		return err
 	})
 	return shrunk, err
 }
 
-func (b *builtSuite) shrink(ctx context.Context, named string, options TestOptions) (ShrunkTest, error) {
-	tell := func(format string, args ...any) { fmt.Fprintf(options.Progress, format+"\n", args...) }
-	core, release := occupyCore(0, Virtual)
-	outcome, err := b.runner.Run(ctx, b.trial(options.Seed, options), core)
-	release()
-	failure, failed := outcome.FirstFailure(named)
-	switch {
-	case err != nil:
-		return ShrunkTest{}, err
-	case outcome.Message != "":
-		return ShrunkTest{}, badinput.Errorf("%s", outcome.Message)
-	case !failed && named != "":
-		return ShrunkTest{}, badinput.Errorf("with seed %d, no spec fails whose name contains %q", options.Seed, named)
-	case !failed:
-		return ShrunkTest{}, badinput.Errorf("%s passes with seed %d, so there is nothing to shrink", b.pkg.Argument, options.Seed)
-	}
-	result := ShrunkTest{Spec: failure.Spec, StallsBefore: len(outcome.Stalls), Runs: 1}
+type testShrinker struct {
+	*Session
+	options TestOptions
 
-	// Alone, a spec runs many times as often. But it may need what the others leave behind.
-	attempts := [][]string{options.Args}
-	if failure.Focus != "" && !slices.Contains(options.Args, failure.Focus) {
-		attempts = [][]string{append(slices.Clone(options.Args), failure.Focus), options.Args}
-	}
-	for i, args := range attempts {
-		if i > 0 {
-			tell("The spec has not failed alone, so the whole suite runs")
-		}
-		focused := *b.runner.Suite
-		focused.Args = args
-		runner := &suite.Runner{Suite: &focused, NewFolder: b.runner.NewFolder, Fork: true, Progress: options.Progress}
-		shrunk, found, err := suite.Search{
-			Suite: &focused, Failure: failure, Stalls: outcome.Stalls, Tell: tell,
-			First: func(ctx context.Context, trials []suite.Trial) (int, suite.Outcome, error) {
-				return firstToFail(ctx, runner, trials, failure, Workers(options.Jobs), &result.Runs)
-			},
-		}.Shrink(ctx)
-		runner.Close()
-		if err != nil {
-			return result, err
-		}
-		if found {
-			result.Places, result.Stalls = focused.Sentences(shrunk.Stalls), len(shrunk.Stalls)
-			options.Args, options.StallAt, options.Stalls = args, shrunk.Places, len(shrunk.Places) > 0
-			result.Replay = b.named(shrunk.Seed, options).ReplayCommand()
-			return result, nil
-		}
-	}
-	return result, fmt.Errorf("the failure did not come again in %d runs with fewer places; try another seed on which it fails", result.Runs)
+	mu   sync.Mutex
+	runs int
+	told time.Time
 }
 
-// firstToFail gives the same answer for any number of workers.
-func firstToFail(ctx context.Context, runner *suite.Runner, trials []suite.Trial, failure suite.Spec, workers int, runs *int) (int, suite.Outcome, error) {
-	var (
-		mu          sync.Mutex
-		next, first = 0, len(trials)
-		outcome     suite.Outcome
-		err         error
-		pool        sync.WaitGroup
-	)
-	take := func() (int, bool) {
-		mu.Lock()
-		defer mu.Unlock()
-		next++
-		return next - 1, next <= first
+func (s *testShrinker) tell(format string, args ...any) {
+	s.told = time.Now()
+	fmt.Fprintf(s.options.Progress, format+"\n", args...)
+}
+
+func (s *testShrinker) shrink(ctx context.Context, pkg task, named string) (ShrunkTest, error) {
+	first, err := s.firstFailure(ctx, pkg, named)
+	if err != nil {
+		return ShrunkTest{}, err
 	}
-	for worker := range workers {
-		pool.Go(func() {
-			core, release := occupyCore(worker, Virtual)
-			defer release()
-			for i, more := take(); more; i, more = take() {
-				ran, broke := runner.Run(ctx, trials[i], core)
-				_, same := ran.SameFailure(failure)
-				mu.Lock()
-				if *runs++; (same || broke != nil) && i < first {
-					first, outcome, err = i, ran, broke
-				}
-				mu.Unlock()
-			}
+	// Alone, a spec runs many times as often. But it may need what the others leave behind.
+	attempts := []task{pkg}
+	if focus := suite.FocusOn(first.Spec); focus != "" && !slices.Contains(s.options.Args, focus) {
+		alone := pkg.withTrial(suite.Trial{})
+		alone.tests.header.Args = append(slices.Clone(s.options.Args), focus)
+		alone.tests.suite = pkg.tests.suite.WithArgs(alone.tests.header.Args)
+		attempts = []task{alone, pkg}
+	}
+	for i, attempt := range attempts {
+		if i > 0 {
+			s.tell("The spec has not failed alone, so the whole suite runs")
+		}
+		shrunk, found, err := suite.Search{
+			Suite: attempt.tests.suite, Failure: first, Tell: s.tell,
+			First: func(ctx context.Context, trials []suite.Trial) (int, suite.Failure, error) {
+				return s.firstToFail(ctx, attempt, trials, first.Spec)
+			},
+		}.Shrink(ctx)
+		if err != nil && (!found || ctx.Err() == nil) {
+			return ShrunkTest{}, err
+		}
+		if found {
+			replay := Result{Seed: shrunk.Seed, Stalls: len(shrunk.Places) > 0, Suite: &reports.Suite{Suite: attempt.tests.header}}
+			replay.Suite.StallAt = shrunk.Places
+			return ShrunkTest{
+				Spec: first.Spec, Places: attempt.tests.suite.Sentences(shrunk.Stalls), Stalls: len(shrunk.Stalls), StallsBefore: len(first.Stalls),
+				Replay: replay.ReplayCommand(), Runs: s.runs, CutShort: err != nil,
+			}, nil
+		}
+	}
+	return ShrunkTest{}, fmt.Errorf("the failure did not come again in %d runs with fewer places; try another seed on which it fails", s.runs)
+}
+
+func (s *testShrinker) firstFailure(ctx context.Context, pkg task, named string) (suite.Failure, error) {
+	seed := s.options.Seed
+	t := pkg.withTrial(s.options.trial(pkg.tests.suite, seed))
+	options := s.options.common()
+	options.Cold = true
+	played, err := s.playAll(ctx, []task{t}, options)
+	if err != nil {
+		return suite.Failure{}, err
+	}
+	s.runs++
+	specs := played[0].Suite.Specs
+	i := slices.IndexFunc(specs, func(spec reports.Spec) bool { return spec.Troubled() && strings.Contains(spec.Name, named) })
+	switch {
+	case played[0].Verdict == trace.Error:
+		return suite.Failure{}, badinput.Errorf("%s", played[0].Message)
+	case i < 0 && named != "":
+		return suite.Failure{}, badinput.Errorf("with seed %d, no spec fails whose name contains %q", seed, named)
+	case i < 0:
+		return suite.Failure{}, badinput.Errorf("%s passes with seed %d, so there is nothing to shrink", t.tests.header.Package, seed)
+	}
+	return suite.Failure{Spec: specs[i], Stalls: t.tests.made}, nil
+}
+
+// firstToFail gives the same answer for any number of workers. It leaves out the trials after one that has failed.
+func (s *testShrinker) firstToFail(ctx context.Context, pkg task, trials []suite.Trial, spec reports.Spec) (int, suite.Failure, error) {
+	tasks, places := make([]task, len(trials)), map[*tests]int{}
+	for i, trial := range trials {
+		tasks[i] = pkg.withTrial(trial)
+		places[tasks[i].tests] = i
+	}
+	first, failure := len(trials), suite.Failure{}
+	options := s.options.common()
+	_, err := runAll(ctx, tasks, options, func(t task, core int) Result {
+		s.mu.Lock()
+		needless := places[t.tests] > first
+		s.mu.Unlock()
+		if needless {
+			return Result{}
+		}
+		played := s.play(ctx, t, options, core)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if played.Suite == nil {
+			return Result{} // it was interrupted
+		}
+		s.count()
+		i := slices.IndexFunc(played.Suite.Specs, func(other reports.Spec) bool {
+			return other.Troubled() && other.Name == spec.Name && other.Place == spec.Place
 		})
-	}
-	pool.Wait()
+		if i >= 0 && places[t.tests] < first {
+			first, failure = places[t.tests], suite.Failure{Spec: played.Suite.Specs[i], Stalls: t.tests.made}
+		}
+		return Result{}
+	})
 	if first == len(trials) {
-		first = -1
+		return -1, failure, err
 	}
-	return first, outcome, err
+	return first, failure, nil
+}
+
+// count tells of the runs now and then, since a round of them can take minutes.
+func (s *testShrinker) count() {
+	const every = 15 * time.Second
+	s.runs++
+	if time.Since(s.told) >= every {
+		s.tell("  %s so far", text.Count(s.runs, "run"))
+	}
 }

@@ -49,7 +49,7 @@ func (s *Session) stayUp(ctx context.Context, chosen []variants.Chosen, options 
 	}
 	if err == nil {
 		if err = ready(Live{Kubeconfig: kubeconfig, LogDir: simulation.LogDir()}); err == nil {
-			_, err = simulation.Next(ctx)
+			err = simulation.Serve(ctx)
 		}
 		for _, note := range simulation.Unmodelled() {
 			fmt.Fprintln(options.Progress, "warning:", text.Escaped(note))

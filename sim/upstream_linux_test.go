@@ -118,25 +118,25 @@ func BenchmarkKueueSuite(b *testing.B) {
 	useKueueProject(b)
 	options := TestOptions{Seed: 1, Seeds: 2, Jobs: 1}
 	err := options.inSession(b.Context(), []string{kueueSuites + "controller/core"}, func(s *Session, found []build.TestPackage) error {
-		built := s.buildSuite(b.Context(), found[0], options)
-		if built.err != nil {
-			return built.err
+		packages, err := s.planTests(b.Context(), found, options)
+		if err != nil {
+			return err
 		}
-		defer built.runner.Close()
+		built := packages[0].tests.suite
 		assets := b.TempDir()
-		for name, program := range built.runner.Suite.Assets {
+		for name, program := range built.Assets {
 			if err := os.Symlink(program, filepath.Join(assets, name)); err != nil {
 				return err
 			}
 		}
 		for b.Loop() {
-			core, release := occupyCore(0, Virtual)
-			first, further := built.run(b.Context(), 1, options, core), built.run(b.Context(), 2, options, core)
-			release()
-			if failures := unexpected([]Result{first, further}); len(failures) > 0 {
-				b.Fatal(failures)
+			options.Out = b.TempDir()
+			played, err := s.playTests(b.Context(), packages, options)
+			if failures := unexpected(played); err != nil || len(failures) > 0 {
+				b.Fatal(err, failures)
 			}
-			plain := exec.CommandContext(b.Context(), built.runner.Suite.Program.Path)
+			first, further := played[0], played[1]
+			plain := exec.CommandContext(b.Context(), built.Program.Path)
 			plain.Dir, plain.Env = found[0].Dir, append(os.Environ(), "KUBEBUILDER_ASSETS="+assets)
 			began := time.Now()
 			if output, err := plain.CombinedOutput(); err != nil {

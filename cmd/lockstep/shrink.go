@@ -49,10 +49,13 @@ that are enough.`,
 	f.register(command)
 	registerSuiteFlags(command, &f.suite)
 	command.Flags().StringVar(&f.spec, "spec", "", "the first failed spec whose name contains `TEXT`")
+	command.Flags().DurationVar(&f.suite.For, "for", 0, "give the best result so far after this `DURATION` (default: no limit)")
 	command.Flags().Uint64Var(&f.seed, "seed", 1, "the seed, `N`, with which it fails")
 	command.Flags().StringVar(&f.out, "out", defaultOut, "the `DIR` to write the scenario to")
 	return command
 }
+
+const cutShort = "Shrinking was cut short. With more time it may find a smaller result."
 
 func (f *shrinkFlags) takesPackage() bool { return f.suite.Stalls || len(f.suite.StallAt) > 0 }
 
@@ -66,6 +69,9 @@ func (f *shrinkFlags) runOnPackage(command *cobra.Command, args []string) error 
 	terminal.New(command.OutOrStdout()).Text(fmt.Sprintf("%s\nfails at %s\n\n%s\n\nStalls: %d of %d. Runs: %d.\nReplay: %s",
 		shrunk.Spec.Name, cmp.Or(shrunk.Spec.Place, "its end"), cmp.Or(strings.Join(shrunk.Places, "\n"), "It needs no stall."),
 		shrunk.Stalls, shrunk.StallsBefore, shrunk.Runs, shrunk.Replay))
+	if shrunk.CutShort {
+		terminal.New(command.OutOrStdout()).Text(cutShort)
+	}
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -41,6 +42,7 @@ out flakes, and lockstep shrink names the stalls that cause one.`,
 	flags.Uint64Var(&options.Seed, "seed", 1, "the first seed, `N`")
 	flags.IntVar(&options.Seeds, "seeds", 1, "run `COUNT` seeds, from --seed on")
 	flags.BoolVar(&options.Cold, "cold", false, "set the suite up for each seed, instead of forking it")
+	flags.BoolVar(&options.Baseline, "baseline", false, "run again without the stalls, and show what they cost")
 	flags.StringVar(&options.Out, "out", defaultOut, "the `DIR` for reports and logs")
 	_ = command.MarkFlagDirname("out") // the flag exists
 	return command
@@ -53,6 +55,8 @@ func registerSuiteFlags(command *cobra.Command, options *sim.TestOptions) {
 	flags.StringArrayVar(&options.StallAt, "stall-at", nil, "stall only at this `PLACE`, as lockstep shrink prints it; may be repeated")
 	flags.Var(clusterFlag{options}, "cluster", "give the test binary a whole cluster through KUBECONFIG; --cluster=`FILE` takes that of a scenario")
 	flags.Lookup("cluster").NoOptDefVal = "true"
+	flags.StringVar(&options.Kubernetes, "kubernetes", "", "the `VERSION` of the API server, such as v1.34.3 (default: the catalogue's)")
+	flags.TimeVar(&options.Date, "date", time.Time{}, []string{time.DateOnly, time.RFC3339}, "the simulated `DATE` at which the tests start, such as 2026-05-17 (default 2030-01-01)")
 	flags.StringSliceVar(&options.Tags, "tags", nil, "build `TAGS` of the test binary, with commas between them")
 	flags.IntVar(&options.Jobs, "jobs", 0, "`N` runs at once (default: to suit the machine)")
 }

@@ -199,7 +199,7 @@ func (c *apiCall) writeAsRival() error {
 func (c *apiCall) record(cause error) *trace.Request {
 	r := c.request
 	recorded := &trace.Request{
-		ID: c.id, From: r.From, Controller: r.Controller, Verb: r.Verb, Group: r.Group,
+		ID: c.id, From: r.From, Controller: r.Controller, By: r.By, Site: r.Site, Verb: r.Verb, Group: r.Group,
 		Resource: withSubresource(r.Resource, r.Subresource), Namespace: r.Namespace, Name: r.Name, Path: r.Path,
 		FieldManager: r.FieldManager, Took: c.Faults.Clock().Since(c.arrived), Fault: c.hit.Fault(),
 		Digest: digest([]byte(c.in.Method), []byte(c.in.URL.RequestURI()), c.body, c.answer.body),

@@ -41,7 +41,7 @@ var _ = onEveryWire("a request", &c, func() {
 		got := c.requests()[0]
 		Expect(got.Digest).To(HaveLen(16))
 		Expect(got).To(Equal(trace.Request{
-			ID: 1, From: "kueue/0", Verb: "create", Resource: "pods", Namespace: "default", Name: "train-x7k2p",
+			ID: 1, From: "kueue/0", By: trace.ByController, Verb: "create", Resource: "pods", Namespace: "default", Name: "train-x7k2p",
 			FieldManager: "me", Code: 201, ResourceVersion: "1", Digest: got.Digest,
 		}))
 		filter, err := faults.RequestMatcher{Name: created.Name, Where: `body.metadata.generateName == "train-"`}.Compile()

@@ -105,7 +105,7 @@ func transportError(in *http.Request) error {
 func dropHopHeaders(header http.Header) {
 	for _, name := range [...]string{
 		"Connection", "Content-Length", "Expect", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "Te",
-		"Trailer", "Transfer-Encoding", "Upgrade",
+		"Trailer", "Transfer-Encoding", "Upgrade", StackHeader,
 	} {
 		delete(header, name)
 	}

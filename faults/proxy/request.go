@@ -20,6 +20,7 @@ var requestInfo = request.RequestInfoFactory{
 // parseRequest describes any request. What is not about a resource gets a Path.
 func parseRequest(r *http.Request, from string, body []byte) *faults.Request {
 	parsed := &faults.Request{From: from, Controller: controllerOf(from, r.UserAgent())}
+	stackOf(r.Header).describe(parsed)
 	if len(body) > 0 {
 		parsed.ContentType = mediaType(r.Header)
 		parsed.Body = faults.NewBody(parsed.ContentType, body)

@@ -23,6 +23,8 @@ type Evidence struct {
 	// Notes become warnings. So does Unmodelled, which has what the run relied on that is not modelled.
 	Notes      []string `json:"notes,omitempty"`
 	Unmodelled []string `json:"unmodelled,omitempty"`
+	// Tests is nil for a scenario.
+	Tests *Tests `json:"tests,omitempty"`
 	checkers.Outside
 }
 

@@ -34,6 +34,10 @@ func Judge(events []trace.Event, seen checkers.Outside) (trace.Outcome, error) {
 	}
 	c.outcome = *c.Pending()
 	c.outcome.Kinds, c.outcome.Warnings = last.Outcome.Kinds, slices.Concat(c.Notes, c.Unmodelled)
+	if c.Tests != nil {
+		c.decideOnTests()
+		return c.outcome, nil
+	}
 	c.ruleOnClaims()
 	c.decide(c.ruleOnProcesses(), c.ruleOnCheckers())
 	return c.outcome, nil

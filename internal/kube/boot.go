@@ -151,15 +151,14 @@ func (c *Cluster) awaitQuiet(ctx context.Context) error {
 }
 
 func (c *Cluster) startObserver(ctx context.Context) error {
-	etcd, err := c.dialEtcd(ctx)
+	observer, run, err := newObserver(ctx, c.etcdURL().String(), c.etcdTLS(), c.clock)
 	if err != nil {
-		return fmt.Errorf("connecting to etcd: %w", err)
+		return err
 	}
-	c.Observer = observe.New(etcd, c.clock)
+	c.Observer = observer
 	c.Observer.Follow(c.deployed.see)
 	go func() {
-		defer etcd.Close()
-		if err := c.Observer.Run(ctx); err != nil {
+		if err := run(); err != nil {
 			c.options.Fail(err)
 		}
 	}()

@@ -104,7 +104,7 @@ func New(plan link.Plan, options Options) (*Cluster, error) {
 	c := &Cluster{
 		options: options, clock: options.Clock, network: options.Network,
 		replicas: map[string]*replica{}, changed: make(chan struct{}), serviceOwners: map[types.NamespacedName]*member{}, nodes: plan.Nodes,
-		identities: []identity{administrator(installer, installer), administrator(Kubelet, Kubelet), administrator(Scenario, Scenario)},
+		identities: []identity{administrator(installer, installer), administrator(Kubelet, Kubelet), administrator(Scenario, Scenario), administrator(Test, Scenario)},
 	}
 	c.webhooks.cluster = c
 	for _, prepare := range []func() error{c.prepareProxies, func() error { return c.addPrograms(plan) }, c.prepareControlPlane} {
@@ -138,6 +138,7 @@ func (c *Cluster) prepareProxies() (err error) {
 	if c.authority, err = newAuthority(c.clock.Now()); err != nil {
 		return err
 	}
+	c.webhooks.transports = webhookTransports{authority: c.authority, clock: c.clock}
 	if c.apiListener, err = c.network.listen(); err != nil {
 		return fmt.Errorf("opening the API proxy's port: %w", err)
 	}
@@ -159,7 +160,7 @@ func (c *Cluster) addPrograms(plan link.Plan) error {
 	c.router = newWebhookRouter("https://"+addressOf(c.webhookListener).String(), c.authority.pem)
 	for _, planned := range plan.Programs {
 		name := planned.Controller.Name
-		if c.member(name) != nil || name == Kubelet || name == Scenario || name == installer {
+		if c.member(name) != nil || name == Kubelet || name == Scenario || name == Test || name == installer {
 			return fmt.Errorf("the name %q is taken; give the Controller another", name)
 		}
 		if err := c.addMember(planned); err != nil {
@@ -211,9 +212,9 @@ func (c *Cluster) Caller(token string) (name string, known bool) {
 // ScenarioConfig reaches the API proxy as [Scenario].
 func (c *Cluster) ScenarioConfig() *rest.Config { return c.restConfig(Scenario, c.proxyURL()) }
 
-// ScenarioKubeconfig is [Cluster.ScenarioConfig] as a file for kubectl.
-func (c *Cluster) ScenarioKubeconfig() ([]byte, error) {
-	return identity{token: c.ScenarioConfig().BearerToken}.kubeconfig(c.proxyURL(), c.authority.pem, "default")
+// Kubeconfig reaches the API proxy as [Scenario] or as [Test], who are administrators.
+func (c *Cluster) Kubeconfig(caller string) ([]byte, error) {
+	return identity{token: c.restConfig(caller, "").BearerToken}.kubeconfig(c.proxyURL(), c.authority.pem, "default")
 }
 
 // DirectConfig reaches the API server itself, as an administrator.

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"crypto/tls"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -13,6 +14,9 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 
+	"k8s.io/utils/clock"
+
+	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
@@ -50,17 +54,30 @@ func (c *Cluster) etcdURL() *url.URL {
 	return &url.URL{Scheme: "http", Host: c.etcdAddress.String()}
 }
 
-// dialEtcd returns the director's own client.
-func (c *Cluster) dialEtcd(ctx context.Context) (*clientv3.Client, error) {
+// etcdTLS is the director's, and nil in virtual time.
+func (c *Cluster) etcdTLS() *tls.Config {
+	if !c.options.RealClock {
+		return nil
+	}
+	config := c.authority.clientTLS()
+	config.Certificates = []tls.Certificate{c.proxyCertificate}
+	return config
+}
+
+// newObserver returns the observer of an etcd, and what runs it until ctx ends.
+func newObserver(ctx context.Context, endpoint string, config *tls.Config, clock clock.PassiveClock) (*observe.Observer, func() error, error) {
 	// gRPC would back off for up to two minutes, and checks would lag that far behind a restarted etcd.
 	reconnect := backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 2, MaxDelay: time.Second}
-	config := clientv3.Config{
-		Endpoints: []string{c.etcdURL().String()}, Context: ctx, Logger: zap.NewNop(),
+	etcd, err := clientv3.New(clientv3.Config{
+		Endpoints: []string{endpoint}, TLS: config, Context: ctx, Logger: zap.NewNop(),
 		DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: time.Minute})},
+	})
+	if err != nil {
+		return nil, nil, fmt.Errorf("connecting to etcd: %w", err)
 	}
-	if c.options.RealClock {
-		config.TLS = c.authority.clientTLS()
-		config.TLS.Certificates = []tls.Certificate{c.proxyCertificate}
-	}
-	return clientv3.New(config)
+	observer := observe.New(etcd, clock)
+	return observer, func() error {
+		defer etcd.Close()
+		return observer.Run(ctx)
+	}, nil
 }

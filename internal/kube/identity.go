@@ -22,6 +22,7 @@ import (
 const (
 	Kubelet  = "kubelet"
 	Scenario = faults.Scenario
+	Test     = faults.Test
 	// installer sets the cluster up, and is the only caller that does not use the API proxy.
 	installer = "lockstep"
 )

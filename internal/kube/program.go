@@ -182,7 +182,7 @@ func (c *Cluster) command(r *replica) (start link.Start, readyURL string, err er
 		if c.hasPods() {
 			start.Args = slices.Insert(start.Args, 0, aggregationArgs...)
 		}
-		start.Env = append(start.Env, c.trustVariable())
+		start.Env = append(start.Env, trustVariable(c.webhookCertificate))
 		// The first is the catalogue's. A scenario that repeats it means it.
 		for usual, reserved := range reservedRanges {
 			if i := slices.Index(start.Args, usual); i >= 0 && c.options.RealClock {

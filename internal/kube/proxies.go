@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -16,9 +15,6 @@ import (
 	"github.com/lockstep/lockstep/internal/node/network"
 	"github.com/lockstep/lockstep/internal/reconcilers"
 )
-
-// maxStreams leaves room on one connection for a watch on every resource.
-const maxStreams = 1000
 
 // serveProxies serves the API proxy and the webhook proxy until ctx ends.
 func (c *Cluster) serveProxies(ctx context.Context) {
@@ -100,29 +96,9 @@ func (c *Cluster) serveGateway(ctx context.Context) error {
 }
 
 func (c *Cluster) serve(ctx context.Context, name string, listener net.Listener, handler http.Handler, certificate tls.Certificate, spoken *http.Protocols) *http.Server {
-	server := &http.Server{
-		Handler: handler, TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}}, Protocols: spoken,
-		HTTP2: &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
-	}
-	context.AfterFunc(ctx, func() { server.Close() })
-	go func() {
-		if err := server.ServeTLS(listener, "", ""); !errors.Is(err, http.ErrServerClosed) {
-			c.options.Fail(fmt.Errorf("serving the %s: %w", name, err))
-		}
-	}()
-	return server
+	return serveTLS(ctx, name, listener, handler, serverTLS(certificate), spoken, c.options.Fail)
 }
 
-// transport keeps its connections for ever, and so needs no timers.
 func (c *Cluster) transport(spoken *http.Protocols) *http.Transport {
-	return &http.Transport{
-		TLSClientConfig: c.authority.clientTLS(), Protocols: spoken, DisableCompression: true, MaxIdleConnsPerHost: 64,
-	}
-}
-
-func protocols(http2 bool) *http.Protocols {
-	spoken := &http.Protocols{}
-	spoken.SetHTTP1(true)
-	spoken.SetHTTP2(http2)
-	return spoken
+	return newTransport(c.authority.clientTLS(), spoken)
 }

@@ -49,7 +49,7 @@ type webhookObject struct {
 
 func (d *deployedWebhooks) see(v *observe.Version) {
 	key := v.Key()
-	if key.Kind != observe.CRDKind && (key.Kind.Group != admissionv1.GroupName || !strings.HasSuffix(key.Kind.Kind, "WebhookConfiguration")) {
+	if !hasWebhooks(key.Kind) {
 		return
 	}
 	d.mu.Lock()
@@ -63,6 +63,10 @@ func (d *deployedWebhooks) see(v *observe.Version) {
 	default:
 		d.objects[i] = object
 	}
+}
+
+func hasWebhooks(kind schema.GroupKind) bool {
+	return kind == observe.CRDKind || kind.Group == admissionv1.GroupName && strings.HasSuffix(kind.Kind, "WebhookConfiguration")
 }
 
 func webhooksIn(object *observe.Object) (found []deployedWebhook) {

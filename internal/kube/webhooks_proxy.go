@@ -1,41 +1,23 @@
 package kube
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"path"
 	"strings"
-	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/lockstep/lockstep/faults/proxy"
-	"github.com/lockstep/lockstep/internal/machine/hooks/guest"
 	"github.com/lockstep/lockstep/internal/node/network"
 )
-
-// trustVariable has the API server take the webhook proxy for any server, in virtual time. The proxy makes up for
-// that: it checks the real server against the webhook's caBundle.
-func (c *Cluster) trustVariable() string {
-	return fmt.Sprintf("%s=%x", guest.TrustVariable, sha256.Sum256(c.webhookCertificate.Leaf.RawSubjectPublicKeyInfo))
-}
-
-// trust is what a webhook's server must show.
-type trust struct{ bundle, host string }
 
 // trustIn returns what the API server would ask of a webhook's server.
 func (c *Cluster) trustIn(hook deployedWebhook) trust {
@@ -65,41 +47,8 @@ func (c *Cluster) ownWebhook(r *replica) trust {
 	return c.trustAt(func(path string) bool { return strings.HasPrefix(path, prefix) })
 }
 
-// certificateError is a server that the API server would not have trusted.
-type certificateError struct {
-	trust
-	cause error
-}
-
-func (e *certificateError) Error() string {
-	advice := "its caBundle must have the CA of the server's certificate, which must be for " + e.host
-	if e.bundle == "" {
-		advice = "its caBundle is empty; if cert-manager is to fill it, give the Controller requires: [cert-manager]"
-	}
-	return fmt.Sprintf("tls: failed to verify certificate: %v (%s)", e.cause, advice)
-}
-
-// tlsFor also takes a certificate that Lockstep has issued for a process's address, while the bundle is Lockstep's.
-func (c *Cluster) tlsFor(t trust) *tls.Config {
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM([]byte(t.bundle))
-	return &tls.Config{ServerName: t.host, InsecureSkipVerify: true, VerifyConnection: func(state tls.ConnectionState) error {
-		leaf, options := state.PeerCertificates[0], x509.VerifyOptions{Roots: roots, DNSName: t.host, Intermediates: x509.NewCertPool(), CurrentTime: c.clock.Now()}
-		for _, intermediate := range state.PeerCertificates[1:] {
-			options.Intermediates.AddCert(intermediate)
-		}
-		if bytes.Equal(leaf.RawIssuer, c.authority.certificate.RawSubject) {
-			options.DNSName = ""
-		}
-		if _, err := leaf.Verify(options); err != nil {
-			return &certificateError{t, err}
-		}
-		return nil
-	}}
-}
-
 func (c *Cluster) shakeHands(ctx context.Context, t trust, server netip.AddrPort) error {
-	connection, err := (&tls.Dialer{Config: c.tlsFor(t)}).DialContext(ctx, "tcp4", server.String())
+	connection, err := (&tls.Dialer{Config: c.webhooks.transports.tlsFor(t)}).DialContext(ctx, "tcp4", server.String())
 	if err == nil {
 		connection.Close()
 	}
@@ -137,9 +86,8 @@ func (c *Cluster) ownerOf(service types.NamespacedName) *member {
 
 // webhookProxy takes the calls to plain processes at its own port, and those to Services from the gateway.
 type webhookProxy struct {
-	cluster *Cluster
-	// transports keep one connection from serving two bundles.
-	transports sync.Map
+	cluster    *Cluster
+	transports webhookTransports
 }
 
 // handler is for the calls to one port of a Service or, without one, for those of plain processes.
@@ -165,7 +113,7 @@ func (p *webhookProxy) intercept(to netip.AddrPort) func(net.Conn) {
 		return nil
 	}
 	return func(conn net.Conn) {
-		network.ServeConnection(tls.Server(conn, &tls.Config{Certificates: []tls.Certificate{c.webhookCertificate}}), p.handler(service, call.port))
+		network.ServeConnection(tls.Server(conn, serverTLS(c.webhookCertificate)), p.handler(service, call.port))
 	}
 }
 
@@ -202,24 +150,6 @@ func (call *webhookCall) backend(string) (*url.URL, bool) {
 	return &url.URL{Scheme: "https", Host: server.String()}, found
 }
 
-// RoundTrip answers for a server that is not trusted, so that the writer learns why.
 func (call *webhookCall) RoundTrip(r *http.Request) (*http.Response, error) {
-	transport, known := call.transports.Load(call.trust)
-	if !known {
-		fresh := call.cluster.transport(protocols(false))
-		fresh.TLSClientConfig = call.cluster.tlsFor(call.trust)
-		transport, _ = call.transports.LoadOrStore(call.trust, fresh)
-	}
-	response, err := transport.(*http.Transport).RoundTrip(r)
-	untrusted, ok := errors.AsType[*certificateError](err)
-	if !ok {
-		return response, err
-	}
-	status, err := json.Marshal(metav1.Status{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: http.StatusBadGateway, Message: untrusted.Error(),
-	})
-	return &http.Response{
-		StatusCode: http.StatusBadGateway, Header: http.Header{"Content-Type": {"application/json"}},
-		Body: io.NopCloser(bytes.NewReader(status)), ContentLength: int64(len(status)),
-	}, err
+	return call.transports.roundTrip(call.trust, r)
 }

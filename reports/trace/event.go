@@ -22,13 +22,18 @@ type Recorder interface {
 // Event is one line of a trace. Exactly one of its pointers is set.
 type Event struct {
 	Seq int `json:"seq"`
-	// At counts from the first step, and is negative while the cluster is being set up.
+	// At counts from the first step, and is negative while the cluster is being set up. For a test package it
+	// counts from the end of its set-up.
 	At time.Duration `json:"at"`
 	// Origin is set on the one event that At counts from. It is the cluster's time there, as logs print it.
 	Origin time.Time `json:"origin,omitzero"`
 
+	// Server numbers, from 1, the API servers that a test binary has started. It is 0 for Lockstep's own.
+	Server int `json:"server,omitempty"`
+
 	Header  *Header  `json:"header,omitempty"`
 	Step    *Step    `json:"step,omitempty"`
+	Spec    *Spec    `json:"spec,omitempty"`
 	Fault   *Fault   `json:"fault,omitempty"`
 	Request *Request `json:"request,omitempty"`
 	Watch   *Watch   `json:"watch,omitempty"`
@@ -50,6 +55,8 @@ type Header struct {
 	Strict bool `json:"strict,omitempty"`
 	// Stalls says that goroutines of the controllers were stalled throughout.
 	Stalls bool `json:"stalls,omitempty"`
+	// Suite is set for a Go test package. Scenario is then its import path.
+	Suite *Suite `json:"suite,omitempty"`
 	// BootHash covers all traffic before the run began. The trace's hash starts from it.
 	BootHash string `json:"bootHash"`
 }
@@ -109,12 +116,18 @@ type Fault struct {
 type Request struct {
 	// ID numbers requests and webhook calls in the order of their arrival.
 	ID int `json:"id"`
-	// From is the replica that called, such as "kueue/0", or "kubelet" or "scenario".
+	// From is the replica that called, such as "kueue/0", or "kubelet", "scenario" or "test".
 	From string `json:"from"`
-	// Controller is the controller inside kube-controller-manager, such as "job-controller".
+	// Controller is the controller inside kube-controller-manager, such as "job-controller". In a test binary
+	// it is the type whose Reconcile made the request.
 	Controller string `json:"controller,omitempty"`
-	Verb       string `json:"verb"`
-	Group      string `json:"group,omitempty"`
+	// By is empty for the kubelets.
+	By Role `json:"by,omitempty"`
+	// Site is the file and line that made the request: the innermost in the caller's own module, and for a request
+	// without any, such as an informer's, that of the library. A file begins with its module's path.
+	Site  string `json:"site,omitempty"`
+	Verb  string `json:"verb"`
+	Group string `json:"group,omitempty"`
 	// Resource includes the subresource, as in "workloads/status".
 	Resource  string `json:"resource,omitempty"`
 	Namespace string `json:"namespace,omitempty"`

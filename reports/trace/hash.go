@@ -19,10 +19,24 @@ func Hash(events []Event) string {
 	for _, event := range events {
 		if event.Header != nil {
 			fmt.Fprintln(sum, event.Header.BootHash)
-		} else if err := lines.Encode(event); err != nil {
+		} else if err := lines.Encode(event.WithoutSource()); err != nil {
 			// Only an event made by hand, with content that is not JSON, gets here.
 			fmt.Fprintln(sum, event.Seq, err)
 		}
 	}
 	return hex.EncodeToString(sum.Sum(nil)[:hashBytes])
+}
+
+// WithoutSource leaves out the files and lines that the event names, which move when code is edited and behaves the
+// same. A spec's message goes too, since it may print addresses and paths of the machine.
+func (e Event) WithoutSource() Event {
+	if e.Request != nil && e.Request.Site != "" {
+		request := *e.Request
+		request.Site = ""
+		e.Request = &request
+	}
+	if e.Spec != nil {
+		e.Spec = &Spec{Number: e.Spec.Number, Name: e.Spec.Name, State: e.Spec.State, Flaky: e.Spec.Flaky}
+	}
+	return e
 }

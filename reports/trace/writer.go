@@ -52,7 +52,7 @@ func NewWriter(clock Clock) *Writer {
 }
 
 // Begin ends the boot. It writes the header to out, with Version and BootHash filled in, and sends all
-// later events there.
+// later events there. The time of a Suite counts from now.
 func (w *Writer) Begin(out io.Writer, header Header) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -62,7 +62,12 @@ func (w *Writer) Begin(out io.Writer, header Header) error {
 	header.Version = Version
 	header.BootHash = hex.EncodeToString(w.boot.Sum(nil))
 	w.phase, w.nextSeq, w.lines = settingUp, 0, json.NewEncoder(out)
-	w.write(Event{Header: &header})
+	first := Event{Header: &header}
+	if header.Suite != nil {
+		w.countFrom(w.clock.Now())
+		first.Origin = w.origin.UTC()
+	}
+	w.write(first)
 	return w.err
 }
 
@@ -78,7 +83,9 @@ func (w *Writer) Record(event Event) {
 	}
 	event.At = now.Sub(w.origin)
 	switch w.phase {
-	case booting, playing:
+	case booting:
+		w.write(event.WithoutSource())
+	case playing:
 		w.write(event)
 	case settingUp:
 		w.held = append(w.held, event)

@@ -17,10 +17,13 @@ func (r *Request) Succeeded() bool {
 	return r.Code >= 200 && r.Code < 300 || r.Code == switchingProtocols
 }
 
-// Caller is who made the request, whichever replica it was: "kueue" or "job-controller".
+// Caller is who made the request, whichever replica it was: "kueue", "job-controller" or "the spec".
 func (r *Request) Caller() string {
-	if r.Controller != "" {
+	switch {
+	case r.Controller != "":
 		return r.Controller
+	case r.From == "test" && r.By != "":
+		return "the " + string(r.By)
 	}
 	process, _, _ := strings.Cut(r.From, "/")
 	return process

@@ -13,7 +13,11 @@
 //	host      Steps, for each Next
 //	director  Done
 //
-// A snapshot can be taken after Booted, and after each Next.
+// A test binary takes the place of the steps. After the first Next, the host sends Tests, the director answers with Up,
+// and the host starts the binary. Play follows when that has set itself up, and empty Steps when it has ended.
+// Meanwhile the host sends a Server for each API server that it starts or stops, and the director a Tap for each port.
+//
+// A snapshot can be taken after Booted, after each Next, and when a test binary has set itself up.
 //
 // The host sends Exited whenever a process ends, and answers nothing else.
 package link
@@ -40,6 +44,7 @@ import (
 var (
 	HostAddress     = netip.MustParseAddrPort("10.1.0.1:7000")
 	DirectorAddress = netip.MustParseAddr("10.1.0.2")
+	TestAddress     = netip.MustParseAddr("10.1.0.3")
 	FirstAddress    = netip.MustParseAddr("10.1.1.1")
 )
 
@@ -54,6 +59,12 @@ var (
 	APIService      = netip.MustParseAddr("10.96.0.1")
 	APIProxyAddress = netip.AddrPortFrom(DirectorAddress, 20001)
 )
+
+// APIHosts are the ways in which URLs name the API proxy in virtual time.
+var APIHosts = []string{
+	APIProxyAddress.String(), APIService.String(), APIService.String() + ":443",
+	"kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc:443", "kubernetes.default.svc.cluster.local",
+}
 
 // RolloutTime is how long the pods of one Controller may take to come up.
 const RolloutTime = 4 * time.Minute
@@ -71,6 +82,8 @@ type Message struct {
 	Play   *Play   `json:"play,omitempty"`
 	Steps  *Steps  `json:"steps,omitempty"`
 	Exited *Exited `json:"exited,omitempty"`
+	Tests  *Tests  `json:"tests,omitempty"`
+	Server *Server `json:"server,omitempty"`
 
 	Start  *Start  `json:"start,omitempty"`
 	Signal *Signal `json:"signal,omitempty"`
@@ -82,6 +95,7 @@ type Message struct {
 	Next    *Next    `json:"next,omitempty"`
 	Done    *Done    `json:"done,omitempty"`
 	Up      *Up      `json:"up,omitempty"`
+	Tap     *Tap     `json:"tap,omitempty"`
 	// Unmodelled is what a cluster that stays up has leant on, and is not modelled.
 	Unmodelled string `json:"unmodelled,omitempty"`
 }
@@ -89,10 +103,12 @@ type Message struct {
 // Plan is the cluster to boot. In virtual time it holds no path of the machine.
 type Plan struct {
 	// Programs are etcd, kube-apiserver, kube-controller-manager, kube-scheduler, and then the scenario's.
-	// Each comes after those that it requires.
+	// Each comes after those that it requires. There are none for a test binary that is given no cluster.
 	Programs []Program `json:"programs"`
 	// Nodes are registered during the boot if programs run in pods, and otherwise after it.
 	Nodes []scenarios.NodeGroup `json:"nodes,omitempty"`
+	// ForTests says that a test binary will drive the runs.
+	ForTests bool `json:"forTests,omitempty"`
 }
 
 // RolloutTime is how much longer the boot may take for the programs that run in pods. It is 0 without any.
@@ -225,7 +241,10 @@ type Done struct{}
 
 // Up says that the cluster is ready for a user's own requests.
 type Up struct {
+	// Kubeconfig is empty if there is no cluster.
 	Kubeconfig []byte `json:"kubeconfig"`
+	// Env is for a test binary, and has the API servers that it starts trust the proxies.
+	Env []string `json:"env,omitempty"`
 }
 
 // WriteFiles fills the replica's folder. It also provides what any container has: /tmp, and a name for the loopback address.

@@ -125,9 +125,11 @@ type Conductor struct {
 	// ended is the children that their parents have not yet waited for.
 	ended   []endedChild
 	refused []string
-	digest  [sha256.Size]byte
-	events  []Event
-	pace    pace
+	// copies has those of each family, by the name of its first process. They outlast it.
+	copies map[string]copies
+	digest [sha256.Size]byte
+	events []Event
+	pace   pace
 	// broken is a failure of the machine in the middle of a turn.
 	broken error
 	buffer []byte
@@ -141,7 +143,7 @@ func New(options Options) *Conductor {
 	}
 	return &Conductor{
 		options: options, now: options.Start.UnixNano(), mailbox: newMailbox(options.Mailbox),
-		ports: newPorts(), pipes: map[guest.Endpoint]pipe{},
+		ports: newPorts(), pipes: map[guest.Endpoint]pipe{}, copies: map[string]copies{},
 	}
 }
 
@@ -165,6 +167,7 @@ func (c *Conductor) Start(spec Spec) error {
 	p, err := c.start(spec, child.Start)
 	if err == nil && spec.Copies != "" {
 		p.copies = copies{}
+		c.copies[spec.Name] = p.copies
 	}
 	return err
 }
@@ -192,6 +195,15 @@ func (c *Conductor) Exit(name string) {
 
 // Runs reports whether there is a process of that name.
 func (c *Conductor) Runs(name string) bool { return c.named(name) != nil }
+
+// Locate returns where on the machine a path leads for a process that runs.
+func (c *Conductor) Locate(name, path string) string {
+	p := c.named(name)
+	if p == nil {
+		return ""
+	}
+	return p.outside(p.resolve(path, true))
+}
 
 // Nudge gives a process a turn, in which it notices changes to the files that it watches.
 func (c *Conductor) Nudge(name string) {

@@ -1,6 +1,7 @@
 package conductor
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -133,4 +134,40 @@ func keepAttributes(path string, info fs.FileInfo) error {
 		mode |= 0o700
 	}
 	return errors.Join(os.Chmod(path, mode), os.Chtimes(path, info.ModTime(), info.ModTime()))
+}
+
+// KeepChanges writes to the machine what a process and its children have made or changed in their Copies, which
+// are in the folder dir. It removes nothing.
+func (c *Conductor) KeepChanges(name, dir string) error {
+	copied := c.copies[name]
+	if len(copied) == 0 {
+		return nil
+	}
+	return fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !copied.has(filepath.Join("/", path)) {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		return keepChange(filepath.Join(dir, path), filepath.Join("/", path), info)
+	})
+}
+
+func keepChange(source, target string, info fs.FileInfo) error {
+	_, missing := os.Lstat(target)
+	switch {
+	case info.Mode().Type() == fs.ModeSocket:
+		return nil
+	case missing != nil:
+		return copyEntry(source, target, info)
+	case !info.Mode().IsRegular():
+		return nil
+	}
+	changed, err := os.ReadFile(source)
+	if before, _ := os.ReadFile(target); err != nil || bytes.Equal(before, changed) {
+		return err
+	}
+	return os.WriteFile(target, changed, info.Mode().Perm())
 }

@@ -24,6 +24,18 @@ var _ = Describe("a process with copies", func() {
 		}, "a", append([]string{"edits"}, edits...)...).outputOf("a")
 	}
 
+	It("can hand over what it has made and changed, and removes nothing", func() {
+		dir := project()
+		s := newStage(Options{}).startWith(func(spec *Spec) {
+			spec.Mounts, spec.WorkDir, spec.Copies = []Mount{{"/", "/"}}, dir, "copies"
+		}, "a", "edits", "write d/n -", "append f -", "mkdir n/f -", "remove d/f -")
+		s.outputOf("a")
+		Expect(s.KeepChanges("a", filepath.Join(s.dir, "a/copies"))).To(Succeed())
+		direct := project()
+		edit(direct, "", "write d/n -", "append f -", "mkdir n/f -")
+		Expect(edit(dir, "")).To(Equal(edit(direct, "")))
+	})
+
 	It("sees what it would see without them, and changes nothing on the machine", func() {
 		untouched := edit(project(), "")
 		paths := rapid.SampledFrom([]string{"f", "d", "l", "n", "d/f", "d/e", "d/n", "d/e/f", "l/f", "l/n", "n/f"})

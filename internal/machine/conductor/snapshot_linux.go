@@ -81,22 +81,46 @@ func (s *Snapshot) Close() { s.original.Close() }
 func (s *Snapshot) forkProcesses(ctx context.Context, core int) (*Conductor, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	clone := *s.original
-	clone.options.Core, clone.processes, clone.buffer, clone.events = core, nil, nil, slices.Clone(clone.events)
-	clone.ports, clone.pipes, clone.ended = clone.ports.clone(), maps.Clone(clone.pipes), slices.Clone(clone.ended)
+	clone := s.original.clone()
+	clone.options.Core = core
 	for _, p := range s.original.processes {
 		p.pid.Pin(core) // so that the work of forking falls on that core, and the child starts there
 		forked, err := s.original.fork(ctx, p)
 		if err != nil {
-			return &clone, err
+			return clone, err
 		}
-		forked.copies = maps.Clone(p.copies)
-		if first := clone.numbered(p.first); first != nil {
-			forked.copies = first.copies
-		}
+		forked.copies = clone.copies[s.original.numbered(p.first).Name]
 		clone.processes = append(clone.processes, forked)
 	}
-	return &clone, nil
+	return clone, nil
+}
+
+// clone has no processes yet. It shares nothing that changes with the original, which a test checks for each field.
+func (c Conductor) clone() *Conductor {
+	c.processes = nil
+	c.buffer = nil
+	c.events = slices.Clone(c.events)
+	c.ports = c.ports.clone()
+	c.pipes = maps.Clone(c.pipes)
+	c.ended = slices.Clone(c.ended)
+	c.refused = slices.Clone(c.refused)
+	c.mailbox.early = slices.Clone(c.mailbox.early)
+	c.copies = maps.Clone(c.copies)
+	for name, copied := range c.copies {
+		c.copies[name] = maps.Clone(copied)
+	}
+	return &c
+}
+
+// clone is like that of a Conductor, and leaves the copies to the caller.
+func (p process) clone() *process {
+	p.copies = nil
+	p.inbox = slices.Clone(p.inbox)
+	p.signals = slices.Clone(p.signals)
+	p.unanswered = slices.Clone(p.unanswered)
+	p.streams.outputs = slices.Clone(p.streams.outputs)
+	p.stalls.next = maps.Clone(p.stalls.next)
+	return &p
 }
 
 func (c *Conductor) fork(ctx context.Context, p *process) (*process, error) {
@@ -118,10 +142,10 @@ func (c *Conductor) fork(ctx context.Context, p *process) (*process, error) {
 		ours.close()
 		return nil, err
 	}
-	forked := *p
-	forked.pid, forked.control, forked.inbox = child.Process(reply.Result), ours, slices.Clone(p.inbox)
-	forked.streams.outputs, forked.stalls.next = slices.Clone(p.streams.outputs), maps.Clone(p.stalls.next)
-	return &forked, nil
+	forked := p.clone()
+	forked.pid = child.Process(reply.Result)
+	forked.control = ours
+	return forked, nil
 }
 
 // move has a clone's own paths lead into its copy of the folder.

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/lockstep/lockstep/internal/machine/child"
+	"github.com/lockstep/lockstep/internal/machine/forktest"
 )
 
 var _ = Describe("a snapshot", func() {
@@ -46,6 +47,13 @@ var _ = Describe("a snapshot", func() {
 		Expect(finish(ctx, y, 2, "y")).To(Equal(finish(ctx, boot("stateful"), 2, "y")))
 		Expect(finish(ctx, fork(), 1, "x")).To(Equal(fromX))
 		Expect(os.ReadFile(filepath.Join(original.dir, "a/data"))).To(BeEquivalentTo("boot "))
+	})
+
+	It("shares with a fork only what never changes", func() {
+		Expect(forktest.Shared((*Conductor).clone)).To(ConsistOf("options.Programs"))
+		// A process whose input is a pipe cannot be forked, and the book of sites is for all forks.
+		Expect(forktest.Shared((*process).clone)).To(ConsistOf(
+			"Spec.Spec.Args", "Spec.Spec.Env", "Spec.Mounts", "stalls.Stalls.Exactly", "streams.input", "stalls.sites"))
 	})
 
 	It("says what cannot be forked, and leaves the simulation running", func(ctx context.Context) {

@@ -27,7 +27,7 @@ type Stall struct {
 	Site *Site
 	// Visit counts the earlier ones of the site.
 	Visit uint64
-	// At counts from the start of the simulation.
+	// At counts from when the process was given its Stalls.
 	At, For time.Duration
 }
 
@@ -55,9 +55,9 @@ func UsualOdds(site *Site) int {
 
 type stallState struct {
 	Stalls
-	until int64
-	era   uint32
-	sites *siteBook
+	since, until int64
+	era          uint32
+	sites        *siteBook
 	// next has the coming stall of each site, which is when the process will ask again.
 	next map[uint64]nextStall
 }
@@ -80,7 +80,7 @@ func (c *Conductor) Stall(name string, stalls Stalls) {
 	if p == nil {
 		return
 	}
-	p.stalls = stallState{stalls, never, p.stalls.era + 1, p.stalls.sites, map[uint64]nextStall{}}
+	p.stalls = stallState{stalls, c.now, never, p.stalls.era + 1, p.stalls.sites, map[uint64]nextStall{}}
 	if stalls.For > 0 {
 		p.stalls.until = c.now + int64(stalls.For)
 	}
@@ -109,7 +109,7 @@ func (c *Conductor) visit(p *process, id uint64, atLock bool, description string
 		}
 	}
 	if s.Made != nil {
-		s.Made(Stall{site, now.visit, c.Elapsed(), now.length})
+		s.Made(Stall{site, now.visit, time.Duration(c.now - s.since), now.length})
 	}
 	s.next[id] = s.plan(site, now.visit+1, now.dice)
 	return answer{Answer: guest.Answer{Result: int64(now.length), Value: s.next[id].visit - now.visit - 1}}

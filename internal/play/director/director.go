@@ -31,12 +31,14 @@ type director struct {
 	course   *steps.Course
 	faults   *faults.Set
 	requests steps.RequestFeed
-	cluster  *kube.Cluster
+	// cluster is nil for a test binary that is given none, and fronts for a scenario.
+	cluster *kube.Cluster
+	fronts  *kube.Fronts
 	// orders are the host's messages that the director has asked for. It is closed with the link.
 	orders chan link.Message
 	// unregistered is why the nodes could not be registered. It is the outcome of the run.
-	unregistered error
-	unmodelled   notes
+	unregistered       error
+	unmodelled, doubts notes
 }
 
 // Run boots the cluster that the host plans, and plays one run on it. It returns only when the host closes
@@ -59,17 +61,15 @@ func Run(ctx context.Context, host *link.Conn, realClock bool) error {
 	d.trace = trace.NewWriter(d.clock)
 	d.course = steps.NewCourse(d.trace, d.clock)
 	d.faults = faults.NewSet(d.course, d.clock)
-	d.cluster, err = kube.New(*first.Plan, kube.Options{
-		Host: host, Network: kube.NewNetwork(realClock), RealClock: realClock, Clock: d.clock,
-		Faults: d.faults, Recorder: d.course, Requests: &d.requests, Unmodelled: d.unmodelled.add, Fail: fail,
-	})
-	if err != nil {
+	if err := d.open(linked, *first.Plan, realClock, fail); err != nil {
 		return host.Send(link.Message{Booted: booted(err)})
 	}
-	defer d.cluster.Close()
+	if d.cluster != nil {
+		defer d.cluster.Close()
+	}
 	go func() {
 		defer close(d.orders)
-		hangUp(d.listen())
+		hangUp(d.listen(linked))
 	}()
 	result := booted(d.boot(linked, working, first.Plan.RolloutTime()))
 	if err = host.Send(link.Message{Booted: result}); err == nil && result.Error == "" {
@@ -85,14 +85,40 @@ func Run(ctx context.Context, host *link.Conn, realClock bool) error {
 	return nil
 }
 
+// open opens the ports of the proxies.
+func (d *director) open(ctx context.Context, plan link.Plan, realClock bool, fail func(error)) (err error) {
+	if plan.ForTests {
+		d.fronts, err = kube.NewFronts(ctx, kube.FrontOptions{
+			Host: d.host, Clock: d.clock, Faults: d.faults, Recorder: d.course, Doubt: d.doubts.add, Fail: fail,
+		})
+	}
+	if err != nil || len(plan.Programs) == 0 {
+		return err
+	}
+	d.cluster, err = kube.New(plan, kube.Options{
+		Host: d.host, Network: kube.NewNetwork(realClock), RealClock: realClock, Clock: d.clock,
+		Faults: d.faults, Recorder: d.course, Requests: &d.requests, Unmodelled: d.unmodelled.add, Fail: fail,
+	})
+	return err
+}
+
 // serve does the host's bidding after the boot.
 func (d *director) serve(ctx context.Context) error {
 	nodes := (<-d.orders).Nodes
 	if nodes == nil {
 		return errOutOfTurn
 	}
-	d.unregistered = d.register(ctx, nodes.Groups)
-	play := d.ask(link.Next{}).Play
+	if d.cluster != nil {
+		d.unregistered = d.register(ctx, nodes.Groups)
+	}
+	order := d.ask(link.Next{})
+	play := order.Play
+	if order.Tests != nil {
+		var err error
+		if play, err = d.hostTests(ctx, *order.Tests); err != nil {
+			return err
+		}
+	}
 	if play == nil {
 		return errOutOfTurn
 	}
@@ -117,6 +143,9 @@ func (d *director) ask(next link.Next) link.Message {
 
 // boot starts what then runs until linked ends.
 func (d *director) boot(linked, working context.Context, rolloutTime time.Duration) error {
+	if d.cluster == nil {
+		return nil
+	}
 	timeout := 5*time.Minute + rolloutTime // generous for the real clock on a busy machine
 	ctx, cancel := context.WithTimeoutCause(working, timeout, fmt.Errorf("the boot took more than %s", timeout))
 	defer cancel()
@@ -124,7 +153,7 @@ func (d *director) boot(linked, working context.Context, rolloutTime time.Durati
 }
 
 // listen serves the host's messages until the link fails.
-func (d *director) listen() error {
+func (d *director) listen(ctx context.Context) error {
 	for {
 		message, err := d.host.Receive()
 		switch {
@@ -132,7 +161,9 @@ func (d *director) listen() error {
 			return err
 		case message.Exited != nil:
 			d.cluster.Exited(*message.Exited)
-		case len(d.orders) > 0 || message.Nodes == nil && message.Play == nil && message.Steps == nil:
+		case message.Server != nil:
+			d.fronts.Follow(ctx, *message.Server)
+		case len(d.orders) > 0 || message.Nodes == nil && message.Tests == nil && message.Play == nil && message.Steps == nil:
 			return errOutOfTurn
 		default:
 			d.orders <- message

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/judge"
+	"github.com/lockstep/lockstep/internal/kube"
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/play/steps"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -34,7 +35,11 @@ func (d *director) play(ctx context.Context, play link.Play) error {
 		return errors.Join(err, file.Close())
 	}
 	d.faults.SetSeed(play.Header.Seed)
-	d.trace.Record(trace.Event{Outcome: d.playSteps(ctx, play.Run)})
+	if play.Header.Suite != nil {
+		d.trace.Record(trace.Event{Outcome: d.followTests(ctx)})
+	} else {
+		d.trace.Record(trace.Event{Outcome: d.playSteps(ctx, play.Run)})
+	}
 	return errors.Join(d.trace.Err(), file.Close())
 }
 
@@ -71,10 +76,15 @@ func (d *director) setUp(ctx context.Context, run scenarios.Run) error {
 	if err := cmp.Or(d.unregistered, d.cluster.MakeRoomFor(ctx, run.Steps)); err != nil {
 		return err
 	}
-	if !run.Date.IsZero() {
-		d.clock.Sleep(run.Date.Sub(d.clock.Now()))
-	}
+	d.sleepUntil(run.Date)
 	return d.cluster.Observer.Sync(ctx)
+}
+
+// sleepUntil takes a zero date for now.
+func (d *director) sleepUntil(date time.Time) {
+	if !date.IsZero() {
+		d.clock.Sleep(date.Sub(d.clock.Now()))
+	}
 }
 
 // stayUp hands the cluster to the user, and returns what ended it.
@@ -82,7 +92,7 @@ func (d *director) stayUp(ctx context.Context, run scenarios.Run) error {
 	if err := firstCause(ctx, d.setUp(ctx, run)); err != nil {
 		return err
 	}
-	kubeconfig, err := d.cluster.ScenarioKubeconfig()
+	kubeconfig, err := d.cluster.Kubeconfig(kube.Scenario)
 	if err != nil {
 		return err
 	}

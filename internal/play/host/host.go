@@ -4,14 +4,15 @@ package host
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
@@ -32,8 +33,10 @@ type Recipe struct {
 	// Executables has an entry for each program that the director may ask for.
 	Executables map[Build]Executable
 	Limits      conductor.Limits
-	// Spawnable are the programs that a guest may start.
-	Spawnable []string
+	// Costs, unless zero, replace the conductor's.
+	Costs conductor.Costs
+	// Assets are the programs that a test binary may start, by name.
+	Assets map[string]string
 	// Start, unless zero, is the date of the first step in virtual time.
 	Start time.Time
 }
@@ -47,6 +50,8 @@ type Executable struct {
 	Hooked bool
 	// Covered says that it counts the statements that run.
 	Covered bool
+	// Module is that of its main package.
+	Module string
 }
 
 // processes is a conductor, or its counterpart for the real clock.
@@ -73,9 +78,8 @@ type Simulation struct {
 	progress
 	forked bool
 	// stalls says that the run's controllers are stalled throughout.
-	stalls bool
-	// guest is the latest event of a process that the director has not asked for.
-	guest      conductor.Event
+	stalls     bool
+	tests      TestRun
 	unmodelled []string
 }
 
@@ -86,7 +90,8 @@ func New(recipe *Recipe, dir string, core int) *Simulation {
 		s.processes = newRealProcesses()
 		return s
 	}
-	options := conductor.Options{Seed: bootSeed, Core: core, Mailbox: link.HostAddress, Limits: recipe.Limits, Programs: recipe.Spawnable}
+	options := conductor.Options{Seed: bootSeed, Core: core, Mailbox: link.HostAddress, Limits: recipe.Limits, Costs: recipe.Costs}
+	options.Programs = slices.Collect(maps.Values(recipe.Assets))
 	if !recipe.Start.IsZero() {
 		options.Start = recipe.Start.Add(-recipe.Plan.SetUpTime())
 	}
@@ -95,6 +100,7 @@ func New(recipe *Recipe, dir string, core int) *Simulation {
 	for _, addresses := range link.SimulatedAddresses {
 		s.virtual.Redirect(addresses, link.GatewayAddress)
 	}
+	s.virtual.WantStacks(link.APIHosts...)
 	s.processes = s.virtual
 	return s
 }
@@ -147,6 +153,8 @@ func (s *Simulation) serve(ctx context.Context) (link.Message, error) {
 			err = s.project(*message.Project)
 		case message.Unmodelled != "":
 			s.unmodelled = append(s.unmodelled, message.Unmodelled)
+		case message.Tap != nil:
+			s.tap(*message.Tap)
 		case message.Stall != nil:
 			s.stall(*message.Stall)
 		case message.Pause != nil:
@@ -161,7 +169,7 @@ func (s *Simulation) serve(ctx context.Context) (link.Message, error) {
 }
 
 // receive returns the director's next message, and meanwhile tells it of each process that ends. It
-// returns an empty message when a guest has ended or come to its breakpoint.
+// returns an empty message when a test binary has ended or come to its breakpoint.
 func (s *Simulation) receive(ctx context.Context) (message link.Message, err error) {
 	for {
 		if line, rest, whole := bytes.Cut(s.unread, []byte("\n")); whole {
@@ -170,7 +178,7 @@ func (s *Simulation) receive(ctx context.Context) (message link.Message, err err
 			return message, err
 		}
 		event, err := s.processes.Next(ctx)
-		if stuck, ok := errors.AsType[*conductor.Stuck](err); ok && !s.isGuest(stuck.Process) {
+		if stuck, ok := errors.AsType[*conductor.Stuck](err); ok && s.lives[stuck.Process].process != "" {
 			process := s.lives[stuck.Process].process
 			return message, s.failure(process, process+" "+stuck.Reason)
 		}
@@ -178,9 +186,8 @@ func (s *Simulation) receive(ctx context.Context) (message link.Message, err err
 			return message, err
 		}
 		s.unread = append(s.unread, event.Mail...)
-		if s.isGuest(cmp.Or(event.Exited, event.Reached)) {
-			s.guest = event
-			return message, nil
+		if stops, err := s.followTests(event); stops || err != nil {
+			return message, err
 		}
 		if event.Exited == Director {
 			return message, s.failure(Director, fmt.Sprintf("the director ended (%s)", event.Status))

@@ -18,7 +18,7 @@ type Position int
 const (
 	// Booted has nothing of a run in it.
 	Booted Position = iota
-	// Registered has its nodes, and not yet its seed.
+	// Registered has its nodes and a test binary's set-up, and not yet its seed.
 	Registered
 	begun
 	// End is when the trace is complete.
@@ -33,6 +33,8 @@ type Script struct {
 	nodes link.Nodes
 	play  link.Play
 	steps []scenarios.Step
+	// tests is nil unless a test binary takes the place of the steps.
+	tests *Tests
 }
 
 // ScriptOf splits a run on a cluster of this recipe.
@@ -52,6 +54,9 @@ func (s Script) Keys(last Position) []Key {
 	keys := []Key{{}}
 	for at := range last {
 		told, _ := json.Marshal(s.messageAt(at, false)) // a run is plain data
+		if s.tests != nil {
+			told = append(told, s.tests.Key...)
+		}
 		keys = append(keys, sha256.Sum256(append(told, keys[at][:]...)))
 	}
 	return keys
@@ -81,10 +86,11 @@ type progress struct {
 // Play goes on with a script until a position, unless the run ends before it.
 func (s *Simulation) Play(ctx context.Context, script Script, until Position) error {
 	for s.position < until && (s.position == Booted || s.wanted != nil) {
-		if s.position == Registered {
-			if err := s.begin(ctx, script.play.Header); err != nil {
-				return err
-			}
+		if err := s.prepare(ctx, script); err != nil {
+			return err
+		}
+		if s.position > Booted && s.wanted == nil {
+			break // the cluster has failed under a test binary
 		}
 		if err := s.send(script.messageAt(s.position, s.wanted != nil && s.wanted.Rest)); err != nil {
 			return err
@@ -94,17 +100,34 @@ func (s *Simulation) Play(ctx context.Context, script Script, until Position) er
 			return err
 		}
 		s.progress = progress{s.position + 1, answer.Next}
+		if script.tests != nil && s.position == Registered {
+			if err := s.setUpTests(ctx, script); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// prepare does the host's own part before it tells the director what comes next.
+func (s *Simulation) prepare(ctx context.Context, script Script) error {
+	switch {
+	case s.position == Registered && s.virtual != nil:
+		return s.begin(ctx, script)
+	case s.position == begun && script.tests != nil:
+		return s.finishTests(ctx)
 	}
 	return nil
 }
 
 // begin gives the processes what they have of the run: its seed and its stalls.
-func (s *Simulation) begin(ctx context.Context, header trace.Header) error {
-	if s.virtual == nil {
-		return nil
+func (s *Simulation) begin(ctx context.Context, script Script) error {
+	err := s.virtual.Reseed(ctx, script.play.Header.Seed)
+	if script.tests != nil {
+		s.virtual.Stall(TestProcess, script.tests.Stalls)
+		return err
 	}
-	err := s.virtual.Reseed(ctx, header.Seed)
-	s.stalls = header.Stalls
+	s.stalls = script.play.Header.Stalls
 	for name := range s.lives {
 		s.stallThroughout(name)
 	}

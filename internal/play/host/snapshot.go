@@ -31,8 +31,21 @@ func (s *Snapshot) Fork(ctx context.Context, dir string, core int) (*Simulation,
 	if err != nil {
 		return nil, err
 	}
-	clone := *s.original
-	clone.dir, clone.processes, clone.virtual, clone.forked = dir, virtual, virtual, true
-	clone.lives, clone.unread, clone.unmodelled = maps.Clone(clone.lives), bytes.Clone(clone.unread), slices.Clone(clone.unmodelled)
-	return &clone, nil
+	clone := s.original.clone()
+	clone.dir = dir
+	clone.processes = virtual
+	clone.virtual = virtual
+	clone.forked = true
+	return clone, nil
+}
+
+// clone shares no map or slice with the original, which a test checks for each field.
+func (s Simulation) clone() *Simulation {
+	s.lives = maps.Clone(s.lives)
+	s.unread = bytes.Clone(s.unread)
+	s.unmodelled = slices.Clone(s.unmodelled)
+	s.tests.Notes = slices.Clone(s.tests.Notes)
+	s.tests.Refused = slices.Clone(s.tests.Refused)
+	s.tests.Doubts = slices.Clone(s.tests.Doubts)
+	return &s
 }

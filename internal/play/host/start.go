@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/kube/logs"
@@ -32,6 +33,17 @@ func hostname(process string) string { return logs.Base(process) }
 
 // OwnRootEnv has a hooked program see its working directory as "/".
 func OwnRootEnv(process string) string { return guest.HostVariable + "=" + hostname(process) }
+
+// plumbing has how the names of functions begin that only pass a request on.
+var plumbing = []string{
+	"net/http.", "k8s.io/client-go/rest.", "k8s.io/client-go/gentype.", "k8s.io/client-go/kubernetes/", "k8s.io/client-go/dynamic.",
+	"k8s.io/client-go/metadata.", "k8s.io/client-go/transport", "sigs.k8s.io/controller-runtime/pkg/client.",
+}
+
+// StackEnv has a hooked program tell the API proxy which line of a module makes each request.
+func StackEnv(module string) string {
+	return guest.StackVariable + "=" + module + " " + strings.Join(plumbing, " ")
+}
 
 func (s *Simulation) startDirector() error {
 	start := link.Start{Process: Director, Program: Director, Address: link.DirectorAddress, Args: []string{"virtual"}}
@@ -75,6 +87,9 @@ func (s *Simulation) launch(start link.Start, executable Executable) error {
 	if executable.Hooked {
 		// Without it, controller-runtime looks for its kubeconfig's owner in a user database, and exits.
 		env = append(env, "HOME=/")
+	}
+	if executable.Module != "" {
+		env = append(env, StackEnv(executable.Module))
 	}
 	spec.Spec = child.Spec{Path: executable.Path, Args: append([]string{command}, start.Args...), Env: env, Dir: dir, Log: s.logFile(start.Process)}
 	if executable.Covered {

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
-	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -27,15 +26,8 @@ func (s *Simulation) Up(ctx context.Context, run scenarios.Run) (kubeconfig []by
 	return message.Up.Kubeconfig, nil
 }
 
-// Next serves a cluster that is up until it fails, ctx ends, or a guest has an event. A guest is a process that
-// the caller has started with the Conductor.
-func (s *Simulation) Next(ctx context.Context) (conductor.Event, error) {
-	message, err := s.serve(ctx)
-	if err != nil || message != (link.Message{}) {
-		return conductor.Event{}, s.whyDown(message, err)
-	}
-	return s.guest, nil
-}
+// Serve keeps a cluster up until it fails or ctx ends, and returns why.
+func (s *Simulation) Serve(ctx context.Context) error { return s.whyDown(s.serve(ctx)) }
 
 func (s *Simulation) whyDown(message link.Message, err error) error {
 	switch {
@@ -47,13 +39,5 @@ func (s *Simulation) whyDown(message link.Message, err error) error {
 	return errors.New("the director spoke out of turn")
 }
 
-// Conductor is nil under the real clock.
-func (s *Simulation) Conductor() *conductor.Conductor { return s.virtual }
-
 // Unmodelled returns what a cluster that is up has leant on so far, and is not modelled.
 func (s *Simulation) Unmodelled() []string { return s.unmodelled }
-
-func (s *Simulation) isGuest(name string) bool {
-	_, askedFor := s.lives[name]
-	return name != "" && !askedFor
-}

@@ -4,27 +4,59 @@ import (
 	"context"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/reports"
 )
 
 // Leaving out a stall changes the order of all that follows, so a run that no longer fails proves little.
 // Shrinking therefore first looks for few places at which many stalls fail, on any seed. That run has few
 // stalls, and those are then left out one by one.
 
+// Trial is one run of a search.
+type Trial struct {
+	Seed uint64
+	// Odds and Exactly are those of [conductor.Stalls].
+	Odds    func(*conductor.Site) int
+	Exactly []conductor.Stall
+}
+
+// Failure is how a spec has failed in one run.
+type Failure struct {
+	reports.Spec
+	// Stalls are all those of the run.
+	Stalls []conductor.Stall
+}
+
 // Search runs trials for Shrink.
 type Search struct {
 	Suite *Suite
-	// First runs trials, in parallel if it can, and returns the first in their order that fails as the spec
-	// did. Its index is -1 if none does.
-	First func(context.Context, []Trial) (index int, outcome Outcome, err error)
-	// Failure is the spec as it has failed, and Stalls are those of that run.
-	Failure Spec
-	Stalls  []conductor.Stall
+	// First runs trials, in parallel if it can, and returns the first in their order in which the spec fails at the
+	// same line. Its index is -1 if there is none.
+	First   func(context.Context, []Trial) (index int, failure Failure, err error)
+	Failure Failure
 	// Tell hears of progress.
 	Tell func(format string, args ...any)
+}
+
+// FocusOn returns the flag that has the test binary run little else than a spec, or "".
+func FocusOn(spec reports.Spec) string {
+	if i := strings.LastIndexByte(spec.Declared, ':'); i >= 0 {
+		return "-ginkgo.focus-file=" + regexp.QuoteMeta(filepath.Base(spec.Declared[:i])) + spec.Declared[i:]
+	}
+	if spec.Name == "TestMain" || strings.HasPrefix(spec.Name, "[") {
+		return ""
+	}
+	parts := strings.Split(spec.Name, "/")
+	for i, part := range parts {
+		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
+	}
+	return "-test.run=" + strings.Join(parts, "/")
 }
 
 // Shrunk is a run that fails with few stalls.
@@ -39,20 +71,13 @@ type Shrunk struct {
 // patience is how many trials in a row may pass before the places count as few enough.
 const patience = 64
 
-// SameFailure returns the spec if it has failed again, and at the same line.
-func (o Outcome) SameFailure(earlier Spec) (Spec, bool) {
-	i := slices.IndexFunc(o.Specs, func(spec Spec) bool { return spec.failed() && spec.Name == earlier.Name && spec.Place == earlier.Place })
-	if i < 0 {
-		return Spec{}, false
-	}
-	return o.Specs[i], true
-}
-
-// Shrink reports false if the failure never came again.
+// Shrink reports false if the failure never came again. With an error, it returns the best that it had found by then.
 func (s Search) Shrink(ctx context.Context) (shrunk Shrunk, found bool, err error) {
 	// A line of the module's own says more than one in an informer, even if the run was stalled there.
 	own, err := s.ownPlaces(ctx)
-	stalled := s.placesOf(slices.DeleteFunc(s.before(s.Failure, s.Stalls), func(stall conductor.Stall) bool { return stall.At+stall.For < s.Failure.Began }))
+	stalled := s.placesOf(slices.DeleteFunc(s.Failure.inTime(), func(stall conductor.Stall) bool {
+		return (stall.At + stall.For).Seconds() < s.Failure.AtSeconds
+	}))
 	for _, candidates := range [][]string{own, stalled} {
 		if err == nil && !found {
 			shrunk, found, err = s.fewestPlaces(ctx, candidates)
@@ -80,20 +105,21 @@ func (s Search) fewestPlaces(ctx context.Context, candidates []string) (shrunk S
 	for round := uint64(0); !found || len(shrunk.Places) > 1 && len(candidates) > 0; round++ {
 		s.Tell("Trying %s", text.Count(len(candidates), "place"))
 		trials, places := s.trials(candidates, round, len(candidates) != len(shrunk.Places))
-		index, outcome, err := s.First(ctx, trials)
+		index, failure, err := s.First(ctx, trials)
 		if err != nil || index < 0 {
 			return shrunk, found, err
 		}
-		failure, _ := outcome.SameFailure(s.Failure)
-		shrunk, found = Shrunk{trials[index].Seed, places[index], s.before(failure, outcome.Stalls)}, true
+		shrunk, found = Shrunk{trials[index].Seed, places[index], failure.inTime()}, true
 		candidates = s.placesOf(shrunk.Stalls)
 	}
 	return shrunk, found, nil
 }
 
-// before leaves out the stalls that came too late to matter.
-func (Search) before(failure Spec, stalls []conductor.Stall) []conductor.Stall {
-	return slices.DeleteFunc(slices.Clone(stalls), func(stall conductor.Stall) bool { return failure.FailedAt != 0 && stall.At > failure.FailedAt })
+// inTime leaves out the stalls that came too late to matter.
+func (f Failure) inTime() []conductor.Stall {
+	return slices.DeleteFunc(slices.Clone(f.Stalls), func(stall conductor.Stall) bool {
+		return f.DecidedAtSeconds != 0 && stall.At.Seconds() > f.DecidedAtSeconds
+	})
 }
 
 func (s Search) placesOf(stalls []conductor.Stall) (places []string) {
@@ -148,15 +174,14 @@ func (s Search) fewestStalls(ctx context.Context, seed uint64, stalls []conducto
 	}
 	for stretch, left := len(stalls), 2*patience+patience/2; stretch > 0 && left > 0; {
 		trials = trials[:min(len(trials), left)]
-		index, outcome, err := s.First(ctx, trials)
+		index, failure, err := s.First(ctx, trials)
 		if err != nil {
-			return nil, err
+			return stalls, err
 		}
 		if index < 0 {
 			stretch, left = stretch/2, left-len(trials)
 		} else {
-			failure, _ := outcome.SameFailure(s.Failure)
-			stalls, left = s.before(failure, outcome.Stalls), left-index-1
+			stalls, left = failure.inTime(), left-index-1
 			stretch = min(stretch, len(stalls)/2)
 		}
 		trials = nil

@@ -1,22 +1,27 @@
-// Package suite runs a Go test binary in virtual time, together with the programs that it starts, and
-// finds out which stalls make one of its specs fail.
+// Package suite has a Go test binary drive a run: it says how the binary is started, adds its specs to the trace, and
+// finds out which stalls make one of them fail.
 package suite
 
 import (
+	"cmp"
 	"errors"
-	"net/netip"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/machine/child"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/internal/node/network"
 	"github.com/lockstep/lockstep/internal/play/host"
-	"github.com/lockstep/lockstep/scenarios"
 )
 
 // Suite is a built test package, and how to run it.
@@ -25,18 +30,56 @@ type Suite struct {
 	Program build.TestProgram
 	// Assets are the programs that it may start, by name.
 	Assets map[string]string
-	// Cluster, unless nil, runs beside it.
-	Cluster *Cluster
 	// Args are the user's flags for the test binary, and Env the user's environment.
 	Args, Env []string
-	Limits    conductor.Limits
+
+	// seedsEarly is set once Ginkgo's has turned out not to be the first test.
+	seedsEarly atomic.Bool
 }
 
-// Cluster is one that a test binary finds through KUBECONFIG.
-type Cluster struct {
-	Recipe host.Recipe
-	// Run has its nodes and pod rules.
-	Run scenarios.Run
+// WithArgs returns the suite with other flags.
+func (s *Suite) WithArgs(args []string) *Suite {
+	return &Suite{Package: s.Package, Program: s.Program, Assets: s.Assets, Args: args, Env: s.Env}
+}
+
+// Costs are for a simulation without a cluster. They are near real ones: with less, a controller would always be ahead
+// of its test, and one that writes in a loop would hardly let time pass.
+var Costs = conductor.Costs{Pick: 25 * time.Microsecond, Step: time.Microsecond, Rest: 500 * time.Microsecond}
+
+// ErrSetUpAgain ends a simulation whose test binary has run past the place where it should have got its seed.
+// The next [Suite.Tests] stop earlier.
+var ErrSetUpAgain = errors.New("the test binary must be set up again")
+
+// Tests run without a seed for as long as they can: through BeforeSuite if Ginkgo's is the first test and gets that
+// far, and otherwise up to the first test.
+func (s *Suite) Tests(stalls conductor.Stalls) host.Tests {
+	tests := host.Tests{Spec: s.spec, SetUpEnds: firstTest, Stalls: stalls}
+	late := s.usesGinkgo() && !s.seedsEarly.Load()
+	if late {
+		tests.SetUpEnds, tests.CheckSetUp = ordersSpecs, s.checkSetUp
+	}
+	tests.Key = fmt.Sprintf("%q %q %q %t", s.Package.Dir, s.Program.Fingerprint, s.Args, late)
+	return tests
+}
+
+// ordersSpecs is where Ginkgo shuffles them. It seeds that from the clock, so the order follows the run's seed.
+func ordersSpecs(site *conductor.Site) bool {
+	return slices.ContainsFunc(site.Stack, func(f *conductor.Frame) bool { return f.Function == "github.com/onsi/ginkgo/v2/internal.OrderSpecs" })
+}
+
+// firstTest is where a test, a fuzz target or an example begins.
+func firstTest(site *conductor.Site) bool {
+	return slices.Contains([]string{"testing.(*T).Run", "testing.runFuzzTests"}, site.Created.Function) ||
+		slices.ContainsFunc(site.Stack, func(f *conductor.Frame) bool { return f.Function == "testing.runExamples" })
+}
+
+// checkSetUp allows one note, which is the start of the first test.
+func (s *Suite) checkSetUp(soFar host.TestRun) error {
+	if len(soFar.Notes) > 1 || len(soFar.Notes) == 1 && soFar.Status != "" {
+		s.seedsEarly.Store(true)
+		return ErrSetUpAgain
+	}
+	return nil
 }
 
 // UsesEnvtest says whether a test binary needs Assets.
@@ -49,63 +92,87 @@ func (s *Suite) usesGinkgo() bool {
 }
 
 const (
-	// process is the name of the test binary's process and of its folder.
-	process = "test"
-	// ownDir is where the suite sees that folder, of which each run has a copy.
-	ownDir = "/lockstep"
-
-	logsFolder   = "logs"
-	logFile      = "test.log"
+	// ownDir is where the suite sees the folder of its process, of which each run has a copy.
+	ownDir       = "/lockstep"
+	assetsDir    = ownDir + "/assets"
 	ginkgoReport = "ginkgo.json"
 )
 
-var address = netip.MustParseAddr("10.1.0.3")
-
-// spec prepares a simulation's empty folder for the test binary.
-func (s *Suite) spec(dir string, kubeconfig []byte) (conductor.Spec, error) {
-	own := filepath.Join(dir, process)
-	err := errors.Join(
-		os.MkdirAll(filepath.Join(own, "tmp"), 0o700),
-		os.Mkdir(filepath.Join(own, "assets"), 0o700),
-		os.WriteFile(filepath.Join(own, "hosts"), []byte("127.0.0.1 localhost\n"+address.String()+" "+process+"\n"), 0o600),
-	)
+// spec prepares the folder of the test binary.
+func (s *Suite) spec(own, log string, up link.Up) (conductor.Spec, error) {
+	hosts := fmt.Sprintf("127.0.0.1 localhost\n%s %s\n", link.TestAddress, host.TestProcess)
+	files := map[string][]byte{}
+	spec := conductor.Spec{Name: host.TestProcess, Address: link.TestAddress, FullPath: s.fullPath, Copies: host.CopiesFolder}
+	if UsesEnvtest(s.Program) {
+		hosts += fmt.Sprintf("%s %s\n", link.DirectorAddress, link.EnvtestIndexHost)
+		// envtest downloads all three of its programs if it misses one.
+		files["assets/kubectl"] = nil
+		spec.Alias = downloadedAssets
+	}
+	if up.Kubeconfig != nil {
+		files["kubeconfig"] = up.Kubeconfig
+		files["resolv.conf"] = network.ResolvConf("default")
+	}
+	files["hosts"] = []byte(hosts)
 	self := path.Join(ownDir, path.Base(s.Package.ImportPath)+".test")
-	// The suite has the machine's files, as under go test, but none that describe the machine.
-	mounts := []conductor.Mount{{At: "/", From: "/"}, {At: ownDir, From: "."}, {At: self, From: s.Program.Path}, {At: "/etc/hosts", From: "hosts"}}
-	if mounts = append(mounts, conductor.Mount{At: "/etc/resolv.conf", From: "resolv.conf"}); s.Cluster != nil {
-		err = errors.Join(err, os.WriteFile(filepath.Join(own, "kubeconfig"), kubeconfig, 0o600),
-			os.WriteFile(filepath.Join(own, "resolv.conf"), network.ResolvConf("default"), 0o600))
+	spec.Mounts = s.mounts(self)
+	spec.Spec = child.Spec{Path: s.Program.Path, Args: s.args(self), Env: s.env(up), Dir: own, Log: log}
+
+	var err error
+	spec.WorkDir, err = filepath.EvalSymlinks(s.Package.Dir)
+	return spec, errors.Join(err, link.WriteFiles(own, files), os.Mkdir(filepath.Join(own, "tmp"), 0o700))
+}
+
+// mounts give the suite the machine's files, as under go test, but none that describe the machine.
+func (s *Suite) mounts(self string) []conductor.Mount {
+	mounts := []conductor.Mount{
+		{At: "/", From: "/"}, {At: ownDir, From: "."}, {At: self, From: s.Program.Path},
+		{At: "/etc/hosts", From: "hosts"}, {At: "/etc/resolv.conf", From: "resolv.conf"},
 	}
 	for _, hidden := range []string{"/proc", "/sys", "/dev", "/etc/nsswitch.conf", "/etc/localtime", "/var/run/secrets", "/run/secrets"} {
 		mounts = append(mounts, conductor.Mount{At: hidden, From: "missing"})
 	}
 	for name, program := range s.Assets {
-		mounts = append(mounts, conductor.Mount{At: path.Join(ownDir, "assets", name), From: program})
+		mounts = append(mounts, conductor.Mount{At: path.Join(assetsDir, name), From: program})
 	}
-	workDir, linkErr := filepath.EvalSymlinks(s.Package.Dir)
-	return conductor.Spec{
-		Name: process, Address: address, Mounts: mounts, WorkDir: workDir, FullPath: s.fullPath,
-		Spec: child.Spec{Path: s.Program.Path, Args: s.args(self), Env: s.env(), Dir: own, Log: filepath.Join(dir, logsFolder, logFile)},
-	}, errors.Join(err, linkErr)
+	return mounts
 }
+
+// downloadFolder is where envtest keeps the programs of one version, or one of those.
+var downloadFolder = regexp.MustCompile(`/\d+\.\d+\.\d+[\w.-]*-linux-` + runtime.GOARCH + `(/etcd|/kube-apiserver|/kubectl)?$`)
+
+// downloadedAssets has a suite with DownloadBinaryAssets find that it has downloaded them already.
+func downloadedAssets(file string) string {
+	if !strings.Contains(file, "-linux-") {
+		return file
+	}
+	if found := downloadFolder.FindStringSubmatch(file); found != nil {
+		return assetsDir + found[1]
+	}
+	return file
+}
+
+var verbosity = regexp.MustCompile(`^--?test\.v(=|$)`)
 
 // args puts the user's last, where they win.
 func (s *Suite) args(self string) []string {
 	// The timeout is in simulated time, and leaves Ginkgo's own hour the first word.
-	args := []string{self, "-test.v", "-test.paniconexit0", "-test.timeout=90m"}
+	args := []string{self, "-test.v=test2json", "-test.paniconexit0", "-test.timeout=90m"}
 	if s.usesGinkgo() {
 		args = append(args, "-ginkgo.no-color", "-ginkgo.json-report="+path.Join(ownDir, ginkgoReport))
 	}
-	return append(args, s.Args...)
+	// The frames are what Lockstep reads, so -test.v cannot take them away.
+	return append(args, slices.DeleteFunc(slices.Clone(s.Args), verbosity.MatchString)...)
 }
 
-func (s *Suite) env() []string {
-	own := []string{
-		"PWD=" + s.Package.Dir, "TMPDIR=" + ownDir + "/tmp", "XDG_CACHE_HOME=" + ownDir + "/cache", "KUBEBUILDER_ASSETS=" + ownDir + "/assets",
-	}
-	if s.Cluster != nil {
+func (s *Suite) env(up link.Up) []string {
+	own := append([]string{
+		"PWD=" + s.Package.Dir, "TMPDIR=" + ownDir + "/tmp", "XDG_CACHE_HOME=" + ownDir + "/cache", "KUBEBUILDER_ASSETS=" + assetsDir,
+		host.StackEnv(cmp.Or(s.Package.Module, s.Package.ImportPath)),
+	}, up.Env...)
+	if up.Kubeconfig != nil {
 		own = append(own, "KUBECONFIG="+ownDir+"/kubeconfig", "KUBECACHEDIR="+ownDir+"/cache/kube", "KUBERC=off",
-			"PATH="+ownDir+"/assets:"+os.Getenv("PATH"))
+			"PATH="+assetsDir+":"+os.Getenv("PATH"))
 	}
 	replaced := []string{"GOTMPDIR", "TEST_ASSET_ETCD", "TEST_ASSET_KUBE_APISERVER"}
 	for _, variable := range own {

@@ -2,7 +2,6 @@ package suite
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -27,20 +26,20 @@ func TestShrinkingFindsExactlyTheCulprits(t *testing.T) {
 			all = append(all, conductor.Stall{Site: &conductor.Site{Created: frame, Stack: []*conductor.Frame{frame}}, For: time.Millisecond})
 		}
 		culprits := rapid.SliceOfNDistinct(rapid.SampledFrom(all), 0, 2, func(s conductor.Stall) int { return s.Site.Created.Line }).Draw(t, "culprits")
-		failure := Spec{Spec: reports.Spec{Name: "spec", Verdict: trace.Failed}}
-		first := func(_ context.Context, trials []Trial) (int, Outcome, error) {
+		failure := reports.Spec{Name: "spec", Verdict: trace.Failed}
+		first := func(_ context.Context, trials []Trial) (int, Failure, error) {
 			for i, trial := range trials {
 				made := trial.Exactly
 				if trial.Odds != nil {
 					made = slices.DeleteFunc(slices.Clone(all), func(s conductor.Stall) bool { return trial.Odds(s.Site) == 0 })
 				}
 				if !slices.ContainsFunc(culprits, func(s conductor.Stall) bool { return !slices.Contains(made, s) }) {
-					return i, Outcome{Specs: []Spec{failure}, Stalls: made}, nil
+					return i, Failure{failure, made}, nil
 				}
 			}
-			return -1, Outcome{}, nil
+			return -1, Failure{}, nil
 		}
-		shrunk, found, err := Search{Suite: example, First: first, Failure: failure, Stalls: all, Tell: t.Logf}.Shrink(context.Background())
+		shrunk, found, err := Search{Suite: example, First: first, Failure: Failure{failure, all}, Tell: t.Logf}.Shrink(context.Background())
 		slices.SortFunc(culprits, func(a, b conductor.Stall) int { return a.Site.Created.Line - b.Site.Created.Line })
 		if err != nil || !found || !slices.Equal(shrunk.Stalls, culprits) {
 			t.Fatalf("found %v with %d stalls at %v: %v", found, len(shrunk.Stalls), shrunk.Places, err)
@@ -66,25 +65,5 @@ func TestAStallIsToldByTheModulesOwnFrames(t *testing.T) {
 		if place != c.place || CheckPlaces([]string{place}) != nil || !strings.Contains(sentence, c.words) {
 			t.Errorf("%s: %s", place, sentence)
 		}
-	}
-}
-
-func TestTestsAreReadFromTheirLog(t *testing.T) {
-	const log = `=== RUN   TestA
-=== PAUSE TestA
-=== RUN   TestSuite
-Running Suite: Core
-•--- PASS: TestSuite (2.50s)
-=== RUN   TestB
-=== RUN   TestB/case_1
-    b_test.go:9: --- before === after
---- FAIL: TestB (0.00s)
-    --- FAIL: TestB/case_1 (0.00s)
-=== CONT  TestA
-`
-	specs, unfinished := readTests(log, []Spec{{Spec: reports.Spec{Name: "a spec", Verdict: trace.Passed}}})
-	const expected = `[{{a spec passed 0  }  0s 0s} {{TestB/case_1 failed 0 b_test.go:9 b_test.go:9: --- before === after} -test.run=^TestB$/^case_1$ 0s 0s}] TestA`
-	if got := fmt.Sprint(specs, " ", unfinished); got != expected {
-		t.Error(got)
 	}
 }

@@ -26,7 +26,7 @@ var scripts = []string{"dom.js", "address.js", "account.js", "summary.js", "lane
 // gone says so in its place.
 func Write(out io.Writer, report reports.Report) error {
 	summary := summarize(report)
-	timelines, err := packTimelines(report.Runs, summary.Runs, timelineBytes)
+	timelines, err := packTimelines(report.Runs, &summary, timelineBytes)
 	if err != nil {
 		return err
 	}

@@ -21,10 +21,10 @@ var _ = Describe("The timelines of many runs", func() {
 		}
 		runs = append(runs, sample.GivenUp(1, trace.Failed).Save(dir), sample.GivenUp(2, trace.Failed).Save(dir))
 		Expect(byInterest(runs)[:4]).To(Equal([]int{12, 0, 11, 1}))
-		views := summarize(reports.Report{Runs: runs}).Runs
-		Expect(packTimelines(runs, views, 1)).To(HaveLen(leastTimelines))
-		Expect(views[13]).To(And(HaveField("Timeline", BeNil()), HaveField("NoTimeline", ContainSubstring("lockstep report "))))
-		Expect(packTimelines(runs, views, timelineBytes)).To(HaveLen(len(runs)))
+		page := summarize(reports.Report{Runs: runs})
+		Expect(packTimelines(runs, &page, 1)).To(HaveLen(leastTimelines))
+		Expect(page.Runs[13]).To(And(HaveField("Timeline", BeNil()), HaveField("NoTimeline", ContainSubstring("lockstep report "))))
+		Expect(packTimelines(runs, &page, timelineBytes)).To(HaveLen(len(runs)))
 	})
 })
 
@@ -36,7 +36,9 @@ var _ = Describe("A timeline", func() {
 		run := sample.New("", 1).Step("sleep", "", "").Write("x", "Job/a", "").Inject("late", "land-late").At(1).Fire("late", lost).At(2).
 			Record(trace.Event{Object: &trace.Object{Kind: "Job", Namespace: "default", Name: "a", ResourceVersion: "9", Content: []byte("{}")}}).
 			Record(trace.Event{Request: &landed}).End(trace.Outcome{Verdict: trace.Passed}).Save(GinkgoT().TempDir())
-		Expect(readTimeline(run)).To(HaveField("Objects", HaveExactElements(HaveField("Writes", HaveExactElements(
+		events, err := run.ReadTrace()
+		Expect(err).NotTo(HaveOccurred())
+		Expect(timelineOf(run, events)).To(HaveField("Objects", HaveExactElements(HaveField("Writes", HaveExactElements(
 			HaveField("At", 0.0), HaveField("What", "failed"), And(HaveField("What", "changed"), HaveField("Fault", "late")))))))
 	})
 })

@@ -33,9 +33,9 @@ type logLine struct {
 	Text string  `json:"text"`
 }
 
-// readLogs returns each process's lines from the time of the steps. Logs are a convenience, so one that
+// readLogs returns each process's lines, with their time from the origin. Logs are a convenience, so one that
 // cannot be read is left out.
-func readLogs(dir string, origin time.Time, end float64) []processLog {
+func readLogs(dir string, origin time.Time) []processLog {
 	folder := filepath.Join(dir, reports.LogsFolder)
 	entries, _ := os.ReadDir(folder)
 	var logs []processLog
@@ -44,20 +44,35 @@ func readLogs(dir string, origin time.Time, end float64) []processLog {
 		if !isLog || !entry.Type().IsRegular() {
 			continue
 		}
-		if lines := readLog(filepath.Join(folder, entry.Name()), origin, end); len(lines) > 0 {
-			dropped := max(0, len(lines)-mostLogLines)
-			log := processLog{Process: process, Lines: lines[dropped:], Dropped: dropped}
-			for i, line := range log.Lines {
-				log.Lines[i].Text = text.Clip(text.Plain(redact.Text(line.Text)), longestLogLine)
-			}
-			logs = append(logs, log)
-		}
+		logs = append(logs, processLog{Process: process, Lines: readLog(filepath.Join(folder, entry.Name()), origin)})
 	}
 	return logs
 }
 
+// logsBetween returns the lines from about one moment to another, with their time from the first.
+func logsBetween(logs []processLog, from, to float64) (parts []processLog) {
+	for _, log := range logs {
+		var lines []logLine
+		for _, line := range log.Lines {
+			if line.At >= from-logMargin && line.At <= to+logMargin {
+				lines = append(lines, line)
+			}
+		}
+		if len(lines) == 0 {
+			continue
+		}
+		dropped := max(0, len(lines)-mostLogLines)
+		part := processLog{Process: log.Process, Dropped: dropped}
+		for _, line := range lines[dropped:] {
+			part.Lines = append(part.Lines, logLine{line.At - from, text.Clip(text.Plain(redact.Text(line.Text)), longestLogLine)})
+		}
+		parts = append(parts, part)
+	}
+	return parts
+}
+
 // readLog keeps only lines with a time of their own. That leaves out stacks, and bodies that span lines.
-func readLog(path string, origin time.Time, end float64) []logLine {
+func readLog(path string, origin time.Time) []logLine {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil
@@ -67,9 +82,8 @@ func readLog(path string, origin time.Time, end float64) []logLine {
 	for reader := bufio.NewReader(file); err == nil; {
 		var line string
 		line, err = reader.ReadString('\n')
-		moment, stamped := timeOf(line, origin)
-		if at := moment.Sub(origin).Seconds(); stamped && at >= -logMargin && at <= end+logMargin {
-			lines = append(lines, logLine{at, strings.TrimSpace(line)})
+		if moment, stamped := timeOf(line, origin); stamped {
+			lines = append(lines, logLine{moment.Sub(origin).Seconds(), strings.TrimSpace(line)})
 		}
 	}
 	return lines

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/trace"
 )
 
 const (
@@ -18,26 +19,55 @@ const (
 	leastTimelines = 10
 )
 
+type packer struct {
+	summary   *summary
+	timelines []string
+	room      int
+	// alone says that the report has one run.
+	alone bool
+}
+
 // packTimelines packs those of the runs until they fill the room, and notes in each view where its own is.
-func packTimelines(runs []reports.Run, views []runView, room int) ([]string, error) {
-	var timelines []string
-	for _, i := range byInterest(runs) {
-		if room <= 0 && len(timelines) >= leastTimelines {
+func packTimelines(runs []reports.Run, s *summary, room int) ([]string, error) {
+	p := packer{summary: s, room: room, alone: len(runs) == 1}
+	for count, i := range byInterest(runs) {
+		if p.room <= 0 && count >= leastTimelines {
 			break
 		}
-		t, err := readTimeline(runs[i])
-		if err != nil {
-			views[i].NoTimeline = "Its trace cannot be read: " + err.Error()
-			continue
+		packRun := p.packScenario
+		if runs[i].Suite != nil {
+			packRun = p.packSuite
 		}
-		packed, err := pack(t)
-		if err != nil {
+		if err := packRun(i, runs[i]); err != nil {
 			return nil, err
 		}
-		views[i].Timeline, views[i].NoTimeline = new(len(timelines)), ""
-		timelines, room = append(timelines, packed), room-len(packed)
 	}
-	return timelines, nil
+	return p.timelines, nil
+}
+
+func (p *packer) packScenario(place int, run reports.Run) error {
+	events, err := run.ReadTrace()
+	if err != nil {
+		p.summary.Runs[place].NoTimeline = "Its trace cannot be read: " + err.Error()
+		return nil
+	}
+	t := timelineOf(run, events)
+	if i := slices.IndexFunc(events, func(event trace.Event) bool { return !event.Origin.IsZero() }); i >= 0 {
+		t.Logs = logsBetween(readLogs(run.Dir, events[i].Origin), 0, t.End)
+	}
+	return p.add(place, t)
+}
+
+func (p *packer) add(place int, t timeline) error {
+	packed, err := pack(t)
+	if err != nil {
+		return err
+	}
+	view := &p.summary.Runs[place]
+	view.Timeline, view.NoTimeline = new(len(p.timelines)), ""
+	p.timelines = append(p.timelines, packed)
+	p.room -= len(packed)
+	return nil
 }
 
 // byInterest orders runs by how likely a reader is to open them: one for each way in which a series ended, the

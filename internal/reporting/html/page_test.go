@@ -221,7 +221,7 @@ var _ = Describe("The page in Chromium", Ordered, ContinueOnFailure, func() {
 	})
 	It("shows the failures of a test suite with their rates, and every spec of a run", func() {
 		suite := func(seed uint64, verdict trace.Verdict) reports.Run {
-			return reports.Run{Scenario: "example.com/a", Seed: seed, Verdict: verdict, Stalls: true, Suite: &reports.Suite{Package: "./a", Specs: []reports.Spec{
+			return reports.Run{Scenario: "example.com/a", Seed: seed, Verdict: verdict, Stalls: true, Suite: &reports.Suite{Suite: trace.Suite{Package: "./a"}, Specs: []reports.Spec{
 				{Name: "is left out"}, {Name: "works", Verdict: trace.Passed}, {Name: "flakes " + sample.Hostile, Verdict: verdict, Place: "a_test.go:7"},
 			}}}
 		}
@@ -229,6 +229,21 @@ var _ = Describe("The page in Chromium", Ordered, ContinueOnFailure, func() {
 		b.text(".why").Should(And(ContainSubstring("1 of 2 runs: seed 2"), ContainSubstring("lockstep shrink --stalls")))
 		b.click(".why a")
 		b.text("main").Should(MatchRegexp(`(?s)Specs: 1 passed, 1 failed, 1 skipped.*flakes </script>.*a_test.go:7.*works\s+passed.*is left out\s+skipped`))
+	})
+	It("gives each spec its timings over seeds, and a timeline that counts from its start", func() {
+		suite := func(seed uint64, took float64) reports.Run {
+			return save(sample.Suite(seed).Spec(1, "makes", trace.SpecStarted).Write("test", "Job/a", "").At(10).Spec(1, "makes", trace.SpecPassed).
+				Spec(2, "completes", trace.SpecStarted).At(10+took).Write("test", "Job/a", "", "Complete=True").Spec(2, "completes", trace.SpecDecided).
+				At(20).Write("test", "Job/a", "", "Complete=False").At(21).Spec(2, "completes", trace.SpecPassed).End(trace.Outcome{Verdict: trace.Passed}))
+		}
+		open("", suite(1, 2), suite(2, 3))
+		b.click("details summary")
+		b.text("details").Should(MatchRegexp(`(?s)completes.*the whole spec\s+2/2\s+11.00s.*job/a Complete=True\s+2/2\s+2.00s\s+3.00s`))
+		b.click("article p a")
+		b.click("table tbody tr:last-child a")
+		b.text("h1").Should(Equal("completes, seed 1"))
+		b.click("details:last-of-type summary")
+		b.text("details:last-of-type").Should(MatchRegexp(`job/a\s+Complete=False\s+10.00s`))
 	})
 	It("leads from the findings of a search to their runs", func() {
 		dir := GinkgoT().TempDir()

@@ -34,6 +34,7 @@ type seriesView struct {
 	Awaits     tables.Table  `json:"awaits"`
 	Conditions tables.Table  `json:"conditions"`
 	Failures   []specFailure `json:"failures,omitempty"`
+	Specs      []specTimings `json:"specs,omitempty"`
 	Spreads    []spread      `json:"spreads,omitempty"`
 	Budgets    []budgetView  `json:"budgets,omitempty"`
 	CostTitle  string        `json:"costTitle,omitempty"`
@@ -49,9 +50,11 @@ type spread struct {
 
 // specFailure is one way in which a spec of a test package fails. Run is the first that shows it.
 type specFailure struct {
-	Name    string           `json:"name"`
-	Run     int              `json:"run"`
-	Details []reports.Detail `json:"details"`
+	Name         string            `json:"name"`
+	Run          int               `json:"run"`
+	Flaky        bool              `json:"flaky,omitempty"`
+	Details      []reports.Detail  `json:"details"`
+	Explanations []explanationView `json:"explanations,omitempty"`
 }
 
 type budgetView struct {
@@ -79,6 +82,8 @@ type runView struct {
 	// Timeline is the number of the page's element that holds it. Without one, NoTimeline says why.
 	Timeline   *int   `json:"timeline,omitempty"`
 	NoTimeline string `json:"noTimeline,omitempty"`
+	// MoreTimelines says how to see those of the specs for which there was no room.
+	MoreTimelines string `json:"moreTimelines,omitempty"`
 }
 
 type explanationView struct {
@@ -141,15 +146,19 @@ func viewOfRun(run reports.Run) runView {
 	if last := len(run.Steps) - 1; last >= 0 && run.Steps[last].State != trace.StepPassed {
 		view.Stopped = &run.Steps[last]
 	}
-	for _, explanation := range run.Explanations {
-		view.Explanations = append(view.Explanations, explanationView{explanation, explanation.Question()})
-	}
-	if run.Suite != nil {
-		view.Specs, view.NoTimeline = tables.SpecCounts([]reports.Run{run}), "This page had no room for the specs of this run. They are in "+reports.JSONFile+"."
-	} else if run.Dir != "" {
+	view.Explanations = viewsOf(run.Explanations)
+	view.Specs = tables.SpecCounts([]reports.Run{run})
+	if run.Dir != "" {
 		view.NoTimeline = "This page had no room for the timeline of this run. To see it, run: " + text.Command("lockstep", "report", run.Dir)
 	}
 	return view
+}
+
+func viewsOf(explanations []reports.Explanation) (views []explanationView) {
+	for _, explanation := range explanations {
+		views = append(views, explanationView{explanation, explanation.Question()})
+	}
+	return views
 }
 
 // detailsOf adds what a terminal leaves out: the replay command of a run that passed, and where it was stalled.
@@ -171,7 +180,8 @@ func viewOfSeries(series reports.Series, p places) seriesView {
 		Name: series.Name, Scenario: series.Runs[0].Scenario, Tally: reports.Tally(series.Runs),
 		Awaits: tables.Awaits(series), Conditions: tables.SlowestConditions(series, mostRows),
 	}
-	if len(series.Runs) == 1 {
+	view.Specs = timingsOfSpecs(series)
+	if len(series.Runs) == 1 && len(series.Specs) == 0 {
 		view.Awaits, view.Conditions = tables.AwaitsOfRun(series.Runs[0]), tables.Conditions(series.Runs[0], mostRows)
 	}
 	for _, run := range series.Runs {
@@ -181,7 +191,9 @@ func viewOfSeries(series reports.Series, p places) seriesView {
 		view.Endings = append(view.Endings, p.of(group[0]))
 	}
 	for _, failure := range reports.SpecFailures(series.Runs) {
-		view.Failures = append(view.Failures, specFailure{failure.Spec.Name, p.of(failure.Runs[0]), failure.Details()})
+		view.Failures = append(view.Failures, specFailure{
+			failure.Spec.Name, p.of(failure.Runs[0]), failure.Spec.Flaky, failure.Details(), viewsOf(failure.Spec.Explanations()),
+		})
 	}
 	for _, timing := range series.Awaits {
 		if timing.Count < 2 {

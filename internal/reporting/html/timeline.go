@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/reports"
@@ -22,7 +21,7 @@ type timeline struct {
 	Logs      []processLog    `json:"logs"`
 	Rulings   []trace.Ruling  `json:"rulings"`
 	// Specs are all that the run of a test package has.
-	Specs []reports.Spec `json:"specs,omitempty"`
+	Specs []specView `json:"specs,omitempty"`
 }
 
 type processChange struct {
@@ -61,28 +60,13 @@ type timelineBuilder struct {
 	previous map[*objectLane]any
 }
 
-func readTimeline(run reports.Run) (timeline, error) {
-	if run.Suite != nil {
-		return timeline{Specs: run.Suite.Specs}, nil
-	}
-	events, err := run.ReadTrace()
-	if err != nil {
-		return timeline{}, err
-	}
-	return timelineOf(run, events), nil
-}
-
 func timelineOf(run reports.Run, events []trace.Event) timeline {
 	b := timelineBuilder{
 		timeline: timeline{End: run.SimulatedSeconds, Steps: run.Steps, Faults: run.Faults, Rulings: run.Rulings},
 		history:  objects.HistoryOf(events, run.Kinds), faults: trace.FaultsBehind(events),
 		lanes: map[string]*objectLane{}, kinds: map[string]string{}, previous: map[*objectLane]any{},
 	}
-	var origin time.Time
 	for _, event := range events {
-		if !event.Origin.IsZero() {
-			origin = event.Origin
-		}
 		if event.Object != nil {
 			b.addVersion(event.At.Seconds(), event.Object)
 		}
@@ -107,7 +91,6 @@ func timelineOf(run reports.Run, events []trace.Event) timeline {
 	slices.SortStableFunc(b.Objects, func(x, y *objectLane) int {
 		return cmp.Or(cmp.Compare(y.interest(), x.interest()), cmp.Compare(x.Writes[0].At, y.Writes[0].At))
 	})
-	b.Logs = readLogs(run.Dir, origin, b.End)
 	return b.timeline
 }
 

@@ -42,13 +42,15 @@ type property struct {
 }
 
 type testCase struct {
-	Name      string    `xml:"name,attr"`
-	ClassName string    `xml:"classname,attr"`
-	Time      seconds   `xml:"time,attr"`
-	Failure   *problem  `xml:"failure"`
-	Error     *problem  `xml:"error"`
-	Skipped   *struct{} `xml:"skipped"`
-	Output    string    `xml:"system-out,omitempty"`
+	Name      string   `xml:"name,attr"`
+	ClassName string   `xml:"classname,attr"`
+	Time      seconds  `xml:"time,attr"`
+	Failure   *problem `xml:"failure"`
+	// Flaky is Maven Surefire's element for a failure that a retry made good.
+	Flaky   *problem  `xml:"flakyFailure"`
+	Error   *problem  `xml:"error"`
+	Skipped *struct{} `xml:"skipped"`
+	Output  string    `xml:"system-out,omitempty"`
 }
 
 type problem struct {

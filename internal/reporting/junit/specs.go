@@ -1,8 +1,8 @@
 package junit
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports"
@@ -17,12 +17,15 @@ func casesOf(run reports.Run) (cases []testCase) {
 	}
 	for _, spec := range run.Suite.Specs {
 		c := testCase{Name: text.Line(spec.Name), ClassName: text.Line(run.Title()), Time: seconds(spec.Seconds)}
-		switch spec.Verdict {
-		case "":
+		account := slices.Concat([]string{spec.Message, "at: " + spec.Place}, spec.Findings, []string{"replay: " + run.ReplayCommand()})
+		failure := &problem{Type: spec.Word(), Message: text.Line(spec.Message), Text: text.Plain(strings.Join(account, "\n"))}
+		switch {
+		case spec.Verdict == "":
 			c.Skipped = &struct{}{}
-		case trace.Failed:
-			account := fmt.Sprintf("%s\nat: %s\nreplay: %s", spec.Message, spec.Place, run.ReplayCommand())
-			c.Failure = &problem{Type: string(trace.Failed), Message: text.Line(spec.Message), Text: text.Plain(account)}
+		case spec.Flaky:
+			c.Flaky = failure
+		case spec.Verdict == trace.Failed:
+			c.Failure = failure
 		}
 		cases = append(cases, c)
 	}

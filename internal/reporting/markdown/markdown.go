@@ -53,6 +53,10 @@ func Write(out io.Writer, report reports.Report) error {
 			p.ending(group)
 		}
 	}
+	failures := reports.SpecFailures(report.Runs)
+	for _, failure := range failures[:min(len(failures), mostDoubts)] {
+		p.block("**"+failure.Spec.Word()+":** ", fmt.Sprintf("%s, at %s, with %s", failure.Spec.Name, failure.Spec.Place, reports.DescribeSeeds(failure.Runs)))
+	}
 	for _, series := range allSeries {
 		if len(series.Awaits)+len(series.Conditions) > 0 {
 			p.block("### ", "Timings of "+series.Name)

@@ -81,6 +81,9 @@ type containerStatus struct {
 // HistoryOf indexes a trace. Contents are decoded only when they are asked for.
 func HistoryOf(events []trace.Event, kinds []trace.Kind) *History {
 	h := &History{kinds: kinds, authors: trace.Authors(events), byUID: map[string]*object{}, byName: map[name][]*object{}}
+	if kinds == nil {
+		h.kinds = h.writtenKinds(events)
+	}
 	for _, event := range events {
 		if event.Object != nil {
 			h.add(&version{Object: event.Object, at: event.At.Seconds()})
@@ -92,6 +95,19 @@ func HistoryOf(events []trace.Event, kinds []trace.Kind) *History {
 		}
 	}
 	return h
+}
+
+// writtenKinds is for a trace that lists none. A write names the resource of the kind that it stores.
+func (h *History) writtenKinds(events []trace.Event) (kinds []trace.Kind) {
+	seen := map[string]bool{}
+	for _, event := range events {
+		if version := event.Object; version != nil && !seen[version.Kind] && h.authors[version.ResourceVersion] != nil {
+			author := h.authors[version.ResourceVersion]
+			seen[version.Kind] = true
+			kinds = append(kinds, trace.Kind{Group: author.Group, Kind: version.Kind, Resource: targetOf(author).resource})
+		}
+	}
+	return kinds
 }
 
 func (h *History) add(v *version) {

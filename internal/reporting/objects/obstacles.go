@@ -3,12 +3,14 @@ package objects
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/reports/trace"
 )
 
 const (
@@ -234,4 +236,35 @@ func quote(reason, message string) string {
 		return cmp.Or(message, reason) + "."
 	}
 	return message + " (" + reason + ")."
+}
+
+// States tells how the selected objects stood at a moment, and who had last changed them.
+func (f Family) States(at float64) (sentences []string) {
+	const mostObjects = 3
+	existing := slices.DeleteFunc(slices.Clone(f.selected), func(o *object) bool { return !o.existsAt(at) })
+	for _, o := range existing[:min(len(existing), mostObjects)] {
+		versions := o.upTo(at)
+		last := versions[len(versions)-1]
+		sentence := o.label() + " had not changed since the start."
+		if last.at >= 0 {
+			sentence = o.label() + " last changed at " + text.Seconds(last.at)
+			if author := f.history.Author(last.ResourceVersion); author != nil {
+				sentence += ", by " + author.Caller() + AtSite(author)
+			}
+			sentence += "."
+		}
+		for _, c := range last.content().Status.Conditions {
+			sentence += " " + strings.TrimSuffix(c.Type+"="+c.Status+": "+quote(c.Reason, c.Message), ": .")
+		}
+		sentences = append(sentences, sentence)
+	}
+	return sentences
+}
+
+// AtSite is " at file.go:12", or empty if the request has no site.
+func AtSite(r *trace.Request) string {
+	if r.Site == "" {
+		return ""
+	}
+	return " at " + path.Base(r.Site)
 }

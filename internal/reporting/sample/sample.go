@@ -34,10 +34,24 @@ type Trace struct {
 
 // New begins a trace of the scenario "outage".
 func New(variant string, seed uint64) *Trace {
+	return begin(trace.Header{Scenario: "outage", Variant: variant, Seed: seed, Clock: reports.VirtualClock})
+}
+
+// Suite begins a trace of the test package ./a.
+func Suite(seed uint64) *Trace {
+	return begin(trace.Header{Scenario: "example.com/a", Seed: seed, Clock: reports.VirtualClock, Suite: &trace.Suite{Package: "./a"}})
+}
+
+func begin(header trace.Header) *Trace {
 	t := &Trace{clock: clocktesting.NewFakePassiveClock(Origin)}
 	t.writer = trace.NewWriter(t.clock)
-	must(t.writer.Begin(&t.lines, trace.Header{Scenario: "outage", Variant: variant, Seed: seed, Clock: reports.VirtualClock}))
+	must(t.writer.Begin(&t.lines, header))
 	return t
+}
+
+// Spec records an event of a spec.
+func (t *Trace) Spec(number int, name string, state trace.SpecState) *Trace {
+	return t.Record(trace.Event{Spec: &trace.Spec{Number: number, Name: name, State: state}})
 }
 
 // At moves the clock to so many seconds after Origin.

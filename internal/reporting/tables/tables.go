@@ -10,7 +10,6 @@ import (
 
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports"
-	"github.com/lockstep/lockstep/reports/trace"
 )
 
 const longestSummary = 50
@@ -83,23 +82,39 @@ func AwaitLabel(series reports.Series, name string) string {
 func SlowestConditions(series reports.Series, limit int) Table {
 	timings := slices.SortedStableFunc(slices.Values(series.Conditions), func(a, b reports.Timing) int { return cmp.Compare(a.P95, b.P95) })
 	omitted := max(0, len(timings)-limit)
-	table := spread("condition, from the first step", timings[omitted:], len(series.Runs))
+	subject := "condition, from the first step"
+	if slices.ContainsFunc(timings, func(t reports.Timing) bool { return t.Spec != "" }) {
+		subject = "condition, from the start of its spec"
+	}
+	table := spread(subject, timings[omitted:], len(series.Runs))
 	table.Omitted = omitted
 	return table
+}
+
+// OfSpec shows how long a spec took, and when each of its conditions settled.
+func OfSpec(series reports.Series, name string) Table {
+	var timings []reports.Timing
+	for _, timing := range slices.Concat(series.Specs, series.Conditions) {
+		if timing.Spec == name {
+			timing.Spec, timing.Name = "", cmp.Or(timing.Name, "the whole spec")
+			timings = append(timings, timing)
+		}
+	}
+	return spread("from the start of the spec", timings, len(series.Runs))
 }
 
 func spread(subject string, timings []reports.Timing, runs int) Table {
 	table := Table{Head: []string{subject, "seeds", "p50", "p95", "p99", "max", "slowest seed"}, TextColumns: 1, EndsInSeed: true}
 	for _, t := range timings {
 		table.Rows = append(table.Rows, []string{
-			t.Name, fmt.Sprintf("%d/%d", t.Count, runs), seconds(t.P50), seconds(t.P95),
+			t.Label(), fmt.Sprintf("%d/%d", t.Count, runs), seconds(t.P50), seconds(t.P95),
 			seconds(t.P99), seconds(t.Max), strconv.FormatUint(t.SlowestSeed, 10),
 		})
 	}
 	return table
 }
 
-// Shifts shows the medians of two sides: every await, and at most limit of the conditions that moved.
+// Shifts shows the medians of two sides: every await, and at most limit of the specs and conditions that moved.
 func Shifts(c reports.Comparison, nameA, nameB string, limit int) Table {
 	moved := c.MovedConditions()
 	table := Table{Head: []string{"median", nameA, nameB, "change"}, TextColumns: 1, Omitted: max(0, len(moved)-limit)}
@@ -118,7 +133,11 @@ func Shifts(c reports.Comparison, nameA, nameB string, limit int) Table {
 
 // FaultCost is [Shifts] from the baseline to the runs with faults.
 func FaultCost(cost reports.Comparison, limit int) (title string, table Table) {
-	title = fmt.Sprintf("What the faults cost in %s (without them: %s)", cost.B.Name, reports.Tally(cost.A.Runs))
+	cause := "faults"
+	if cost.B.Runs[0].Stalls && !cost.A.Runs[0].Stalls {
+		cause = "stalls"
+	}
+	title = fmt.Sprintf("What the %s cost in %s (without them: %s)", cause, cost.B.Name, reports.Tally(cost.A.Runs))
 	return title, Shifts(cost, "without", "with", limit)
 }
 
@@ -149,15 +168,26 @@ func Doubts(runs []reports.Run) []reports.Detail {
 	return doubts
 }
 
-// SpecCounts adds up the specs of the runs of test packages.
+// SpecCounts adds up the specs of the runs of test packages. It is empty if there are no such runs.
 func SpecCounts(runs []reports.Run) string {
-	counts := map[trace.Verdict]int{}
+	var counts map[string]int
 	for _, run := range runs {
-		if run.Suite != nil {
-			for _, spec := range run.Suite.Specs {
-				counts[spec.Verdict]++
-			}
+		if run.Suite == nil {
+			continue
+		}
+		if counts == nil {
+			counts = map[string]int{}
+		}
+		for _, spec := range run.Suite.Specs {
+			counts[spec.Word()]++
 		}
 	}
-	return fmt.Sprintf("%d passed, %d failed, %d skipped", counts[trace.Passed], counts[trace.Failed], counts[""])
+	if counts == nil {
+		return ""
+	}
+	tally := fmt.Sprintf("%d passed, %d failed, %d skipped", counts["passed"], counts["failed"], counts["skipped"])
+	if counts["flaky"] > 0 {
+		tally += fmt.Sprintf(", %d flaky", counts["flaky"])
+	}
+	return tally
 }

@@ -25,7 +25,7 @@ func (p Printer) Failures(runs []reports.Run) {
 		if len(group) > 1 {
 			p.labelled("also", reports.DescribeSeeds(group[1:]))
 		}
-		p.explanations(first)
+		p.explanations(first.Explanations)
 	}
 	for _, doubt := range tables.Doubts(runs) {
 		p.line(p.paint(yellow, doubt.Label), "  ", text.Line(doubt.Text))
@@ -35,7 +35,8 @@ func (p Printer) Failures(runs []reports.Run) {
 // Summary closes the output: timings over seeds, the cost of faults, budgets, and the count of verdicts.
 func (p Printer) Summary(report reports.Report) {
 	for _, series := range reports.SeriesOf(report.Runs) {
-		if len(series.Runs) > 1 {
+		// One run of a scenario has been printed in full.
+		if len(series.Runs) > 1 || len(series.Specs) > 0 && len(series.Conditions) > 0 {
 			p.heading(series.Name + ": " + reports.Tally(series.Runs))
 			p.table(tables.Awaits(series))
 			p.table(tables.SlowestConditions(series, mostTimingRows))

@@ -20,7 +20,7 @@ func (p Printer) Run(run reports.Run) {
 	p.heading(run.Title())
 	p.steps(run)
 	p.table(tables.Conditions(run, mostConditionRows))
-	p.explanations(run)
+	p.explanations(run.Explanations)
 	p.line()
 	p.RunLine(run)
 	p.details(run)
@@ -78,8 +78,8 @@ func describeWait(await reports.Await) string {
 }
 
 // explanations leaves out the awaits that only sat out a timer. The HTML report has those too.
-func (p Printer) explanations(run reports.Run) {
-	for _, explanation := range run.Explanations {
+func (p Printer) explanations(all []reports.Explanation) {
+	for _, explanation := range all {
 		if explanation.Failed || explanation.Faulted {
 			p.heading(explanation.Question())
 			for _, finding := range explanation.Findings {

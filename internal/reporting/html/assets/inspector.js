@@ -12,10 +12,12 @@ function inspectorView(item, logs) {
 
 function requestFacts(request) {
   if (!request) return [];
-  const { verb, resource, name = "", from, controller, fieldManager, code, error, took } = request;
+  const { verb, resource, name = "", from, controller, by, site, fieldManager, code, error, took } = request;
   return [
     ["request", `${verb} ${resource} ${name}`],
     ["from", controller ? `${controller} in ${from}` : from],
+    ["made by", from === "test" && by],
+    ["call site", site],
     ["field manager", fieldManager],
     ["answer", `${code || "none"}, after ${seconds(took / 1e9)}`],
     ["error", error],

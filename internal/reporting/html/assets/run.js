@@ -66,7 +66,7 @@ async function runPanel(run, span) {
     return { heading, body: el("p", { className: "warning" }, run.noTimeline ?? "This run has no saved trace.") };
   }
   const data = await unpack(run.timeline);
-  if (run.specs) return { heading, body: el("div", {}, el("h2", {}, "Specs: " + run.specs), specsTable(data.specs ?? [])) };
+  if (run.specs) return { heading, body: el("div", {}, el("h2", {}, "Specs: " + run.specs), specsView(run, data.specs ?? [])) };
 
   const inspector = el("div", { className: "inspector card" }, "Select a write, a condition or a step in the timeline.");
   // Enough of the inspector comes into view to read, and the timeline stays there too.
@@ -114,14 +114,18 @@ function rulingsTable(rulings) {
   });
 }
 
-// specsTable has the failed specs first, and the skipped ones last.
-function specsTable(specs) {
-  const rank = (spec) => ["passed", "failed"].indexOf(spec.verdict);
+// specsView has the failed specs first, and the skipped ones last. The name of each leads to its timeline.
+function specsView(run, specs) {
+  const rank = (spec) => ["passed", "flaky", "failed"].indexOf(spec.word);
   const sorted = specs.toSorted((a, b) => rank(b) - rank(a));
-  return tableView({
-    head: ["spec", "verdict", "took"], textColumns: 2, rowClass: (i) => (sorted[i].verdict === "failed" ? "broken" : ""),
-    rows: sorted.map((spec) => [
-      [spec.name, factsView([["at", spec.place], ["problem", spec.message]])], spec.verdict ?? "skipped", spec.verdict ? seconds(spec.seconds) : "-",
-    ]),
-  });
+  const name = (spec) => (spec.page == null ? spec.name : el("a", { href: "#run=" + spec.page }, spec.name));
+  return [
+    run.moreTimelines && el("p", { className: "faint" }, run.moreTimelines),
+    tableView({
+      head: ["spec", "verdict", "took"], textColumns: 2, rowClass: (i) => (sorted[i].word === "failed" ? "broken" : ""),
+      rows: sorted.map((spec) => [
+        [name(spec), factsView([["at", spec.place], ["problem", spec.message]])], spec.word, spec.word === "skipped" ? "-" : seconds(spec.seconds),
+      ]),
+    }),
+  ];
 }

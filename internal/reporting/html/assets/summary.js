@@ -52,11 +52,13 @@ function seriesCard(summary, series) {
     aboutView(summary.runs[series.runs[0]]),
     (series.budgets ?? []).map((budget) => el("p", { className: budget.exceeded ? "verdict" : "faint" }, budget.text)),
     (series.failures ?? []).map((failure) => el("div", { className: "why failed" },
-      el("h3", {}, el("a", { href: "#run=" + failure.run }, failure.name)), detailsView(failure.details))),
+      el("h3", {}, el("a", { href: "#run=" + failure.run }, failure.name), failure.flaky && " passed only on a retry"),
+      detailsView(failure.details), el("ul", {}, (failure.explanations?.[0].findings ?? []).map((finding) => el("li", {}, finding))))),
     series.endings.map((i) => endingView(summary.runs[i], i)),
     timings(series.awaits),
     (series.spreads ?? []).map((spread) => histogram(spread, seedLink)),
     timings(series.conditions),
+    series.specs && folded("Timings of each spec", () => series.specs.map((spec) => [el("h3", {}, spec.name), timings(spec.table)])),
     series.cost && [el("h3", {}, series.costTitle), tableView(series.cost)],
     series.runs.length > 1 && folded(`All ${series.runs.length} runs`, () => runsTable(summary, series.runs)));
 }

@@ -1,0 +1,208 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/internal/machine/conductor"
+	"github.com/lockstep/lockstep/internal/play/host"
+	"github.com/lockstep/lockstep/internal/play/suite"
+	"github.com/lockstep/lockstep/internal/reconcilers"
+	"github.com/lockstep/lockstep/internal/variants"
+	"github.com/lockstep/lockstep/reports/trace"
+	"github.com/lockstep/lockstep/scenarios"
+)
+
+// tests is the part of a task that a test package adds.
+type tests struct {
+	suite  *suite.Suite
+	header trace.Suite
+	// unbuilt is why there is no suite.
+	unbuilt error
+	trial   suite.Trial
+	// keepsChanges has the files that the suite changes be changed on the machine too.
+	keepsChanges bool
+	// made has the stalls of the run once it is over.
+	made []conductor.Stall
+}
+
+func (t *tests) script() host.Tests {
+	t.made = nil
+	made := func(stall conductor.Stall) { t.made = append(t.made, stall) }
+	return t.suite.Tests(conductor.Stalls{Odds: t.trial.Odds, Exactly: t.trial.Exactly, Made: made})
+}
+
+// complete adds what the test binary has said to what the director has recorded.
+func (t *tests) complete(simulation *host.Simulation, events []trace.Event, failure error) []trace.Event {
+	var notes []string
+	if len(t.header.StallAt) > 0 && len(t.made) == 0 {
+		notes = append(notes, "no goroutine was stalled: the lines of the places may have moved")
+	}
+	if t.keepsChanges {
+		if err := simulation.KeepChanges(); err != nil {
+			notes = append(notes, "a file that the suite has written is lost: "+err.Error())
+		}
+	}
+	return t.suite.Complete(simulation, events, failure, notes)
+}
+
+// withTrial returns the task of one run of a package.
+func (t task) withTrial(trial suite.Trial) task {
+	own := *t.tests
+	own.trial = trial
+	t.seed, t.tests = trial.Seed, &own
+	return t
+}
+
+// trial has the stalls that the options ask for.
+func (o TestOptions) trial(of *suite.Suite, seed uint64) suite.Trial {
+	trial := suite.Trial{Seed: seed}
+	switch {
+	case len(o.StallAt) > 0 && of != nil:
+		trial.Odds = of.OddsAt(o.StallAt)
+	case o.Stalls:
+		trial.Odds = conductor.UsualOdds
+	}
+	return trial
+}
+
+// chooseCluster returns the scenario that has the test binary's version of Kubernetes and its date, and its cluster
+// if it is given one.
+func (o TestOptions) chooseCluster() (variants.Chosen, error) {
+	loaded := []scenarios.Scenario{variants.Plain("cluster")}
+	if o.ClusterFile != "" {
+		var err error
+		if loaded, err = Load(o.ClusterFile); err != nil {
+			return variants.Chosen{}, err
+		}
+		if len(loaded) != 1 {
+			return variants.Chosen{}, badinput.Errorf("%s holds %d scenarios, and a cluster comes from one", o.ClusterFile, len(loaded))
+		}
+	}
+	asked := variants.Plain("cluster")
+	asked.Kubernetes = o.Kubernetes
+	if !o.Date.IsZero() {
+		asked.Date = o.Date.Format(time.RFC3339)
+	}
+	if _, err := asked.Runs(); err != nil {
+		return variants.Chosen{}, badinput.Errorf("%v", err)
+	}
+	all, err := variants.Choose(loaded, "", nil, nil)
+	if err != nil {
+		return variants.Chosen{}, err
+	}
+	chosen := all[0]
+	run := chosen.Run
+	chosen.Run = scenarios.Run{
+		Scenario: run.Scenario, Controllers: run.Controllers, Nodes: run.Nodes, Pods: run.Pods,
+		Kubernetes: cmp.Or(o.Kubernetes, run.Kubernetes), Date: o.Date.UTC(),
+	}
+	return chosen, nil
+}
+
+// planTests returns a task for each package, still without its trial. One that cannot be built spoils no other.
+func (s *Session) planTests(ctx context.Context, found []build.TestPackage, options TestOptions) ([]task, error) {
+	var tasks []task
+	for _, pkg := range found {
+		run := options.cluster.Run
+		run.Scenario = pkg.ImportPath
+		t := task{run: &run, cluster: &cluster{}, tests: &tests{header: options.header(pkg)}}
+		program, err := s.builder.BuildTest(ctx, pkg)
+		if ctx.Err() != nil || err != nil && len(found) == 1 {
+			return nil, cmp.Or(err, ctx.Err())
+		}
+		if t.tests.unbuilt = err; err == nil {
+			if t.cluster, err = s.clusterOfTests(ctx, program, options); err != nil {
+				return nil, err
+			}
+			own := trace.Build{Name: path.Base(pkg.ImportPath) + ".test", Fingerprint: program.Fingerprint}
+			t.cluster.builds = slices.Insert(t.cluster.builds, 0, own)
+			t.tests.suite = &suite.Suite{Package: pkg, Program: program, Assets: t.cluster.recipe.Assets, Args: options.Args, Env: os.Environ()}
+		}
+		tasks = append(tasks, t)
+	}
+	return tasks, nil
+}
+
+func (o TestOptions) header(pkg build.TestPackage) trace.Suite {
+	return trace.Suite{
+		Package: pkg.Argument, Args: o.Args, Tags: o.Tags, StallAt: o.StallAt,
+		Cluster: o.Cluster, ClusterFile: o.ClusterFile, Kubernetes: o.Kubernetes, Date: o.Date,
+	}
+}
+
+// optionsOfRun undoes header.
+func optionsOfRun(run Result) TestOptions {
+	saved := run.Suite
+	return TestOptions{
+		Args: saved.Args, Tags: saved.Tags, StallAt: saved.StallAt, Stalls: run.Stalls, Seed: run.Seed,
+		Cluster: saved.Cluster, ClusterFile: saved.ClusterFile, Kubernetes: saved.Kubernetes, Date: saved.Date,
+	}
+}
+
+// clusterOfTests has no programs but the director, unless the test binary is to be given a cluster.
+func (s *Session) clusterOfTests(ctx context.Context, program build.TestProgram, options TestOptions) (*cluster, error) {
+	common := Options{Clock: Virtual, Seeds: 1}
+	assets, err := assetsOf(program, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.builder.BuildAhead(ctx, ordersOf(assets)); err != nil {
+		return nil, err
+	}
+	var c *cluster
+	if options.Cluster {
+		tasks, err := s.plan(ctx, []variants.Chosen{options.cluster}, common)
+		if err != nil {
+			return nil, err
+		}
+		c = tasks[0].cluster
+	} else {
+		if c, err = s.buildCluster(ctx, "", nil, common); err != nil {
+			return nil, err
+		}
+		c.recipe.Costs, c.recipe.Start = suite.Costs, options.cluster.Run.Date
+	}
+	c.key += fmt.Sprint("for tests", c.recipe.Start)
+	c.recipe.Plan.ForTests = true
+	c.recipe.Assets = map[string]string{}
+	for _, asset := range assets {
+		built, err := s.build(ctx, asset.Controller, asset.Patch, false)
+		if err != nil {
+			return nil, err
+		}
+		c.key += built.Fingerprint
+		c.recipe.Assets[asset.Controller.Name] = built.Path
+		described := trace.Build{Name: asset.Controller.Name, Version: asset.Controller.Source.Version, Fingerprint: built.Fingerprint}
+		if !slices.Contains(c.builds, described) {
+			c.builds = append(c.builds, described)
+		}
+	}
+	return c, nil
+}
+
+// assetsOf returns the programs that a test binary may start: envtest's, and kubectl for a cluster.
+func assetsOf(program build.TestProgram, options TestOptions) (assets []member, err error) {
+	members, err := membersOf(options.cluster.Run, Options{Clock: Virtual})
+	if err != nil {
+		return nil, badinput.Mark(err)
+	}
+	for _, m := range members {
+		if m.partOfEnvtest() && suite.UsesEnvtest(program) {
+			assets = append(assets, m)
+		}
+		if m.Controller.Name == reconcilers.APIServer && options.Cluster {
+			kubectl := reconcilers.Controller{Name: "kubectl", Source: m.Controller.Source}
+			kubectl.Source.Package = "./cmd/kubectl"
+			assets = append(assets, member{Controller: kubectl})
+		}
+	}
+	return assets, nil
+}
