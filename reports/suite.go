@@ -124,6 +124,7 @@ func (r Run) suiteCommand(command string, flags ...string) string {
 		words = append(words, "--tags", strings.Join(r.Suite.Tags, ","))
 	}
 	words = append(append(words, flags...), "--seed", strconv.FormatUint(r.Seed, 10), r.Suite.Package)
+	words = append(words, r.Suite.Flags...)
 	if len(r.Suite.Args) > 0 {
 		words = append(append(words, "--"), r.Suite.Args...)
 	}

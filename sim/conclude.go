@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/internal/kube/logs"
@@ -132,6 +133,9 @@ func endWith(events []trace.Event, header trace.Header, failure error) []trace.E
 }
 
 func stopOf(failure error) *judge.Stop {
+	if rejected, ok := errors.AsType[build.TestFailure](failure); ok {
+		return &judge.Stop{Cause: judge.Crash, At: "build", Message: rejected.Error()}
+	}
 	stop := judge.StopOf(failure)
 	if failed, ok := errors.AsType[*host.Failure](failure); ok {
 		if stop.At = failed.Process; failed.Crashed && failed.Process != host.Director {

@@ -88,10 +88,10 @@ func (o ReplayOptions) playerOfTests(saved Result) (func(context.Context) ([]Res
 	options := optionsOfRun(saved)
 	options.Out, options.Progress = o.Out, o.Progress
 	return func(ctx context.Context) (played []Result, err error) {
-		err = options.inSession(ctx, []string{saved.Suite.Package}, func(s *Session, found []build.TestPackage) error {
-			packages, err := s.planTests(ctx, found, options)
+		err = options.inSession(ctx, []string{saved.Suite.Package}, func(s *Session, found build.Tests) error {
+			packages, err := s.planTests(ctx, found.Packages, options)
 			if err == nil {
-				played, err = s.playTests(ctx, packages, options)
+				played, err = s.playTests(ctx, packages, options, nil)
 			}
 			return err
 		})

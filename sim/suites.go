@@ -3,15 +3,16 @@ package sim
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/internal/gotest"
 	"github.com/lockstep/lockstep/internal/machine/hooks"
 	"github.com/lockstep/lockstep/internal/play/suite"
 	"github.com/lockstep/lockstep/internal/variants"
@@ -22,6 +23,10 @@ import (
 type TestOptions struct {
 	// Dir is where the go command reads the names of packages. The default is the working directory.
 	Dir string
+	// Flags are those of go test, each in one word, such as -run=Retention or -cover. They override GOFLAGS.
+	Flags []string
+	// Output, unless nil, gets what -v, -json and -cover print.
+	Output io.Writer
 	// Args are flags of the test binary, such as -test.run=Retention, and Tags are build tags.
 	Args, Tags []string
 	// Cluster gives the test binary a whole cluster through KUBECONFIG, and kubectl. ClusterFile implies it, and names a
@@ -51,6 +56,7 @@ type TestOptions struct {
 
 	// cluster is set even if the test binary is given none.
 	cluster variants.Chosen
+	goTest  gotest.Flags
 }
 
 // Test runs Go test packages in virtual time, with the caller's environment and files. A suite that uses
@@ -59,7 +65,7 @@ type TestOptions struct {
 // The report has a run for each package and seed. Given an Out, it is also saved. If ctx ends, it has the
 // runs that had finished.
 func Test(ctx context.Context, packages []string, options TestOptions) (report reports.Report, err error) {
-	err = options.inSession(ctx, packages, func(s *Session, found []build.TestPackage) error {
+	err = options.inSession(ctx, packages, func(s *Session, found build.Tests) error {
 		return replaceResults(options.Out, &report, func() error { return s.test(ctx, &report, found, options) })
 	})
 	if err == nil && report.OK() && !slices.ContainsFunc(report.Runs, ranASpec) {
@@ -73,7 +79,7 @@ func ranASpec(run Result) bool {
 }
 
 // inSession fills in the defaults, and checks the input before it builds anything.
-func (o *TestOptions) inSession(ctx context.Context, packages []string, work func(*Session, []build.TestPackage) error) error {
+func (o *TestOptions) inSession(ctx context.Context, packages []string, work func(*Session, build.Tests) error) error {
 	if !hooks.Supported {
 		return badinput.Errorf("test packages run in virtual time, which needs Linux on amd64 or arm64")
 	}
@@ -81,8 +87,8 @@ func (o *TestOptions) inSession(ctx context.Context, packages []string, work fun
 	if err := cmp.Or(err, suite.CheckPlaces(o.StallAt)); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(o.Args, func(arg string) bool { return strings.HasPrefix(strings.TrimLeft(arg, "-"), "ginkgo.json-report") }) {
-		return badinput.Errorf("Lockstep reads Ginkgo's JSON report itself; report.json and junit.xml have each spec")
+	if o.goTest, err = gotest.Resolve(ctx, gotest.Request{Dir: o.Dir, Flags: o.Flags, Tags: o.Tags, Args: o.Args}); err != nil {
+		return err
 	}
 	o.Seeds, o.Progress = common.Seeds, common.Progress
 	o.Stalls = o.Stalls || len(o.StallAt) > 0
@@ -101,15 +107,15 @@ func (o *TestOptions) inSession(ctx context.Context, packages []string, work fun
 		return err
 	}
 	defer session.Close()
-	found, err := session.builder.FindTests(ctx, o.Dir, packages, o.Tags)
+	found, err := session.builder.FindTests(ctx, o.goTest, packages)
 	if err != nil {
 		return err
 	}
 	return work(session, found)
 }
 
-func (s *Session) test(ctx context.Context, report *reports.Report, found []build.TestPackage, options TestOptions) error {
-	packages, err := s.planTests(ctx, found, options)
+func (s *Session) test(ctx context.Context, report *reports.Report, found build.Tests, options TestOptions) error {
+	packages, err := s.planTests(ctx, found.Packages, options)
 	if err != nil {
 		return err
 	}
@@ -117,8 +123,10 @@ func (s *Session) test(ctx context.Context, report *reports.Report, found []buil
 	for _, t := range packages {
 		t.tests.keepsChanges = options.Seeds == 1 && !options.Baseline
 	}
-	report.Runs, err = s.playTests(ctx, packages, options)
-	report.Warnings = unfinished(len(found)*options.Seeds, report.Runs)
+	transcript := options.transcriptOf(found)
+	report.Runs, err = s.playTests(ctx, packages, options, transcript)
+	err = errors.Join(err, transcript.Close())
+	report.Warnings = unfinished(len(packages)*options.Seeds, report.Runs)
 	if err != nil || !options.Baseline {
 		return err
 	}
@@ -128,12 +136,12 @@ func (s *Session) test(ctx context.Context, report *reports.Report, found []buil
 	if options.Out != "" {
 		options.Out = filepath.Join(options.Out, reports.BaselineFolder)
 	}
-	report.Baselines, err = s.playTests(ctx, packages, options)
+	report.Baselines, err = s.playTests(ctx, packages, options, nil)
 	return err
 }
 
-// playTests runs each package with each seed.
-func (s *Session) playTests(ctx context.Context, packages []task, options TestOptions) ([]Result, error) {
+// playTests runs each package with each seed, and adds the runs to the transcript unless that is nil.
+func (s *Session) playTests(ctx context.Context, packages []task, options TestOptions, transcript *gotest.Transcript) ([]Result, error) {
 	var tasks []task
 	for _, t := range packages {
 		for offset := range uint64(options.Seeds) {
@@ -143,6 +151,9 @@ func (s *Session) playTests(ctx context.Context, packages []task, options TestOp
 		}
 	}
 	common := options.common()
+	if transcript != nil {
+		common.OnResult = transcribing(ctx, transcript, tasks, options.OnResult)
+	}
 	// A snapshot costs more than it saves a single run.
 	common.Cold = options.Cold || len(tasks) == 1
 	return s.playAll(ctx, tasks, common)

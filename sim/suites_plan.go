@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/internal/gotest"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/internal/play/host"
 	"github.com/lockstep/lockstep/internal/play/suite"
@@ -31,6 +33,8 @@ type tests struct {
 	keepsChanges bool
 	// made has the stalls of the run once it is over.
 	made []conductor.Stall
+	// output is what the flags of go test want of the run once it is over.
+	output gotest.Output
 }
 
 func (t *tests) script() host.Tests {
@@ -50,6 +54,7 @@ func (t *tests) complete(simulation *host.Simulation, events []trace.Event, fail
 			notes = append(notes, "a file that the suite has written is lost: "+err.Error())
 		}
 	}
+	t.output = t.suite.Output(simulation)
 	return t.suite.Complete(simulation, events, failure, notes)
 }
 
@@ -115,7 +120,9 @@ func (s *Session) planTests(ctx context.Context, found []build.TestPackage, opti
 		run.Scenario = pkg.ImportPath
 		t := task{run: &run, cluster: &cluster{}, tests: &tests{header: options.header(pkg)}}
 		program, err := s.builder.BuildTest(ctx, pkg)
-		if ctx.Err() != nil || err != nil && len(found) == 1 {
+		// What go test rejects too is a verdict on the package.
+		_, rejected := errors.AsType[build.TestFailure](err)
+		if ctx.Err() != nil || err != nil && !rejected && len(found) == 1 {
 			return nil, cmp.Or(err, ctx.Err())
 		}
 		if t.tests.unbuilt = err; err == nil {
@@ -124,7 +131,7 @@ func (s *Session) planTests(ctx context.Context, found []build.TestPackage, opti
 			}
 			own := trace.Build{Name: path.Base(pkg.ImportPath) + ".test", Fingerprint: program.Fingerprint}
 			t.cluster.builds = slices.Insert(t.cluster.builds, 0, own)
-			t.tests.suite = &suite.Suite{Package: pkg, Program: program, Assets: t.cluster.recipe.Assets, Args: options.Args, Env: os.Environ()}
+			t.tests.suite = &suite.Suite{Package: pkg, Program: program, Assets: t.cluster.recipe.Assets, Flags: options.goTest, Env: os.Environ()}
 		}
 		tasks = append(tasks, t)
 	}
@@ -133,7 +140,7 @@ func (s *Session) planTests(ctx context.Context, found []build.TestPackage, opti
 
 func (o TestOptions) header(pkg build.TestPackage) trace.Suite {
 	return trace.Suite{
-		Package: pkg.Argument, Args: o.Args, Tags: o.Tags, StallAt: o.StallAt,
+		Package: pkg.Argument, Flags: o.goTest.Replay, Args: o.Args, Tags: o.goTest.Tags, StallAt: o.StallAt,
 		Cluster: o.Cluster, ClusterFile: o.ClusterFile, Kubernetes: o.Kubernetes, Date: o.Date,
 	}
 }
@@ -142,7 +149,7 @@ func (o TestOptions) header(pkg build.TestPackage) trace.Suite {
 func optionsOfRun(run Result) TestOptions {
 	saved := run.Suite
 	return TestOptions{
-		Args: saved.Args, Tags: saved.Tags, StallAt: saved.StallAt, Stalls: run.Stalls, Seed: run.Seed,
+		Flags: saved.Flags, Args: saved.Args, Tags: saved.Tags, StallAt: saved.StallAt, Stalls: run.Stalls, Seed: run.Seed,
 		Cluster: saved.Cluster, ClusterFile: saved.ClusterFile, Kubernetes: saved.Kubernetes, Date: saved.Date,
 	}
 }

@@ -36,13 +36,19 @@ type ShrunkTest struct {
 // failure of a spec whose name contains the given text. When For is over or ctx ends, it returns the best that it has found.
 func ShrinkTest(ctx context.Context, pkg, spec string, options TestOptions) (shrunk ShrunkTest, err error) {
 	options.Stalls, options.Seeds = true, 1
-	err = options.inSession(ctx, []string{pkg}, func(s *Session, found []build.TestPackage) error {
-		if len(found) != 1 {
-			return badinput.Errorf("shrink takes one package, and %s matches %d", pkg, len(found))
+	err = options.inSession(ctx, []string{pkg}, func(s *Session, found build.Tests) error {
+		if len(found.Packages) != 1 {
+			return badinput.Errorf("shrink takes one package, and %s matches %d", pkg, len(found.Packages))
 		}
-		packages, err := s.planTests(ctx, found, options)
+		packages, err := s.planTests(ctx, found.Packages, options)
 		if err != nil {
 			return err
+		}
+		if err := packages[0].tests.unbuilt; err != nil {
+			return badinput.Mark(err)
+		}
+		if options.goTest.WantsOutput() {
+			fmt.Fprintln(options.Progress, "Shrinking gives no test output, coverage or Ginkgo report. The replay command keeps those flags.")
 		}
 		if options.For > 0 {
 			var cancel context.CancelFunc
@@ -84,7 +90,7 @@ func (s *testShrinker) shrink(ctx context.Context, pkg task, named string) (Shru
 	if focus := suite.FocusOn(first.Spec); focus != "" && !slices.Contains(s.options.Args, focus) {
 		alone := pkg.withTrial(suite.Trial{})
 		alone.tests.header.Args = append(slices.Clone(s.options.Args), focus)
-		alone.tests.suite = pkg.tests.suite.WithArgs(alone.tests.header.Args)
+		alone.tests.suite = pkg.tests.suite.WithArg(focus)
 		attempts = []task{alone, pkg}
 	}
 	for i, attempt := range attempts {

@@ -117,8 +117,8 @@ var _ = Describe("stalls in Kueue's core suite", Label("slow", "flakes"), func()
 func BenchmarkKueueSuite(b *testing.B) {
 	useKueueProject(b)
 	options := TestOptions{Seed: 1, Seeds: 2, Jobs: 1}
-	err := options.inSession(b.Context(), []string{kueueSuites + "controller/core"}, func(s *Session, found []build.TestPackage) error {
-		packages, err := s.planTests(b.Context(), found, options)
+	err := options.inSession(b.Context(), []string{kueueSuites + "controller/core"}, func(s *Session, found build.Tests) error {
+		packages, err := s.planTests(b.Context(), found.Packages, options)
 		if err != nil {
 			return err
 		}
@@ -131,13 +131,13 @@ func BenchmarkKueueSuite(b *testing.B) {
 		}
 		for b.Loop() {
 			options.Out = b.TempDir()
-			played, err := s.playTests(b.Context(), packages, options)
+			played, err := s.playTests(b.Context(), packages, options, nil)
 			if failures := unexpected(played); err != nil || len(failures) > 0 {
 				b.Fatal(err, failures)
 			}
 			first, further := played[0], played[1]
 			plain := exec.CommandContext(b.Context(), built.Program.Path)
-			plain.Dir, plain.Env = found[0].Dir, append(os.Environ(), "KUBEBUILDER_ASSETS="+assets)
+			plain.Dir, plain.Env = found.Packages[0].Dir, append(os.Environ(), "KUBEBUILDER_ASSETS="+assets)
 			began := time.Now()
 			if output, err := plain.CombinedOutput(); err != nil {
 				b.Fatalf("plain envtest: %v\n%s", err, output)

@@ -18,7 +18,10 @@ import (
 func expectToParse(commands []commandLine) {
 	GinkgoHelper()
 	for _, line := range commands {
-		command, rest, err := rootCommand().Find(line.args)
+		root := rootCommand()
+		args, err := forCobra(root, line.args)
+		Expect(err).NotTo(HaveOccurred())
+		command, rest, err := root.Find(args)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(command.ParseFlags(rest)).To(Succeed(), "lockstep %s", line.args)
 		Expect(command.ValidateArgs(command.Flags().Args())).To(Succeed(), "lockstep %s", line.args)

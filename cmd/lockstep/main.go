@@ -64,6 +64,12 @@ Exit codes:
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := rootCommand()
+	printer := terminal.New(stderr)
+	args, err := forCobra(root, args)
+	if err != nil {
+		printer.Text("lockstep: " + err.Error())
+		return exitBadInput
+	}
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -75,7 +81,6 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if code, said := errors.AsType[exitWith](err); said {
 		return int(code)
 	}
-	printer := terminal.New(stderr)
 	switch {
 	case !errors.As(err, new(actionError)):
 		// Cobra refused the command line.

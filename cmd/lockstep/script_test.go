@@ -34,7 +34,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("REPOSITORY", repository)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cpdir": copyFolder, "keeps": keeps, "appears": appears, "nowhere": nowhere},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cpdir": copyFolder, "keeps": keeps, "appears": appears, "agrees": agrees, "printsalike": printsAlike, "nowhere": nowhere},
 	})
 }
 

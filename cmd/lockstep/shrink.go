@@ -30,7 +30,7 @@ type shrinkFlags struct {
 func shrinkCommand() *cobra.Command {
 	var f shrinkFlags
 	command := &cobra.Command{
-		Use:   "shrink FILE | --stalls PACKAGE [-- FLAGS OF THE TEST BINARY]",
+		Use:   "shrink FILE | --stalls PACKAGE [FLAGS OF GO TEST]",
 		Short: "Cut a failure down to the fewest faults or stalls",
 		Long: `Take faults, restarts, kills, pauses and node outages out of a scenario that fails, and shorten
 the rest, for as long as it fails in the same way. The result is a scenario file with its seed.

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"io"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/gotest"
 	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/internal/reporting/terminal"
 	"github.com/lockstep/lockstep/reports"
@@ -20,21 +22,25 @@ import (
 func testCommand() *cobra.Command {
 	var options sim.TestOptions
 	command := &cobra.Command{
-		Use:   "test [PACKAGE...] [-- FLAGS OF THE TEST BINARY]",
+		Use:   "test [PACKAGE...] [FLAGS OF GO TEST]",
 		Short: "Run Go tests, envtest suites among them, in simulated time",
 		Long: `Run the tests of Go packages as they are, in simulated time: the same seed gives the same run.
 envtest starts Lockstep's etcd and API server. Packages are named as for go test, or as
 MODULE@VERSION/PATH.
+
+The flags of go test, such as -run, -v, -json and -cover, may stand anywhere, and GOFLAGS counts.
+Other flags, such as -ginkgo.focus, go to the test binary, like all that follows -args or --.
 
 With --cluster, the tests find a whole cluster through KUBECONFIG, as they would find kind's.
 
 With --stalls, goroutines are kept waiting now and then, as on a loaded CI machine. That brings
 out flakes, and lockstep shrink names the stalls that cause one.`,
 		Example: `  lockstep test ./...
+  lockstep test -v -run Retention -coverprofile cover.out ./internal/...
 
   # Look for flakes, and see one again
-  lockstep test --stalls --seeds 50 ./internal/controller -- -ginkgo.focus=retention
-  lockstep test --stalls --seed 13 ./internal/controller -- -ginkgo.focus=retention`,
+  lockstep test --stalls --seeds 50 ./internal/controller -ginkgo.focus=retention
+  lockstep test --stalls --seed 13 ./internal/controller -ginkgo.focus=retention`,
 		RunE: action(func(command *cobra.Command, args []string) error { return test(command, args, options) }),
 	}
 	registerSuiteFlags(command, &options)
@@ -58,6 +64,8 @@ func registerSuiteFlags(command *cobra.Command, options *sim.TestOptions) {
 	flags.StringVar(&options.Kubernetes, "kubernetes", "", "the `VERSION` of the API server, such as v1.34.3 (default: the catalogue's)")
 	flags.TimeVar(&options.Date, "date", time.Time{}, []string{time.DateOnly, time.RFC3339}, "the simulated `DATE` at which the tests start, such as 2026-05-17 (default 2030-01-01)")
 	flags.StringSliceVar(&options.Tags, "tags", nil, "build `TAGS` of the test binary, with commas between them")
+	flags.StringArrayVar(&options.Flags, goTestFlag, nil, "")
+	_ = flags.MarkHidden(goTestFlag) // the flag exists
 	flags.IntVar(&options.Jobs, "jobs", 0, "`N` runs at once (default: to suit the machine)")
 }
 
@@ -99,12 +107,22 @@ func test(command *cobra.Command, args []string, options sim.TestOptions) error 
 	if options.Out == "" {
 		return outdir.Create(options.Out)
 	}
-	printer := terminal.New(command.OutOrStdout())
 	args, options.Args = splitAtDash(command, args)
 	if i := slices.IndexFunc(args, func(arg string) bool { return filepath.Ext(arg) == ".yaml" }); i >= 0 && options.Cluster {
 		return badinput.Errorf("%s is not a Go package; did you mean --cluster=%[1]s?", args[i])
 	}
-	options.Progress, options.OnResult = command.ErrOrStderr(), printer.RunLine
+	goTest, err := gotest.Resolve(command.Context(), gotest.Request{Flags: options.Flags, Tags: options.Tags, Args: options.Args})
+	if err != nil {
+		return err
+	}
+	options.Output = command.OutOrStdout()
+	options.Progress = command.ErrOrStderr()
+	printer := terminal.New(options.Output)
+	if goTest.JSON {
+		printer = terminal.New(io.Discard)
+		options.Progress = asWarnings{options.Progress}
+	}
+	options.OnResult = printer.RunLine
 	report, err := sim.Test(command.Context(), args, options)
 	if len(report.Runs) == 0 {
 		return err

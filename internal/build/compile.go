@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/gotest"
 	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
@@ -28,8 +29,8 @@ type compilation struct {
 	mod string
 	// modFile, unless empty, stands in for the go.mod of a user's folder.
 	modFile string
-	// test asks for the package's test binary.
-	test bool
+	// test, unless nil, asks for the package's test binary.
+	test *gotest.Flags
 	// cover counts the statements that run: those of the module covered or, if that is empty, of the main ones.
 	cover   bool
 	covered string
@@ -61,12 +62,15 @@ func (c compilation) coverFlags() []string {
 	return []string{"-cover", "-coverpkg=" + c.covered + "/...," + c.pkg}
 }
 
+// flags decide how the go command finds modules.
 func (c compilation) flags() []string {
 	switch {
 	case c.modFile != "":
 		return []string{"-mod=" + c.mod, "-modfile=" + c.modFile}
 	case c.mod != "":
 		return []string{"-mod=" + c.mod}
+	case c.test != nil:
+		return c.test.Load
 	}
 	return nil
 }
@@ -82,24 +86,34 @@ func (c compilation) run(cmd *exec.Cmd, env ...string) error {
 	if c.mod == "" {
 		workspace = os.Getenv("GOWORK")
 	}
+	if c.test != nil {
+		// What counts of GOFLAGS is on the command line. Were the variable empty, go env -w would have its say again.
+		goflags := " "
+		for _, flag := range c.test.Foreign {
+			goflags += "'" + flag + "' "
+		}
+		env = append(env, "GOFLAGS="+goflags)
+	}
 	cmd.Env = slices.Concat(cmd.Environ(), []string{"GOTMPDIR=" + temporary, "GOWORK=" + workspace}, env)
 	return runGuarded(cmd)
 }
 
 // compile builds c.output() and returns its fingerprint.
 func (b *Builder) compile(ctx context.Context, c compilation, task *task) (fingerprint string, err error) {
+	if c.test != nil {
+		if err := b.compileTest(ctx, c, task); err != nil {
+			return "", err
+		}
+		return fingerprintOf(b.toolchain.Fingerprint, c.output())
+	}
 	// Leaving out DWARF shortens the link, and stack traces do not need it.
 	args := append(slices.Concat(c.flags(), c.coverFlags()), "-v", "-buildvcs=false", "-ldflags=-w "+c.ldflags, "-o", c.output(), c.pkg)
 	cmd := b.toolchain.Build(ctx, c.dir, c.tags, args...)
-	advice := "leave it out with source.tags, or build the program yourself and name it as source.executable, with --clock real"
-	if c.test {
-		cmd, advice = b.toolchain.BuildTest(ctx, c.dir, c.tags, args...), "leave it out with --tags, or run this package with go test"
-	}
 	cmd.Stdout, cmd.Stderr = task, task
 	if err := c.run(cmd); err != nil {
 		complaints := strings.Join(task.complaints, "\n")
 		if needsC := b.cgoCulprit(ctx, c, complaints); needsC != "" {
-			return "", badinput.Errorf("package %s needs cgo, which the virtual clock cannot run: %s\n%s", needsC, advice, complaints)
+			return "", cgoError(needsC, "leave it out with source.tags, or build the program yourself and name it as source.executable, with --clock real", complaints)
 		}
 		return "", fmt.Errorf("go build failed (%w):\n%s", err, complaints)
 	}
@@ -107,6 +121,10 @@ func (b *Builder) compile(ctx context.Context, c compilation, task *task) (finge
 		return "", badinput.Errorf("%s is not a main package; set source.package, such as ./cmd", c.pkg)
 	}
 	return fingerprintOf(b.toolchain.Fingerprint, c.output())
+}
+
+func cgoError(pkg, advice, complaints string) error {
+	return badinput.Errorf("package %s needs cgo, which the virtual clock cannot run: %s\n%s", pkg, advice, complaints)
 }
 
 func fingerprintOf(toolchain, executable string) (string, error) {
@@ -118,7 +136,7 @@ func fingerprintOf(toolchain, executable string) (string, error) {
 // compiler speaks only of missing files and names.
 func (b *Builder) cgoCulprit(ctx context.Context, c compilation, complaints string) string {
 	const format = `{{if and .CgoFiles (not .Standard)}}{{.ImportPath}}{{"\t"}}{{.Name}}{{"\t"}}{{.Dir}}{{end}}`
-	args := slices.Concat([]string{"list", "-e", "-deps", "-test=" + strconv.FormatBool(c.test), "-tags=" + strings.Join(c.tags, ","), "-f", format}, c.flags(), []string{c.pkg})
+	args := slices.Concat([]string{"list", "-e", "-deps", "-test=" + strconv.FormatBool(c.test != nil), "-tags=" + strings.Join(c.tags, ","), "-f", format}, c.flags(), []string{c.pkg})
 	cmd := b.toolchain.Go(ctx, c.dir, args...)
 	var listing bytes.Buffer
 	cmd.Stdout = &listing

@@ -52,14 +52,13 @@ func (b *Builder) fromDir(ctx context.Context, controller reconcilers.Controller
 	if own := findAbove(filepath.Join(c.dir, c.pkg), "go.mod"); strings.HasPrefix(c.pkg, "./") && len(own) > len(c.dir) {
 		c.dir, c.pkg = own, "."+strings.TrimPrefix(filepath.Join(c.dir, c.pkg), own)
 	}
-	program, err := b.compileAgain(ctx, c, r)
+	program, err := b.compileAgain(ctx, c, r, b.progress.newTask(r.Name, r.Source, firstBuildTime))
 	program.Manifests = manifests
 	return program, err
 }
 
 // compileAgain builds in a work folder that may hold the last output. The caller has its lock.
-func (b *Builder) compileAgain(ctx context.Context, c compilation, r record) (_ Program, err error) {
-	task := b.progress.newTask(r.Name, r.Source, firstBuildTime)
+func (b *Builder) compileAgain(ctx context.Context, c compilation, r record, task *task) (_ Program, err error) {
 	if r.Fingerprint, err = b.compile(ctx, c, task); err != nil {
 		// The go command refuses to overwrite what is left of a link that was cut short.
 		_ = os.Remove(c.output())

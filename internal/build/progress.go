@@ -18,6 +18,8 @@ import (
 
 const (
 	reportEvery = 20 * time.Second
+	// quietTime is how long the build of a test package goes without a word. There may be hundreds of them.
+	quietTime = 5 * time.Second
 	// keptLines bounds how much of the go command's complaints an error repeats.
 	keptLines = 40
 )
@@ -79,9 +81,12 @@ type task struct {
 	started, reported time.Time
 	announced         bool
 
-	downloaded, compiled int
-	unfinishedLine       []byte
-	complaints           []string
+	// traced says that the output is that of `go test -x` instead, since -v there means something else.
+	traced bool
+
+	downloaded, compiled, vetted int
+	unfinishedLine               []byte
+	complaints                   []string
 
 	// A task in a batch leaves the reporting to that. linking is called when only its last package is left.
 	batch   *batch
@@ -93,6 +98,12 @@ func (p *progress) newTask(name, source, expectation string) *task {
 	now := p.clock.Now()
 	headline := fmt.Sprintf("Building %s from %s (%s)", name, source, expectation)
 	return &task{progress: p, name: name, headline: headline, started: now, reported: now}
+}
+
+func (p *progress) newTestTask(name, source string) *task {
+	t := p.newTask(name, source, firstBuildTime)
+	t.traced = true
+	return t
 }
 
 // join makes the task part of a batch.
@@ -168,13 +179,20 @@ func (t *task) Write(data []byte) (int, error) {
 	}
 }
 
-var importPathLine = regexp.MustCompile(`^[\w.~+/-]+$`)
+var (
+	importPathLine = regexp.MustCompile(`^[\w.~+/-]+$`)
+	compilerLine   = regexp.MustCompile(`/compile"? -o `)
+)
 
 func (t *task) read(line string) {
 	switch {
 	case strings.HasPrefix(line, "go: downloading "):
 		t.downloaded++
-	case importPathLine.MatchString(line):
+	case t.traced && strings.HasSuffix(line, "/vet.cfg"):
+		t.vetted++
+	case t.traced && !compilerLine.MatchString(line):
+		return
+	case t.traced || importPathLine.MatchString(line):
 		t.compiled++
 	default:
 		if len(t.complaints) < keptLines {
@@ -189,14 +207,20 @@ func (t *task) read(line string) {
 		}
 		return
 	}
+	if t.traced && t.elapsed() < quietTime {
+		return
+	}
 	t.announce()
 	if t.progress.clock.Since(t.reported) < reportEvery {
 		return
 	}
 	t.reported = t.progress.clock.Now()
-	if t.compiled == 0 {
+	switch {
+	case t.vetted > 0:
+		t.progress.printf("  %s: %d packages compiled, %d vetted, %s", t.name, t.compiled, t.vetted, t.elapsed())
+	case t.compiled == 0:
 		t.progress.printf("  %s: %d modules downloaded, %s", t.name, t.downloaded, t.elapsed())
-	} else {
+	default:
 		t.progress.printf("  %s: %d packages compiled, %s", t.name, t.compiled, t.elapsed())
 	}
 }

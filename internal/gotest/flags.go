@@ -60,6 +60,9 @@ type Flags struct {
 	outputDir string
 }
 
+// WantsOutput says whether a [Transcript] would have anything to print or save.
+func (f Flags) WantsOutput() bool { return f.Verbose || f.JSON || f.Cover || len(f.Reports) > 0 }
+
 // setting is a flag of go test, and where it stood.
 type setting struct {
 	word

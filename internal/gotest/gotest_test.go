@@ -37,10 +37,11 @@ func TestSplit(t *testing.T) {
 		{"-level 3 ./a -test.tags=x", "", "./a", "", "-level 3 -test.tags=x"},
 		{"./a -v -args -v --stalls x", "", "./a", "-v", "-v --stalls x"},
 		{"./a -update -- -test.run=X -- y", "", "./a", "", "-update -test.run=X -- y"},
-		{"-h --seeds", "--help --seeds", "", "", ""},
+		{"-h", "--help", "", "", ""},
 	} {
 		NewWithT(t).Expect(Split(words(c.typed), own)).To(Equal(CommandLine{words(c.own), words(c.packages), words(c.flags), words(c.args)}), c.typed)
 	}
+	NewWithT(t).Expect(Split(words("-update=1 --seeds"), own)).Error().To(MatchError("--seeds needs a value"))
 	NewWithT(t).Expect(Split(words("-update ./a ./b"), own)).Error().To(MatchError(ContainSubstring("./a may be a package or the value of -update")))
 }
 

@@ -38,7 +38,10 @@ func Split(args []string, own func(name string) (words int)) (CommandLine, error
 			line.Own = append(line.Own, "--help")
 		case strings.HasPrefix(arg, "--") && !strings.HasPrefix(arg, "--test.") && own(w.name) > 0:
 			if !w.hasValue {
-				words = min(own(w.name), len(args))
+				words = own(w.name)
+			}
+			if words > len(args) {
+				return CommandLine{}, fmt.Errorf("%s needs a value", arg)
 			}
 			line.Own = append(line.Own, args[:words]...)
 		case known:
@@ -53,7 +56,7 @@ func Split(args []string, own func(name string) (words int)) (CommandLine, error
 			}
 			// Only the suite knows whether its flag has a value, and a wrong guess would leave a package untested.
 			if words == 2 && len(line.Packages) == 0 && !strings.HasPrefix(w.name, "ginkgo.") && looksLikePackage(args[1]) {
-				return line, fmt.Errorf("%s may be a package or the value of %s: name the packages first, or write %[2]s=VALUE", args[1], arg)
+				return CommandLine{}, fmt.Errorf("%s may be a package or the value of %s: name the packages first, or write %[2]s=VALUE", args[1], arg)
 			}
 			line.Args = append(line.Args, args[:words]...)
 		}

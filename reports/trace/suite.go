@@ -6,6 +6,8 @@ import "time"
 type Suite struct {
 	// Package is as the command line names it.
 	Package string `json:"package"`
+	// Flags are those of go test but for -tags, from the command line and from GOFLAGS.
+	Flags []string `json:"flags,omitempty"`
 	// Args are the flags of the test binary.
 	Args []string `json:"args,omitempty"`
 	Tags []string `json:"tags,omitempty"`

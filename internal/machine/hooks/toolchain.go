@@ -175,9 +175,9 @@ func (t *Toolchain) Build(ctx context.Context, dir string, tags []string, args .
 	return t.Go(ctx, dir, slices.Concat([]string{"build"}, t.flags(tags), args)...)
 }
 
-// BuildTest is Build for the tests of a package.
-func (t *Toolchain) BuildTest(ctx context.Context, dir string, tags []string, args ...string) *exec.Cmd {
-	return t.Go(ctx, dir, slices.Concat([]string{"test", "-c", "-vet=off"}, t.flags(tags), args)...)
+// Test is Build for "go test".
+func (t *Toolchain) Test(ctx context.Context, dir string, tags []string, args ...string) *exec.Cmd {
+	return t.Go(ctx, dir, slices.Concat([]string{"test"}, t.flags(tags), args)...)
 }
 
 func (t *Toolchain) flags(tags []string) []string {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,11 +18,14 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/build"
+	"github.com/lockstep/lockstep/internal/gotest"
 	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/internal/machine/child"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/internal/node/network"
 	"github.com/lockstep/lockstep/internal/play/host"
+	"github.com/lockstep/lockstep/internal/redact"
 )
 
 // Suite is a built test package, and how to run it.
@@ -30,16 +34,19 @@ type Suite struct {
 	Program build.TestProgram
 	// Assets are the programs that it may start, by name.
 	Assets map[string]string
-	// Args are the user's flags for the test binary, and Env the user's environment.
-	Args, Env []string
+	// Flags and Env are the user's.
+	Flags gotest.Flags
+	Env   []string
 
 	// seedsEarly is set once Ginkgo's has turned out not to be the first test.
 	seedsEarly atomic.Bool
 }
 
-// WithArgs returns the suite with other flags.
-func (s *Suite) WithArgs(args []string) *Suite {
-	return &Suite{Package: s.Package, Program: s.Program, Assets: s.Assets, Args: args, Env: s.Env}
+// WithArg returns the suite with one more flag for the test binary.
+func (s *Suite) WithArg(arg string) *Suite {
+	flags := s.Flags
+	flags.Args = append(slices.Clone(flags.Args), arg)
+	return &Suite{Package: s.Package, Program: s.Program, Assets: s.Assets, Flags: flags, Env: s.Env}
 }
 
 // Costs are for a simulation without a cluster. They are near real ones: with less, a controller would always be ahead
@@ -58,7 +65,7 @@ func (s *Suite) Tests(stalls conductor.Stalls) host.Tests {
 	if late {
 		tests.SetUpEnds, tests.CheckSetUp = ordersSpecs, s.checkSetUp
 	}
-	tests.Key = fmt.Sprintf("%q %q %q %t", s.Package.Dir, s.Program.Fingerprint, s.Args, late)
+	tests.Key = fmt.Sprintf("%q %q %q %t", s.Package.Dir, s.Program.Fingerprint, s.args(""), late)
 	return tests
 }
 
@@ -67,9 +74,15 @@ func ordersSpecs(site *conductor.Site) bool {
 	return slices.ContainsFunc(site.Stack, func(f *conductor.Frame) bool { return f.Function == "github.com/onsi/ginkgo/v2/internal.OrderSpecs" })
 }
 
-// firstTest is where a test, a fuzz target or an example begins.
+// shufflesTests is where -test.shuffle seeds the order of tests, also from the clock.
+func shufflesTests(site *conductor.Site) bool {
+	i := slices.IndexFunc(site.Stack, func(f *conductor.Frame) bool { return f.Function == "testing.(*M).Run" })
+	return i > 0 && site.Stack[i-1].Function == "math/rand.NewSource"
+}
+
+// firstTest is where a test, a fuzz target or an example begins, or is chosen.
 func firstTest(site *conductor.Site) bool {
-	return slices.Contains([]string{"testing.(*T).Run", "testing.runFuzzTests"}, site.Created.Function) ||
+	return shufflesTests(site) || slices.Contains([]string{"testing.(*T).Run", "testing.runFuzzTests"}, site.Created.Function) ||
 		slices.ContainsFunc(site.Stack, func(f *conductor.Frame) bool { return f.Function == "testing.runExamples" })
 }
 
@@ -95,7 +108,8 @@ const (
 	// ownDir is where the suite sees the folder of its process, of which each run has a copy.
 	ownDir       = "/lockstep"
 	assetsDir    = ownDir + "/assets"
-	ginkgoReport = "ginkgo.json"
+	ginkgoReport = gotest.GinkgoJSONReport
+	coverProfile = "cover.out"
 )
 
 // spec prepares the folder of the test binary.
@@ -152,8 +166,6 @@ func downloadedAssets(file string) string {
 	return file
 }
 
-var verbosity = regexp.MustCompile(`^--?test\.v(=|$)`)
-
 // args puts the user's last, where they win.
 func (s *Suite) args(self string) []string {
 	// The timeout is in simulated time, and leaves Ginkgo's own hour the first word.
@@ -161,8 +173,32 @@ func (s *Suite) args(self string) []string {
 	if s.usesGinkgo() {
 		args = append(args, "-ginkgo.no-color", "-ginkgo.json-report="+path.Join(ownDir, ginkgoReport))
 	}
-	// The frames are what Lockstep reads, so -test.v cannot take them away.
-	return append(args, slices.DeleteFunc(slices.Clone(s.Args), verbosity.MatchString)...)
+	// Each run writes its own, named after their flags, and Output collects them.
+	for _, flag := range slices.Sorted(maps.Keys(s.Flags.Reports)) {
+		args = append(args, "-"+flag+"="+path.Join(ownDir, flag))
+	}
+	if s.Flags.Cover {
+		args = append(args, "-test.coverprofile="+path.Join(ownDir, coverProfile))
+	}
+	return slices.Concat(args, s.Flags.Binary, s.Flags.Args)
+}
+
+// Output returns what the flags ask for of a test binary that has ended. One that crashed has not written it all.
+func (s *Suite) Output(simulation *host.Simulation) gotest.Output {
+	output := gotest.Output{Dir: s.Package.Dir, Reports: map[string][]byte{}}
+	if s.Flags.Verbose || s.Flags.JSON {
+		log, _ := os.ReadFile(filepath.Join(simulation.LogDir(), logs.File(host.TestProcess)))
+		output.Log = redact.Text(string(log))
+	}
+	if s.Flags.Cover {
+		output.Profile, _ = os.ReadFile(filepath.Join(simulation.TestDir(), coverProfile))
+	}
+	for flag := range s.Flags.Reports {
+		if report, err := os.ReadFile(filepath.Join(simulation.TestDir(), flag)); err == nil {
+			output.Reports[flag] = report
+		}
+	}
+	return output
 }
 
 func (s *Suite) env(up link.Up) []string {
