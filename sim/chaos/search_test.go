@@ -159,7 +159,7 @@ var _ = Describe("a search", func() {
 		Expect(searchOn(cluster, usual())).To(And(HaveField("Plans", 0), HaveField("Failing", 1)))
 	})
 
-	It("has a finding for each checker that needs no fault to break, and searches on without them", func(ctx context.Context) {
+	It("has a finding for each checker that needs no fault to break, and searches on without them", func() {
 		cluster := &fakeCluster{amend: func(s scenarios.Scenario, outcome *trace.Outcome) {
 			for _, checker := range s.Checkers {
 				if checker == "no-orphan" || checker == "no-hot-loop" {

@@ -149,7 +149,11 @@ func (s *Summary) Text(out string) string {
 		fmt.Fprintf(&text, "%-14s%s\n", count.Label+":", count.Text)
 	}
 	for _, group := range s.Groups {
-		fmt.Fprintf(&text, "\n%s (%d of the plans)\n  %s\n", group.File(out), group.Plans, group.Sentence)
+		extent := fmt.Sprintf("%d of the plans", group.Plans)
+		if len(group.Targets) == 0 {
+			extent = "needs no added fault"
+		}
+		fmt.Fprintf(&text, "\n%s (%s)\n  %s\n", group.File(out), extent, group.Sentence)
 	}
 	if notes := s.notes(); len(notes) > 0 {
 		fmt.Fprintf(&text, "\nNotes:\n  %s\n", strings.Join(notes, "\n  "))
