@@ -119,18 +119,12 @@ func specTimings(runs []Run) (lengths, conditions []Timing) {
 	var ofSpecs, ofConditions sampler
 	generated := generatedWords(runs)
 	for _, run := range runs {
-		// Two specs can have one name.
-		seen := map[string]bool{}
-		for _, spec := range run.specs() {
-			if spec.Verdict == "" || seen[spec.Name] {
-				continue
-			}
-			seen[spec.Name] = true
+		for _, spec := range run.ranSpecs() {
 			if spec.Verdict == trace.Passed {
 				ofSpecs.add(subject{spec: spec.Name}, Sample{run.Seed, spec.Seconds})
 			}
 			stable := func(word string) string {
-				if generated[word] {
+				if generated[subject{spec.Name, word}] {
 					return "*"
 				}
 				return word
@@ -146,6 +140,18 @@ func specTimings(runs []Run) (lengths, conditions []Timing) {
 	return ofSpecs.timings(), ofConditions.timings()
 }
 
+// ranSpecs leaves out those that were skipped. Of two that have one name, the first stands for both.
+func (r Run) ranSpecs() (ran []Spec) {
+	seen := map[string]bool{}
+	for _, spec := range r.specs() {
+		if spec.Verdict != "" && !seen[spec.Name] {
+			seen[spec.Name] = true
+			ran = append(ran, spec)
+		}
+	}
+	return ran
+}
+
 func (r Run) specs() []Spec {
 	if r.Suite == nil {
 		return nil
@@ -159,20 +165,26 @@ var (
 	looksRandom = regexp.MustCompile(`\d|^[^aeiou]+$`)
 )
 
-// generatedWords finds the parts of names that a suite makes up: they look random, and only one of several runs has them.
-func generatedWords(runs []Run) map[string]bool {
-	first, generated := map[string]int{}, map[string]bool{}
-	for i, run := range runs {
-		for _, spec := range run.specs() {
+// generatedWords finds the parts of names that each spec makes up: they look random, and some of its runs lack them.
+func generatedWords(runs []Run) map[subject]bool {
+	tried, found := map[string]int{}, map[subject]int{}
+	for _, run := range runs {
+		for _, spec := range run.ranSpecs() {
+			tried[spec.Name]++
+			words := map[string]bool{}
 			for _, condition := range spec.Conditions {
-				for _, found := range word.FindAllString(condition.Group, -1) {
-					if _, known := first[found]; !known {
-						first[found] = i
-					}
-					generated[found] = len(runs) > 1 && first[found] == i && looksRandom.MatchString(found)
+				for _, part := range word.FindAllString(condition.Group, -1) {
+					words[part] = true
 				}
 			}
+			for part := range words {
+				found[subject{spec.Name, part}]++
+			}
 		}
+	}
+	generated := map[subject]bool{}
+	for key, times := range found {
+		generated[key] = times < tried[key.spec] && looksRandom.MatchString(key.name)
 	}
 	return generated
 }
