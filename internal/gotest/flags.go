@@ -191,11 +191,11 @@ func (f *Flags) take(s setting) {
 	case nobody:
 		return
 	case binary:
-		f.Binary = append(f.Binary, "-test."+s.word.String()[1:])
+		f.Binary = append(f.Binary, "-test."+s.String()[1:])
 	case loader:
-		f.Load = append(f.Load, s.word.String())
+		f.Load = append(f.Load, s.String())
 	case builder:
-		f.Build = append(f.Build, s.word.String())
+		f.Build = append(f.Build, s.String())
 	}
 	switch s.name {
 	case "tags":
@@ -218,7 +218,7 @@ func (f *Flags) take(s setting) {
 		f.CoverProfile = s.value
 	}
 	if s.origin != inArgs {
-		f.Replay = append(f.Replay, s.word.String())
+		f.Replay = append(f.Replay, s.String())
 	}
 }
 

@@ -89,7 +89,8 @@ func TestEachFlagOfTheInstalledGoIsKnown(t *testing.T) {
 		for _, match := range documented {
 			if name := match[1]; name != "args" {
 				g.Expect(definitions).To(HaveKey(name))
-				g.Expect(definitions[name].kind == toggle).To(Equal(match[2] == ""), name)
+				takesValue := definitions[name].kind != toggle
+				g.Expect(takesValue).To(Equal(match[2] != ""), name)
 			}
 		}
 	}

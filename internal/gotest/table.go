@@ -75,8 +75,8 @@ var definitions = map[string]definition{
 	"memprofilerate":       {kind: number, receiver: binary, prefixed: true},
 	"mutexprofilefraction": {kind: number, receiver: binary, prefixed: true},
 
-	"C":            {},
-	"tags":         {},
+	"C":            {kind: anyText, receiver: lockstep},
+	"tags":         {kind: anyText, receiver: lockstep},
 	"json":         {kind: toggle},
 	"v":            {kind: toggle, prefixed: true, harmless: []string{"test2json"}},
 	"coverprofile": {prefixed: true},

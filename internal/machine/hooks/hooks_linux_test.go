@@ -99,7 +99,7 @@ var _ = Describe("a toolchain", func() {
 		for name, hooked := range files {
 			patched, err := os.ReadFile(filepath.Join(root, "src", name))
 			Expect(err).NotTo(HaveOccurred())
-			Expect(string(patched) == hooked).To(BeTrueBecause("%s is as it is compiled", name))
+			Expect(string(patched)).To(Equal(hooked), name)
 		}
 	}, Entry(nil, "amd64"), Entry(nil, "arm64"))
 })
