@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"runtime/debug"
 	"slices"
-	"strings"
 
 	"golang.org/x/mod/module"
 )
@@ -46,11 +45,7 @@ func (b *Builder) WriteLicences(ctx context.Context, dir string) error {
 			return err
 		}
 	}
-	goroot, err := b.toolchain.Go(ctx, dir, "env", "GOROOT").Output()
-	if err != nil {
-		return fmt.Errorf("go env: %w", err)
-	}
-	return copyLicences(strings.TrimSpace(string(goroot)), filepath.Join(dir, licencesFolder, b.toolchain.Version))
+	return copyLicences(b.toolchain.Root, filepath.Join(dir, licencesFolder, b.toolchain.Version))
 }
 
 // linkedModules reads what the linker has recorded, and leaves out Lockstep's own module.

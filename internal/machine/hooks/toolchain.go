@@ -31,7 +31,10 @@ type Toolchain struct {
 	Version string
 	// Fingerprint changes whenever the same source would build into a different program.
 	Fingerprint string
+	// Root is where it is installed.
+	Root string
 
+	// goroot is what the go command takes for Root: a folder of links to it.
 	goroot      string
 	overlayFile string
 }
@@ -84,7 +87,7 @@ func prepare(installed installation, cacheDir string) (*Toolchain, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Toolchain{installed.Version, fingerprint, filepath.Join(dir, "goroot"), filepath.Join(dir, "overlay.json")}
+	t := &Toolchain{installed.Version, fingerprint, installed.Root, filepath.Join(dir, "goroot"), filepath.Join(dir, "overlay.json")}
 	if _, err := os.Stat(t.overlayFile); err == nil {
 		return t, nil
 	}
@@ -94,7 +97,7 @@ func prepare(installed installation, cacheDir string) (*Toolchain, error) {
 			return nil, installed.misfit(err)
 		}
 	}
-	return t, t.write(dir, installed.Root, files)
+	return t, t.write(dir, files)
 }
 
 func (i installation) misfit(cause error) error {
@@ -102,7 +105,7 @@ func (i installation) misfit(cause error) error {
 }
 
 // write fills a temporary folder and renames it, so that two runs can do so at once.
-func (t *Toolchain) write(dir, goroot string, files overlay) error {
+func (t *Toolchain) write(dir string, files overlay) error {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 		return err
 	}
@@ -113,7 +116,7 @@ func (t *Toolchain) write(dir, goroot string, files overlay) error {
 	defer os.RemoveAll(draft)
 	// An overlay may not replace files in the module cache, where a downloaded toolchain lives.
 	// Vet runs in the folder of each package, so the one that the overlay adds must exist.
-	if err := mirror(goroot, filepath.Join(draft, filepath.Base(t.goroot)), "src/"+guestImport); err != nil {
+	if err := mirror(t.Root, filepath.Join(draft, filepath.Base(t.goroot)), "src/"+guestImport); err != nil {
 		return err
 	}
 	replace := map[string]string{}
