@@ -23,7 +23,7 @@ linters:
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
         play:
-          files: ["${config-path}/internal/play/**"]
+          files: ["${config-path}/internal/{play,project,results}/**"]
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
             - {pkg: github.com/lockstep/lockstep/sim}
@@ -84,7 +84,7 @@ linters:
             - {pkg: github.com/lockstep/lockstep/internal/build}
             - {pkg: github.com/lockstep/lockstep/internal/machine}
         leaves:
-          files: ["${config-path}/internal/{action,badinput,builtin,callers,expr,filetree,gotest,images,outdir,redact,spelling,text,yamlfile}/**"]
+          files: ["${config-path}/internal/{atomicfile,badinput,builtin,expr,filetree,gotest,images,redact,spelling,text,wording,yamlfile}/**"]
           list-mode: lax
           allow:
             - github.com/lockstep/lockstep/internal/badinput
@@ -92,6 +92,7 @@ linters:
             - github.com/lockstep/lockstep/internal/expr
             - github.com/lockstep/lockstep/internal/spelling
             - github.com/lockstep/lockstep/internal/text
+            - github.com/lockstep/lockstep/internal/wording
             - github.com/lockstep/lockstep/internal/yamlfile
           deny:
             - {pkg: github.com/lockstep/lockstep/}

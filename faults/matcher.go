@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/callers"
+	"github.com/lockstep/lockstep/internal/builtin"
 )
 
 // RequestMatcher selects API requests. A field that is left out matches everything.
@@ -111,7 +111,7 @@ const maxDifferences = 6
 
 func (f *RequestFilter) differences(found []difference, r *Request) []difference {
 	m := &f.matcher
-	if !matchesFrom(m.From, r.From) && callers.Client(m.From) != r.Controller {
+	if !matchesFrom(m.From, r.From) && builtin.ClientOf(m.From) != r.Controller {
 		got := r.From
 		if r.Controller != "" {
 			got = r.Controller

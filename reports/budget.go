@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 )
 
 // Budget bounds a percentile of an await over seeds.
@@ -42,7 +42,7 @@ func (b BudgetResult) String() string {
 		side = "over"
 	}
 	return fmt.Sprintf("%s: %s is %s, %s its budget of %s (slowest: seed %d)",
-		b.Series, b.Measure(), text.Seconds(b.FoundSeconds), side, text.Seconds(b.Seconds), b.SlowestSeed)
+		b.Series, b.Measure(), wording.Seconds(b.FoundSeconds), side, wording.Seconds(b.Seconds), b.SlowestSeed)
 }
 
 // CheckBudgets holds each budget against each series in which its await was met. An await that was not met

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -39,11 +39,11 @@ func (s Shift) Seconds() float64 {
 func (s Shift) Cells() (a, b, change string) {
 	switch {
 	case s.A == nil:
-		return "never", text.Seconds(s.B.P50), "-"
+		return "never", wording.Seconds(s.B.P50), "-"
 	case s.B == nil:
-		return text.Seconds(s.A.P50), "never", "-"
+		return wording.Seconds(s.A.P50), "never", "-"
 	}
-	return text.Seconds(s.A.P50), text.Seconds(s.B.P50), text.Change(s.Seconds())
+	return wording.Seconds(s.A.P50), wording.Seconds(s.B.P50), wording.Change(s.Seconds())
 }
 
 // Compare pairs the series of two sets of runs by name. Where each side has just one series of a scenario,
@@ -134,7 +134,7 @@ func (c Comparison) Regressions(tolerance Tolerance) []string {
 		for _, percent := range []int{50, 95} {
 			a, b := await.A.Percentile(percent), await.B.Percentile(percent)
 			if b-a > tolerance.Seconds && b-a > a*tolerance.Percent/100 {
-				found = append(found, fmt.Sprintf("p%d of %s went from %s to %s", percent, await.Name, text.Seconds(a), text.Seconds(b)))
+				found = append(found, fmt.Sprintf("p%d of %s went from %s to %s", percent, await.Name, wording.Seconds(a), wording.Seconds(b)))
 				break
 			}
 		}

@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -80,7 +79,7 @@ func conditionsOf(events []trace.Event, history *objects.History, run *Run) []Co
 		if !event.Origin.IsZero() {
 			t.origin = event.Origin
 		}
-		if s := event.Step; s != nil && s.State == trace.StepStarted && action.Acts(s.Action) {
+		if s := event.Step; s != nil && s.State == trace.StepStarted && trace.StepActs(s.Action) {
 			t.acted = Step{Number: s.Number, Name: s.Name, AtSeconds: event.At.Seconds()}
 		}
 		if event.Object != nil {

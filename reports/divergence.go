@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -118,7 +118,7 @@ func firstUnshared(a, b []happening) string {
 	if first == nil {
 		return "both have the same steps, conditions and failed writes."
 	}
-	return fmt.Sprintf("at %s, only in %s, %s.", text.Seconds(first.at), side, first.what)
+	return fmt.Sprintf("at %s, only in %s, %s.", wording.Seconds(first.at), side, first.what)
 }
 
 func firstMissing(story, other []happening) *happening {

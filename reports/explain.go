@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/internal/reporting/objects"
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -96,7 +95,7 @@ func (in *investigator) explainFailure(last Step) Explanation {
 	w := window{from: last.AtSeconds, to: in.run.SimulatedSeconds, failed: true, family: in.history.FamilyOf(subject, in.run.SimulatedSeconds)}
 	awaited := own && last.Action == "await"
 	var obstacles []string
-	if awaited || (own && w.family.Known() && !action.Acts(last.Action)) {
+	if awaited || (own && w.family.Known() && !trace.StepActs(last.Action)) {
 		obstacles = w.family.Obstacles(w.to, in.adviceOnContainers())
 	}
 	all, explained := in.suspects(w), awaited && w.family.Known() && len(obstacles) > 0
@@ -139,7 +138,7 @@ func tell(suspects []suspect) []string {
 		findings = append(findings, s.sentence)
 	}
 	if rest := len(suspects) - mostSuspects; rest > 0 {
-		findings = append(findings, fmt.Sprintf("%s went wrong too.", text.Count(rest, "more thing")))
+		findings = append(findings, fmt.Sprintf("%s went wrong too.", wording.Count(rest, "more thing")))
 	}
 	return findings
 }
@@ -175,9 +174,9 @@ func (in *investigator) longestSilence(w window) silence {
 	}
 	switch {
 	case w.to-last > longest:
-		return silence{(last + w.to) / 2, fmt.Sprintf("Nobody wrote anything in its last %s.", text.Seconds(w.to-last))}
+		return silence{(last + w.to) / 2, fmt.Sprintf("Nobody wrote anything in its last %s.", wording.Seconds(w.to-last))}
 	case ender == nil:
 		return silence{w.from, "Writes went on throughout."}
 	}
-	return silence{began + longest/2, fmt.Sprintf("The longest silence was %s, from %s until %s.", text.Seconds(longest), text.Seconds(began), describeWrite(ender))}
+	return silence{began + longest/2, fmt.Sprintf("The longest silence was %s, from %s until %s.", wording.Seconds(longest), wording.Seconds(began), describeWrite(ender))}
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -100,9 +100,9 @@ func (in *investigator) firings(fault Fault, last float64, w window) (s suspect,
 			slowest = r
 		}
 	}
-	s.sentence = fmt.Sprintf("The run had %s, which fired on %s.", in.run.describeFault(fault.Name, fault.AtSeconds), text.Count(count, "call"))
+	s.sentence = fmt.Sprintf("The run had %s, which fired on %s.", in.run.describeFault(fault.Name, fault.AtSeconds), wording.Count(count, "call"))
 	if slowest != nil {
-		s.sentence += fmt.Sprintf(" Under it, %s waited %s for its answer.", describeWrite(slowest), text.Seconds(slowest.Took.Seconds()))
+		s.sentence += fmt.Sprintf(" Under it, %s waited %s for its answer.", describeWrite(slowest), wording.Seconds(slowest.Took.Seconds()))
 	}
 	return s, count > 0
 }

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/redact"
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -125,7 +125,7 @@ func (l *loader) loadReport(path string) (whole bool, err error) {
 	report, err := decodeReport(bytes.TrimPrefix(data, []byte("\ufeff")))
 	cutShort := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 	if cutShort {
-		report.Warnings = append(report.Warnings, fmt.Sprintf("%s is cut short after %s", path, text.Count(len(report.Runs), "run")))
+		report.Warnings = append(report.Warnings, fmt.Sprintf("%s is cut short after %s", path, wording.Count(len(report.Runs), "run")))
 	} else if err != nil {
 		return false, fmt.Errorf("%s: %w", path, err)
 	}

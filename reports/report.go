@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/redact"
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -57,7 +57,7 @@ func (r Report) WriteJSON(out io.Writer, dir string) error {
 		Timings []Series `json:"timings,omitempty"`
 	}{Version: Version, Report: r, Timings: SeriesOf(r.Runs)}
 	if r.Simulated() {
-		file.Note = text.NoCPUTime
+		file.Note = wording.NoCPUTime
 	}
 	file.Runs, file.Baselines = forSaving(r.Runs, dir), forSaving(r.Baselines, dir)
 	content, err := json.MarshalIndent(file, "", "  ")

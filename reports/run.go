@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -172,7 +173,7 @@ func (e Explanation) Question() string {
 	if e.Failed {
 		return "Why did " + e.Step + " fail?"
 	}
-	return "Why did " + e.Step + " take " + text.Seconds(e.Seconds) + "?"
+	return "Why did " + e.Step + " take " + wording.Seconds(e.Seconds) + "?"
 }
 
 // OK says whether the run ended as its scenario expects.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/internal/reporting/specs"
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -99,7 +99,7 @@ func (in *investigator) explainSpec() []string {
 	}
 	asked := fmt.Sprintf("The spec's last request was to %s %s%s", last.Verb, subject, objects.AtSite(last))
 	if times > 1 {
-		asked += fmt.Sprintf(", %d times from %s on", times, text.Seconds(since))
+		asked += fmt.Sprintf(", %d times from %s on", times, wording.Seconds(since))
 	}
 	if !last.Succeeded() {
 		asked += ". The answer: " + describeAnswer(last)

@@ -11,6 +11,7 @@ import (
 	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/internal/reporting/specs"
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -145,13 +146,13 @@ func (s *streak) tell(run *Run) string {
 	story := describeWrite(first.request)
 	if len(s.failures) > 1 {
 		story += fmt.Sprintf(" failed %d times from %s to %s, backing off %s",
-			len(s.failures), text.Seconds(first.answered), text.Seconds(last.answered), s.backOffs())
+			len(s.failures), wording.Seconds(first.answered), wording.Seconds(last.answered), s.backOffs())
 	} else {
-		story += " failed once, at " + text.Seconds(last.answered)
+		story += " failed once, at " + wording.Seconds(last.answered)
 	}
 	story += s.sequel(run.SimulatedSeconds-last.answered, run.subject())
 	if i := slices.IndexFunc(s.failures, func(a attempt) bool { return a.landed != nil }); i >= 0 {
-		story += " The failed write took effect all the same, at " + text.Seconds(*s.failures[i].landed) + "."
+		story += " The failed write took effect all the same, at " + wording.Seconds(*s.failures[i].landed) + "."
 	}
 	for _, name := range s.faults() {
 		story += " Behind it: " + run.describeFault(name, last.answered) + "."
@@ -185,15 +186,15 @@ func (s *streak) sequel(left float64, run string) string {
 	switch overdue := left > max(longestFirstPause, mostGrowth*pause); {
 	case s.success != nil:
 		return fmt.Sprintf(". Its next write came %s later and worked, at %s.",
-			text.Seconds(max(0, s.success.sent-s.lastFailure().answered)), text.Seconds(s.success.answered))
+			wording.Seconds(max(0, s.success.sent-s.lastFailure().answered)), wording.Seconds(s.success.answered))
 	case overdue && count == 1:
-		return fmt.Sprintf(", and was never retried in the %s that followed.", text.Seconds(left))
+		return fmt.Sprintf(", and was never retried in the %s that followed.", wording.Seconds(left))
 	case overdue:
-		return fmt.Sprintf(". It did not try again in the %s that followed.", text.Seconds(left))
+		return fmt.Sprintf(". It did not try again in the %s that followed.", wording.Seconds(left))
 	case left <= mostGrowth*pause:
-		return fmt.Sprintf(". It was still backing off when the %s ended, %s later.", run, text.Seconds(left))
+		return fmt.Sprintf(". It was still backing off when the %s ended, %s later.", run, wording.Seconds(left))
 	}
-	return fmt.Sprintf(". The %s ended %s later, too soon to tell whether it would try again.", run, text.Seconds(left))
+	return fmt.Sprintf(". The %s ended %s later, too soon to tell whether it would try again.", run, wording.Seconds(left))
 }
 
 func (s *streak) pauseBefore(failure int) float64 {
@@ -205,7 +206,7 @@ func (s *streak) backOffs() string {
 	const shownAtEachEnd = 3
 	var pauses []string
 	for i := 1; i < len(s.failures); i++ {
-		pauses = append(pauses, text.Seconds(s.pauseBefore(i)))
+		pauses = append(pauses, wording.Seconds(s.pauseBefore(i)))
 	}
 	if len(pauses) > 2*shownAtEachEnd+1 {
 		pauses = slices.Replace(pauses, shownAtEachEnd, len(pauses)-shownAtEachEnd, "…")
@@ -237,9 +238,9 @@ func (r *Run) describeFault(name string, at float64) string {
 		}
 		until := "never healed"
 		if fault.HealedAtSeconds != nil {
-			until = "healed at " + text.Seconds(*fault.HealedAtSeconds)
+			until = "healed at " + wording.Seconds(*fault.HealedAtSeconds)
 		}
-		return fmt.Sprintf("the fault %q (%s from %s, %s)", name, fault.Effect, text.Seconds(fault.AtSeconds), until)
+		return fmt.Sprintf("the fault %q (%s from %s, %s)", name, fault.Effect, wording.Seconds(fault.AtSeconds), until)
 	}
 	return fmt.Sprintf("the fault %q", name)
 }

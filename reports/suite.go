@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -92,7 +93,7 @@ func SpecFailures(runs []Run) []SpecFailure {
 func (f SpecFailure) Details() []Detail {
 	first := f.Runs[0]
 	details := []Detail{
-		{"rate", strconv.Itoa(len(f.Runs)) + " of " + text.Count(f.Tried, "run") + ": " + DescribeSeeds(f.Runs)},
+		{"rate", strconv.Itoa(len(f.Runs)) + " of " + wording.Count(f.Tried, "run") + ": " + DescribeSeeds(f.Runs)},
 		{"at", f.Spec.Place}, {"problem", f.Spec.Message}, {"replay", first.ReplayCommand()},
 	}
 	if first.Stalls && first.FailedAt == f.Spec.Name {

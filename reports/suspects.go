@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -93,15 +93,15 @@ func (in *investigator) processes(w window) []suspect {
 		switch p.State {
 		case trace.ProcessPaused, trace.ProcessStalled:
 			s.until = at + p.For.Seconds()
-			s.sentence = fmt.Sprintf("%s was %s at %s, for %s.", p.Name, p.State, text.Seconds(at), text.Seconds(p.For.Seconds()))
+			s.sentence = fmt.Sprintf("%s was %s at %s, for %s.", p.Name, p.State, wording.Seconds(at), wording.Seconds(p.For.Seconds()))
 		case trace.ProcessKilled, trace.ProcessExited:
-			s.sentence = p.Name + " was killed at " + text.Seconds(at)
+			s.sentence = p.Name + " was killed at " + wording.Seconds(at)
 			if p.State == trace.ProcessExited {
-				s.sentence = p.Name + " exited at " + text.Seconds(at)
+				s.sentence = p.Name + " exited at " + wording.Seconds(at)
 			}
 			if ready := readyAgain(in.events[i:], p.Name); ready != never {
 				s.until = in.backAtWork(p.Name, ready)
-				s.sentence += ", and was ready again at " + text.Seconds(ready)
+				s.sentence += ", and was ready again at " + wording.Seconds(ready)
 			}
 			s.sentence += "."
 		default:
@@ -142,11 +142,11 @@ func (in *investigator) nodes(w window) []suspect {
 		}
 		s := suspect{from: step.AtSeconds, until: never, planned: true, stranger: w.family.Avoids(node, w.to)}
 		s.onlyFailures = s.stranger
-		s.sentence = fmt.Sprintf("The node %s was %s from %s (%s)", node, state, text.Seconds(s.from), step.Label())
+		s.sentence = fmt.Sprintf("The node %s was %s from %s (%s)", node, state, wording.Seconds(s.from), step.Label())
 		later := in.run.Steps[i+1:]
 		if next := slices.IndexFunc(later, func(s Step) bool { return s.Action == "node" && strings.HasPrefix(s.Summary, node+" ") }); next >= 0 {
 			s.until = later[next].AtSeconds
-			s.sentence += " until " + text.Seconds(s.until)
+			s.sentence += " until " + wording.Seconds(s.until)
 		}
 		if state != "notReady" {
 			s.sentence += ", so its kubelet reported and removed no pod"

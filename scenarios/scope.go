@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/faults"
-	"github.com/lockstep/lockstep/internal/callers"
+	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/internal/spelling"
 )
@@ -134,7 +134,7 @@ func (s *scope) checkCaller(at place, from string) {
 		s.programs.checkProcess(at, from)
 		return
 	}
-	known := slices.Concat(s.programs.names(), otherCallers, callers.Names)
+	known := slices.Concat(s.programs.names(), otherCallers, builtin.Callers)
 	if !s.ownManager || spelling.Within(2, name, known) != "" {
 		oneOf(at, "caller", name, known...)
 	}

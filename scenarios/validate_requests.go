@@ -7,7 +7,6 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/builtin"
-	"github.com/lockstep/lockstep/internal/callers"
 	"github.com/lockstep/lockstep/internal/expr"
 	"github.com/lockstep/lockstep/internal/spelling"
 )
@@ -42,7 +41,7 @@ func (p *planner) checkRequest(at place, matcher faults.RequestMatcher) {
 
 func (p *planner) checkCaller(at place, from string) {
 	name, _, _ := strings.Cut(from, "/")
-	if from != "" && !slices.Contains(otherCallers, name) && !slices.Contains(callers.Names, from) {
+	if from != "" && !slices.Contains(otherCallers, name) && !slices.Contains(builtin.Callers, from) {
 		p.later(func(s *scope) { s.checkCaller(at, from) })
 	}
 }

@@ -10,14 +10,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lockstep/lockstep/faults"
-	"github.com/lockstep/lockstep/internal/action"
+	"github.com/lockstep/lockstep/reports/trace"
 )
 
 func (p *planner) checkStep(at place, step Step) {
 	if at.exactlyOne(step.actionKeys()...) {
 		p.checkAction(at.key(step.Action()), step)
 		at.forbid("goes only with apply", key{"copies", step.Copies != 0 && step.Apply == nil})
-		at.forbid("goes only with a step that writes", key{"rejected", step.Rejected != "" && !action.Writes(step.Action())})
+		at.forbid("goes only with a step that writes", key{"rejected", step.Rejected != "" && !trace.StepWrites(step.Action())})
 	}
 	at.filled("rejected")
 	if step.Apply != nil {

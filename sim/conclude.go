@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/internal/kube/logs"
-	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/internal/play/host"
 	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/reports"
@@ -156,5 +156,5 @@ func save(simulation *host.Simulation, events []trace.Event, dir string) error {
 			return err
 		}
 	}
-	return outdir.WriteWhole(filepath.Join(dir, reports.TraceFile), content.Bytes())
+	return atomicfile.Write(filepath.Join(dir, reports.TraceFile), content.Bytes())
 }

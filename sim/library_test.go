@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/lockstep/lockstep/internal/callers"
+	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -36,7 +36,7 @@ var _ = Describe("the library", Label("library"), Ordered, ContinueOnFailure, fu
 			Expect(err).NotTo(HaveOccurred())
 			for _, event := range events {
 				if r := event.Request; r != nil && r.Controller != "" && r.Controller != reconcilers.ControllerManager {
-					Expect(r.Controller).To(BeElementOf(callers.Names))
+					Expect(r.Controller).To(BeElementOf(builtin.Callers))
 				}
 			}
 		}

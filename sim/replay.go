@@ -13,8 +13,8 @@ import (
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
-	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/internal/reconcilers"
+	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
@@ -43,7 +43,7 @@ func Replay(ctx context.Context, dir string, options ReplayOptions) (again Resul
 	if err != nil {
 		return again, nil, badinput.Mark(err)
 	}
-	if err := outdir.Create(options.Out); err != nil {
+	if err := results.Create(options.Out); err != nil {
 		return again, nil, err
 	}
 	if sameFolder(saved.Dir, filepath.Join(options.Out, saved.Folder())) || sameFolder(saved.Dir, filepath.Join(options.Out, reports.BaselineFolder, saved.Folder())) {
@@ -143,7 +143,7 @@ func savedRun(dir string) (reports.Run, error) {
 	above := run.Dir
 	for i := 0; i < deepest && run.File == ""; i++ {
 		above = filepath.Join(above, "..")
-		finding := filepath.Join(above, outdir.Findings, run.Scenario+".yaml")
+		finding := filepath.Join(above, results.FindingsFolder, run.Scenario+".yaml")
 		if _, err := os.Stat(finding); err == nil {
 			run.File = finding
 		}

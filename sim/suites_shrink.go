@@ -12,7 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/internal/play/suite"
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -59,7 +59,7 @@ func ShrinkTest(ctx context.Context, pkg, spec string, options TestOptions) (shr
 		shrinker := &testShrinker{Session: s, options: options, told: time.Now()}
 		shrunk, err = shrinker.shrink(ctx, packages[0], spec)
 		if errors.Is(err, context.DeadlineExceeded) {
-			return fmt.Errorf("the failure did not come again with fewer places in %s and %s; allow more with --for", options.For, text.Count(shrinker.runs, "run"))
+			return fmt.Errorf("the failure did not come again with fewer places in %s and %s; allow more with --for", options.For, wording.Count(shrinker.runs, "run"))
 		}
 		return err
 	})
@@ -183,6 +183,6 @@ func (s *testShrinker) count() {
 	const every = 15 * time.Second
 	s.runs++
 	if time.Since(s.told) >= every {
-		s.tell("  %s so far", text.Count(s.runs, "run"))
+		s.tell("  %s so far", wording.Count(s.runs, "run"))
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/lockstep/lockstep/internal/badinput"
-	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/internal/results"
 )
 
 // prepareKubeconfig returns the absolute path. It finds before the boot what would keep the file from being written.
@@ -16,7 +16,7 @@ func prepareKubeconfig(path string) (string, error) {
 	if path == "" {
 		return "", badinput.Errorf("--kubeconfig needs the name of a file")
 	}
-	err := outdir.Make(filepath.Dir(path))
+	err := results.Make(filepath.Dir(path))
 	if err == nil {
 		path, err = filepath.Abs(path)
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/sim"
 )
 
@@ -25,7 +25,7 @@ Nothing is built or booted, so an unknown kind or a manifest that the API server
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(command.OutOrStdout(), "No mistakes in %s.\n", text.Count(len(loaded), "scenario"))
+			_, err = fmt.Fprintf(command.OutOrStdout(), "No mistakes in %s.\n", wording.Count(len(loaded), "scenario"))
 			return err
 		}),
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/badinput"
-	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/internal/reporting/terminal"
+	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	defaultOut = "lockstep-out"
+	defaultOut = results.DefaultFolder
 	// mostRunsInFull is how many runs are printed with their steps and conditions, not a line each.
 	mostRunsInFull = 3
 )
@@ -80,7 +80,7 @@ func (f *runFlags) run(command *cobra.Command, paths []string) error {
 		return badinput.Errorf("--seeds must be at least 1, not %d", f.seeds)
 	}
 	if f.out == "" {
-		return outdir.Create(f.out)
+		return results.Create(f.out)
 	}
 	loaded, options, err := f.load(command, paths)
 	if err != nil {

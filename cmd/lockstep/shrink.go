@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/badinput"
-	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/internal/reporting/terminal"
+	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/scenarios"
 	"github.com/lockstep/lockstep/sim"
@@ -98,7 +98,7 @@ func (f *shrinkFlags) run(command *cobra.Command, paths []string) error {
 	if !command.Flags().Changed("seed") {
 		f.seed = *cmp.Or(candidates[0].Seed, &f.seed)
 	}
-	if err := outdir.Create(f.out); err != nil {
+	if err := results.Create(f.out); err != nil {
 		return err
 	}
 	session, err := sim.Open(command.Context(), options)

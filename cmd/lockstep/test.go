@@ -13,8 +13,8 @@ import (
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/gotest"
-	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/internal/reporting/terminal"
+	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/sim"
 )
@@ -105,7 +105,7 @@ func test(command *cobra.Command, args []string, options sim.TestOptions) error 
 		return badinput.Errorf("--seeds must be at least 1, not %d", options.Seeds)
 	}
 	if options.Out == "" {
-		return outdir.Create(options.Out)
+		return results.Create(options.Out)
 	}
 	args, options.Args = splitAtDash(command, args)
 	if i := slices.IndexFunc(args, func(arg string) bool { return filepath.Ext(arg) == ".yaml" }); i >= 0 && options.Cluster {

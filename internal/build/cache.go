@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/machine/hooks"
-	"github.com/lockstep/lockstep/internal/outdir"
 )
 
 // The folders of the cache. An entry in any of them is named by a key, and is written under that key's lock.
@@ -113,7 +113,7 @@ func writeJSON(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	return outdir.WriteWhole(path, data)
+	return atomicfile.Write(path, data)
 }
 
 func emptyDir(dir string) error {

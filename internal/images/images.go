@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/lockstep/lockstep/internal/text"
 )
 
 // Mapping has the main package for each pattern. In a pattern, * is any text.
@@ -28,7 +26,7 @@ func Name(image string) string {
 func (m Mapping) Package(image string) (pkg string, mapped bool) {
 	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }
 	for _, pattern := range slices.SortedFunc(maps.Keys(m), longestFirst) {
-		if text.Matches(pattern, Name(image)) {
+		if Matches(pattern, Name(image)) {
 			return m[pattern], true
 		}
 	}
@@ -60,4 +58,14 @@ func (m Mapping) Programs(controller string) (names []string) {
 		names = append(names, m.Program(controller, pkg))
 	}
 	return names
+}
+
+// Matches reports whether s fits a pattern in which * is any text.
+func Matches(pattern, s string) bool {
+	if !strings.Contains(pattern, "*") {
+		return pattern == s
+	}
+	quoted := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
+	matched, _ := regexp.MatchString("(?s)^"+quoted+"$", s) // what cannot be compiled matches nothing
+	return matched
 }

@@ -13,9 +13,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/lockstep/lockstep/internal/images"
 	"github.com/lockstep/lockstep/internal/node/network"
 	"github.com/lockstep/lockstep/internal/shell"
-	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -33,7 +33,7 @@ func (t *task) scripted() answers {
 
 func (t *task) serve(w http.ResponseWriter, r *http.Request, port int32) {
 	for _, answer := range t.scripted().http {
-		if cmp.Or(answer.Port, port) == port && text.Matches(cmp.Or(answer.Path, "*"), r.URL.Path) {
+		if cmp.Or(answer.Port, port) == port && images.Matches(cmp.Or(answer.Path, "*"), r.URL.Path) {
 			t.worker.kubelets.pause(r.Context(), answer.After.Duration)
 			w.WriteHeader(cmp.Or(answer.Status, http.StatusOK))
 			_, _ = io.WriteString(w, answer.Body)
@@ -47,7 +47,7 @@ func (t *task) serve(w http.ResponseWriter, r *http.Request, port int32) {
 
 func (t *task) execAnswer(argv []string) (scenarios.ExecAnswer, bool) {
 	for _, answer := range t.scripted().exec {
-		if text.Matches(cmp.Or(answer.Command, "*"), strings.Join(argv, " ")) {
+		if images.Matches(cmp.Or(answer.Command, "*"), strings.Join(argv, " ")) {
 			return answer, true
 		}
 	}

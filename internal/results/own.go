@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/reports"
 )
 
@@ -77,8 +77,8 @@ func SaveCoverage(profile, dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := outdir.WriteWhole(filepath.Join(dir, coverDigestFile), []byte(digestOf(content))); err != nil {
+	if err := atomicfile.Write(filepath.Join(dir, coverDigestFile), []byte(digestOf(content))); err != nil {
 		return err
 	}
-	return outdir.WriteWhole(filepath.Join(dir, CoverFile), content)
+	return atomicfile.Write(filepath.Join(dir, CoverFile), content)
 }

@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/kube/logs"
-	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/internal/reporting/html"
 	"github.com/lockstep/lockstep/internal/reporting/junit"
@@ -33,7 +33,7 @@ type Folder struct {
 
 // Claim creates the folder if need be, and refuses one that is in use.
 func Claim(dir string) (*Folder, error) {
-	if err := outdir.Create(dir); err != nil {
+	if err := Create(dir); err != nil {
 		return nil, err
 	}
 	lock, err := os.Open(dir)
@@ -146,7 +146,7 @@ func (f *Folder) Save(report reports.Report) error {
 		if err := render(&content, report); err != nil {
 			return fmt.Errorf("making %s: %w", name, err)
 		}
-		return outdir.WriteWhole(filepath.Join(f.dir, name), content.Bytes())
+		return atomicfile.Write(filepath.Join(f.dir, name), content.Bytes())
 	}
 	return errors.Join(
 		write(reports.JSONFile, func(out io.Writer, r reports.Report) error { return r.WriteJSON(out, f.dir) }),

@@ -9,9 +9,9 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/kube/logs"
-	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/reports"
 )
 
@@ -30,7 +30,7 @@ func claimed(t *testing.T) fixture {
 
 func (f fixture) write(name, content string) string {
 	path := filepath.Join(f.dir, name)
-	f.Expect(outdir.WriteWhole(path, []byte(content))).To(Succeed())
+	f.Expect(atomicfile.Write(path, []byte(content))).To(Succeed())
 	return path
 }
 

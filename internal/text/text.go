@@ -1,17 +1,12 @@
-// Package text words numbers for people, and keeps text from a cluster harmless.
+// Package text keeps text from a user or a cluster harmless, in a terminal, a page or a command.
 package text
 
 import (
-	"fmt"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 )
-
-// NoCPUTime is what every report says about the virtual clock.
-const NoCPUTime = "Simulated time is timers, back-offs and modelled network latency; it holds no CPU time."
 
 // Plain spells out every character that could steer a terminal or reorder a line, as in `\x1b`. Line feeds
 // and tabs stay.
@@ -46,52 +41,6 @@ func Clip(s string, limit int) string {
 		return string(runes[:limit-1]) + "…"
 	}
 	return s
-}
-
-// Seconds words a length of time: 12ms, 4.52s, 5m07.3s, 2h05m00s.
-func Seconds(seconds float64) string {
-	if seconds < 0 {
-		return "-" + Seconds(-seconds)
-	}
-	milliseconds, tenths, whole := int64(math.Round(seconds*1000)), int64(math.Round(seconds*10)), int64(math.Round(seconds))
-	switch {
-	case milliseconds == 0:
-		return "0s"
-	case milliseconds < 1000:
-		return fmt.Sprintf("%dms", milliseconds)
-	case milliseconds < 59995:
-		return fmt.Sprintf("%.2fs", seconds)
-	case tenths < 36000:
-		return fmt.Sprintf("%dm%02d.%ds", tenths/600, tenths%600/10, tenths%10)
-	}
-	return fmt.Sprintf("%dh%02dm%02ds", whole/3600, whole%3600/60, whole%60)
-}
-
-// Optional is [Seconds], or a dash where there is no such time.
-func Optional(seconds *float64) string {
-	if seconds == nil {
-		return "-"
-	}
-	return Seconds(*seconds)
-}
-
-// Change is [Seconds] with a sign.
-func Change(seconds float64) string {
-	if Seconds(math.Abs(seconds)) == "0s" {
-		return "0s"
-	}
-	if seconds > 0 {
-		return "+" + Seconds(seconds)
-	}
-	return Seconds(seconds)
-}
-
-// Count words "1 run" and "2 runs".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 var shellSafe = regexp.MustCompile(`^[A-Za-z0-9_@%+=:,./-]+$`)

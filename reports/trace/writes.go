@@ -1,6 +1,9 @@
 package trace
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // IsWrite says whether the request asks for a change.
 func (r *Request) IsWrite() bool {
@@ -27,6 +30,16 @@ func (r *Request) Caller() string {
 	}
 	process, _, _ := strings.Cut(r.From, "/")
 	return process
+}
+
+// StepWrites says whether a step with this [Step.Action] sends a change to the API server.
+func StepWrites(action string) bool {
+	return slices.Contains([]string{"apply", "patch", "replace", "delete", "evict"}, action)
+}
+
+// StepActs says whether a step with this [Step.Action] does more than look and wait.
+func StepActs(action string) bool {
+	return !slices.Contains([]string{"await", "expect", "keep", "get", "sleep"}, action)
 }
 
 // Label is the object as kubectl prints it, such as "job/train".

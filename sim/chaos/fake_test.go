@@ -15,9 +15,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
-	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
@@ -85,7 +85,7 @@ func (c *fakeCluster) run(ctx context.Context, request Request) (reports.Run, er
 		}
 		lines = append(append(lines, line...), '\n')
 	}
-	return run, outdir.WriteWhole(filepath.Join(run.Dir, reports.TraceFile), lines)
+	return run, atomicfile.Write(filepath.Join(run.Dir, reports.TraceFile), lines)
 }
 
 func (c *fakeCluster) play(request Request) []trace.Event {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/faults"
-	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -18,7 +18,7 @@ import (
 // The folders that a search fills.
 const (
 	// FindingsFolder has a scenario file for each finding.
-	FindingsFolder     = outdir.Findings
+	FindingsFolder     = results.FindingsFolder
 	runsFolder         = "runs"
 	patchesFolder      = "patches"
 	unrepeatableFolder = "unrepeatable"

@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/kube/logs"
-	"github.com/lockstep/lockstep/internal/outdir"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -82,7 +82,7 @@ func writeMerged(out string, head settings, records []Record, summary *Summary) 
 		summary.add(record)
 		err = errors.Join(err, lines.Encode(record))
 	}
-	return errors.Join(err, outdir.WriteWhole(filepath.Join(out, JournalFile), content.Bytes()))
+	return errors.Join(err, atomicfile.Write(filepath.Join(out, JournalFile), content.Bytes()))
 }
 
 // copyResults keeps what is there already, so a finding's file and its run come from the same shard.
@@ -107,7 +107,7 @@ func copyResults(from, to string) error {
 		if err != nil {
 			return err
 		}
-		return outdir.WriteWhole(filepath.Join(to, name), content)
+		return atomicfile.Write(filepath.Join(to, name), content)
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/reporting/terminal"
 	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/reports"
@@ -139,7 +139,7 @@ func (s *Summary) save(folder *results.Folder, out string) error {
 	report.Warnings = append(report.Warnings, s.notes()...)
 	var text bytes.Buffer
 	terminal.New(&text).Text(s.Text("."))
-	return errors.Join(outdir.WriteWhole(filepath.Join(out, results.SearchSummaryFile), text.Bytes()), folder.Save(report))
+	return errors.Join(atomicfile.Write(filepath.Join(out, results.SearchSummaryFile), text.Bytes()), folder.Save(report))
 }
 
 // Text is the summary for people. Out is the search's folder.

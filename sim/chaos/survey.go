@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lockstep/lockstep/faults"
-	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -80,7 +79,7 @@ func surveyOf(events []trace.Event, steps int) survey {
 		switch r := event.Request; {
 		case event.Step != nil && event.Step.State == trace.StepStarted && len(s.starts) <= steps:
 			s.starts, s.actions = append(s.starts, event.At), append(s.actions, event.Step.Action)
-			stepWrites = action.Writes(event.Step.Action)
+			stepWrites = trace.StepWrites(event.Step.Action)
 		case len(s.starts) == 0, len(s.starts) > steps && event.At > s.starts[steps]+checkers.Calm:
 		case r != nil && r.IsWrite() && !slices.Contains([]string{"events", "leases", "serviceaccounts/token"}, r.Resource):
 			writes = append(writes, event)
@@ -133,7 +132,7 @@ func (s *survey) timeOf(m moment) time.Duration { return s.starts[m.step] + m.of
 // more of the run its plan shares with others.
 func (s *survey) momentBefore(arrival, burst time.Duration) moment {
 	step := s.stepAt(arrival)
-	for step > 0 && !action.Acts(s.actions[step]) && arrival-s.starts[step] < leeway {
+	for step > 0 && !trace.StepActs(s.actions[step]) && arrival-s.starts[step] < leeway {
 		step--
 	}
 	if waits := s.actions[step] == "await" || s.actions[step] == "sleep"; waits && burst-s.starts[step] >= quietGap {

@@ -13,7 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/lockstep/lockstep/internal/outdir"
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -42,7 +42,7 @@ func WriteScenario(path string, scenario scenarios.Scenario) error {
 			return err
 		}
 		copied := patchesFolder + "/" + digest(string(patch)) + ".patch"
-		if err := outdir.WriteWhole(filepath.Join(filepath.Dir(path), copied), patch); err != nil {
+		if err := atomicfile.Write(filepath.Join(filepath.Dir(path), copied), patch); err != nil {
 			return err
 		}
 		scenario.Controllers[i].Patch = copied
@@ -51,7 +51,7 @@ func WriteScenario(path string, scenario scenarios.Scenario) error {
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
-	return outdir.WriteWhole(path, content)
+	return atomicfile.Write(path, content)
 }
 
 // toYAML goes by way of JSON, which is YAML too, and so keeps the order of the fields.

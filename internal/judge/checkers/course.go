@@ -9,9 +9,8 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/faults"
-	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/internal/reconcilers"
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -70,7 +69,7 @@ func (c *Course) See(event trace.Event) {
 		c.seeFault(event.At, event.Fault)
 	case event.Process != nil:
 		c.seeProcess(event.At, event.Process)
-	case event.Step != nil && action.Acts(event.Step.Action):
+	case event.Step != nil && trace.StepActs(event.Step.Action):
 		c.disturb(event.At, "a step has just acted")
 	case event.Request != nil:
 		if r := event.Request; r.Fault != "" || r.Code == 0 || r.Code >= http.StatusInternalServerError {
@@ -177,7 +176,7 @@ func (c *Course) Troubles(now time.Duration) (troubles []Trouble) {
 		case r.state == trace.ProcessStarted || r.state == trace.ProcessExited:
 			add(trace.NotJudged, "had not come back when the run ended")
 		case r.exits > 0:
-			add(trace.Held, "exited %s with no fault behind it, and was restarted", text.Count(r.exits, "time"))
+			add(trace.Held, "exited %s with no fault behind it, and was restarted", wording.Count(r.exits, "time"))
 		}
 	}
 	return troubles

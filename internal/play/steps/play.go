@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/client-go/dynamic"
 
-	"github.com/lockstep/lockstep/internal/action"
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/expr"
 	"github.com/lockstep/lockstep/internal/judge"
@@ -165,7 +164,7 @@ func (p *player) play(ctx context.Context, index int) error {
 
 func (p *player) perform(ctx context.Context, at place, step *scenarios.Step) error {
 	switch {
-	case action.Writes(step.Action()):
+	case trace.StepWrites(step.Action()):
 		return p.write(ctx, at, step)
 	case step.Exit != nil:
 		return p.exit(ctx, at, step.Exit)

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/machine/conductor"
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
 )
 
@@ -103,7 +103,7 @@ func (s Search) ownPlaces(ctx context.Context) ([]string, error) {
 
 func (s Search) fewestPlaces(ctx context.Context, candidates []string) (shrunk Shrunk, found bool, err error) {
 	for round := uint64(0); !found || len(shrunk.Places) > 1 && len(candidates) > 0; round++ {
-		s.Tell("Trying %s", text.Count(len(candidates), "place"))
+		s.Tell("Trying %s", wording.Count(len(candidates), "place"))
 		trials, places := s.trials(candidates, round, len(candidates) != len(shrunk.Places))
 		index, failure, err := s.First(ctx, trials)
 		if err != nil || index < 0 {
@@ -160,7 +160,7 @@ func (s Search) trials(candidates []string, round uint64, wholeToo bool) (trials
 // fewestStalls tries none, each alone, and each alone at its longest. Then it is delta debugging, which leaves out ever shorter stretches
 // while the spec fails and patience lasts.
 func (s Search) fewestStalls(ctx context.Context, seed uint64, stalls []conductor.Stall) ([]conductor.Stall, error) {
-	s.Tell("Trying %s", text.Count(len(stalls), "stall"))
+	s.Tell("Trying %s", wording.Count(len(stalls), "stall"))
 	trials := []Trial{{Seed: seed}}
 	for _, stall := range slices.Backward(stalls[max(0, len(stalls)-patience):]) {
 		trials = append(trials, Trial{Seed: seed, Exactly: []conductor.Stall{stall}})

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 )
 
 const (
@@ -39,7 +40,7 @@ func decodeContent(content json.RawMessage) any {
 func changesBetween(before, after any) []fieldChange {
 	changes := appendChanges(nil, "", before, after)
 	if rest := len(changes) - mostChanges; rest > 0 {
-		return append(changes[:mostChanges:mostChanges], fieldChange{Path: "… and " + text.Count(rest, "more field")})
+		return append(changes[:mostChanges:mostChanges], fieldChange{Path: "… and " + wording.Count(rest, "more field")})
 	}
 	return changes
 }

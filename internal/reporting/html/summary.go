@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/reporting/tables"
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -98,10 +99,10 @@ func summarize(report reports.Report) summary {
 		for _, search := range s.Searches {
 			findings += len(search.Findings)
 		}
-		s.Tally, s.OK = text.Count(findings, "finding"), s.OK && findings == 0
+		s.Tally, s.OK = wording.Count(findings, "finding"), s.OK && findings == 0
 	}
 	if report.Simulated() {
-		s.Note = text.NoCPUTime
+		s.Note = wording.NoCPUTime
 	}
 	for _, run := range report.Runs {
 		s.Runs = append(s.Runs, viewOfRun(run))

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -135,7 +136,7 @@ func account(run reports.Run) string {
 	}
 	for _, await := range run.Awaits {
 		if !await.Failed {
-			lines = append(lines, "await "+await.Name+": "+text.Seconds(await.Seconds))
+			lines = append(lines, "await "+await.Name+": "+wording.Seconds(await.Seconds))
 		}
 	}
 	for _, explanation := range run.Explanations {
@@ -145,7 +146,7 @@ func account(run reports.Run) string {
 		lines = append(lines, doubt.Label+": "+doubt.Text)
 	}
 	if run.Clock == reports.VirtualClock {
-		lines = append(lines, text.NoCPUTime)
+		lines = append(lines, wording.NoCPUTime)
 	}
 	return text.Plain(strings.Join(lines, "\n"))
 }

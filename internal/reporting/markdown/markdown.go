@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/reporting/tables"
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -70,7 +71,7 @@ func Write(out io.Writer, report reports.Report) error {
 		p.table(table)
 	}
 	if report.Simulated() {
-		p.block("", text.NoCPUTime)
+		p.block("", wording.NoCPUTime)
 	}
 	_, err := io.WriteString(out, p.String())
 	return err
@@ -119,7 +120,7 @@ func (p *page) table(table tables.Table) {
 	}
 	p.WriteString("\n")
 	if table.Omitted > 0 {
-		p.block("", text.Count(table.Omitted, "earlier condition")+" left out.")
+		p.block("", wording.Count(table.Omitted, "earlier condition")+" left out.")
 	}
 }
 

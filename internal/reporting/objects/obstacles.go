@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -62,7 +63,7 @@ func fold(found []obstacle, advice string) []string {
 	var sentences []string
 	for _, o := range firsts[:min(len(firsts), mostObstacles)] {
 		if more := counts[o.cause] - 1; more > 0 {
-			o.sentence += fmt.Sprintf(" Likewise %s.", text.Count(more, "more object"))
+			o.sentence += fmt.Sprintf(" Likewise %s.", wording.Count(more, "more object"))
 		}
 		if o.cause == running && advice != "" {
 			o.sentence += " " + advice
@@ -85,7 +86,7 @@ func (f Family) obstacleOf(o *object, at float64) obstacle {
 	if unscheduled := c.unscheduled(); unscheduled != nil {
 		since := o.since(at, func(v *version) bool { return v.content().unscheduled() != nil })
 		return obstacle{"unscheduled " + unscheduled.Message,
-			fmt.Sprintf("%s could not be scheduled, from %s on: %s", o.label(), text.Seconds(since.at), quote(unscheduled.Reason, unscheduled.Message))}
+			fmt.Sprintf("%s could not be scheduled, from %s on: %s", o.label(), wording.Seconds(since.at), quote(unscheduled.Reason, unscheduled.Message))}
 	}
 	return f.containerObstacle(o, at)
 }
@@ -123,7 +124,7 @@ func (f Family) containerObstacle(pod *object, at float64) obstacle {
 			return slices.ContainsFunc(v.content().Status.ContainerStatuses, func(s containerStatus) bool { return s.Name == spec.Name && s.State.Running != nil })
 		}
 		if versions := pod.upTo(at); runs(versions[len(versions)-1]) {
-			return obstacle{running, fmt.Sprintf("The container %s of %s had run since %s, %s", spec.Name, pod.label(), text.Seconds(pod.since(at, runs).at), spec.describeCommand())}
+			return obstacle{running, fmt.Sprintf("The container %s of %s had run since %s, %s", spec.Name, pod.label(), wording.Seconds(pod.since(at, runs).at), spec.describeCommand())}
 		}
 	}
 	return obstacle{}
@@ -180,7 +181,7 @@ func (h *History) whose(o *object, finalizer string, at float64) string {
 // deletion words when an object that is terminating or gone was first told to go, and by whom.
 func (h *History) deletion(o *object, at float64) string {
 	first := o.since(at, func(v *version) bool { return v.content().Metadata.DeletionTimestamp != "" })
-	words := "deleted at " + text.Seconds(first.at)
+	words := "deleted at " + wording.Seconds(first.at)
 	if author := h.authorName(first); author != "" {
 		words += " by " + author
 	}
@@ -215,7 +216,7 @@ func (f Family) LastWarning(from, to float64) []string {
 		return nil
 	}
 	about := f.history.byUID[event.InvolvedObject.UID]
-	return []string{fmt.Sprintf("%s got a Warning at %s: %s", about.label(), text.Seconds(at), quote(event.Reason, event.Message))}
+	return []string{fmt.Sprintf("%s got a Warning at %s: %s", about.label(), wording.Seconds(at), quote(event.Reason, event.Message))}
 }
 
 func (h *History) lastEvent(upTo float64, eventType string, about func(*object) bool) (last *content, at float64) {
@@ -247,7 +248,7 @@ func (f Family) States(at float64) (sentences []string) {
 		last := versions[len(versions)-1]
 		sentence := o.label() + " had not changed since the start."
 		if last.at >= 0 {
-			sentence = o.label() + " last changed at " + text.Seconds(last.at)
+			sentence = o.label() + " last changed at " + wording.Seconds(last.at)
 			if author := f.history.Author(last.ResourceVersion); author != nil {
 				sentence += ", by " + author.Caller() + AtSite(author)
 			}

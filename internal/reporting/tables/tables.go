@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
 )
 
@@ -26,12 +27,12 @@ type Table struct {
 	EndsInSeed bool `json:"endsInSeed,omitempty"`
 }
 
-// seconds is [text.Seconds], but a single request's latency does not round to nothing.
+// seconds is [wording.Seconds], but a single request's latency does not round to nothing.
 func seconds(value float64) string {
 	if milliseconds := math.Round(value*1e5) / 100; milliseconds > 0 && milliseconds < 10 {
 		return strconv.FormatFloat(milliseconds, 'g', 2, 64) + "ms"
 	}
-	return text.Seconds(value)
+	return wording.Seconds(value)
 }
 
 func optional(value *float64) string {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/reporting/tables"
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -124,7 +125,7 @@ func (p Printer) table(table tables.Table) {
 		}
 	}
 	if table.Omitted > 0 {
-		p.line("  ", p.paint(faint, "("+text.Count(table.Omitted, "earlier condition")+" left out)"))
+		p.line("  ", p.paint(faint, "("+wording.Count(table.Omitted, "earlier condition")+" left out)"))
 	}
 }
 

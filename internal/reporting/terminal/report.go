@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/reporting/tables"
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
 )
 
@@ -62,14 +63,14 @@ func (p Printer) Summary(report reports.Report) {
 	if !report.OK() {
 		color = red
 	}
-	p.line(p.paint(color, fmt.Sprintf("%s: %s", text.Count(len(report.Runs), "run"), reports.Tally(report.Runs))))
+	p.line(p.paint(color, fmt.Sprintf("%s: %s", wording.Count(len(report.Runs), "run"), reports.Tally(report.Runs))))
 	p.ClockNote(report)
 }
 
 // ClockNote says what simulated time leaves out, if any of the reports has such times.
 func (p Printer) ClockNote(printed ...reports.Report) {
 	if slices.ContainsFunc(printed, reports.Report.Simulated) {
-		p.line(p.paint(faint, text.NoCPUTime))
+		p.line(p.paint(faint, wording.NoCPUTime))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/reporting/tables"
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -33,12 +34,12 @@ func (p Printer) RunLine(run reports.Run) {
 	if run.FailedAt != "" {
 		title += " at " + run.FailedAt
 	}
-	facts := text.Seconds(run.SimulatedSeconds)
+	facts := wording.Seconds(run.SimulatedSeconds)
 	if run.Clock == reports.VirtualClock {
 		facts += " simulated"
 	}
 	if run.WallSeconds > 0 {
-		facts += ", " + text.Seconds(run.WallSeconds) + " in all"
+		facts += ", " + wording.Seconds(run.WallSeconds) + " in all"
 	}
 	p.line(verdict, "  ", text.Line(title), "  ", p.paint(faint, text.Line("("+facts+", trace "+run.TraceHash+")")))
 }
@@ -61,18 +62,18 @@ func (p Printer) steps(run reports.Run) {
 		if await, isAwait := awaits[step.Label()]; isAwait {
 			took = describeWait(await)
 		}
-		p.line(fmt.Sprintf("  %s %3s %9s  %-7s %s", mark, strconv.Itoa(step.Number), text.Seconds(step.AtSeconds),
+		p.line(fmt.Sprintf("  %s %3s %9s  %-7s %s", mark, strconv.Itoa(step.Number), wording.Seconds(step.AtSeconds),
 			text.Line(step.Action), text.Line(what)), took)
 	}
 }
 
 func describeWait(await reports.Await) string {
 	if await.Failed {
-		return "  not met after " + text.Seconds(await.Seconds)
+		return "  not met after " + wording.Seconds(await.Seconds)
 	}
-	took := "  took " + text.Seconds(await.Seconds)
+	took := "  took " + wording.Seconds(await.Seconds)
 	if await.SinceHealSeconds != nil {
-		took += ", " + text.Seconds(*await.SinceHealSeconds) + " since heal"
+		took += ", " + wording.Seconds(*await.SinceHealSeconds) + " since heal"
 	}
 	return took
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/reporting/tables"
 	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -41,7 +42,7 @@ func (p Printer) Specs(runs []reports.Run) {
 	}
 	p.line()
 	if more := len(failures) - mostFailures; more > 0 {
-		p.line("The reports have " + text.Count(more, "more failure") + ".")
+		p.line("The reports have " + wording.Count(more, "more failure") + ".")
 	}
 	p.line("Specs: " + tables.SpecCounts(runs))
 }

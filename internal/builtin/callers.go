@@ -1,5 +1,4 @@
-// Package callers knows the names of the controllers inside kube-controller-manager v1.35.
-package callers
+package builtin
 
 import (
 	"cmp"
@@ -41,8 +40,8 @@ var clients = map[string]string{
 	"token-cleaner-controller":                                       "token-cleaner",
 }
 
-// others have the same name in both places, or are not in the flag.
-var others = strings.Fields(`
+// otherControllers have the same name in both places, or are not in the flag.
+var otherControllers = strings.Fields(`
 	clusterrole-aggregation-controller controller-discovery cronjob-controller deployment-controller
 	device-taint-eviction-controller disruption-controller endpointslice-controller ephemeral-volume-controller
 	job-controller leader-election metadata-informers namespace-controller replicaset-controller
@@ -50,9 +49,9 @@ var others = strings.Fields(`
 	storage-version-migrator-controller ttl-after-finished-controller ttl-controller
 	validatingadmissionpolicy-status-controller volumeattributesclass-protection-controller`)
 
-// Names has both spellings, sorted.
-var Names = slices.Compact(slices.Sorted(slices.Values(
-	slices.Concat(others, slices.Collect(maps.Keys(clients)), slices.Collect(maps.Values(clients))))))
+// Callers has the controllers inside kube-controller-manager v1.35 in both spellings, sorted.
+var Callers = slices.Compact(slices.Sorted(slices.Values(
+	slices.Concat(otherControllers, slices.Collect(maps.Keys(clients)), slices.Collect(maps.Values(clients))))))
 
-// Client returns the name under which a controller makes requests, given either of its names.
-func Client(name string) string { return cmp.Or(clients[name], name) }
+// ClientOf returns the name under which a controller makes requests, given either of its names.
+func ClientOf(name string) string { return cmp.Or(clients[name], name) }
