@@ -23,7 +23,7 @@ linters:
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
         play:
-          files: ["${config-path}/internal/{play,project,results}/**"]
+          files: ["${config-path}/internal/{play,pool,project,results}/**"]
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
             - {pkg: github.com/lockstep/lockstep/sim}

@@ -8,36 +8,23 @@ import (
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/machine/child"
+	"github.com/lockstep/lockstep/internal/pool"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
 // runAll plays the tasks on a pool of workers, each on a core of its own while there are enough.
 func runAll(ctx context.Context, tasks []task, options Options, play func(t task, core int) Result) ([]Result, error) {
-	workers := min(Workers(options.Jobs), len(tasks))
-	queue := make(chan int, len(tasks))
-	for _, i := range byCluster(tasks) {
-		queue <- i
-	}
-	close(queue)
-
 	results := &orderedResults{slots: make([]*Result, len(tasks)), report: options.OnResult}
-	var pool sync.WaitGroup
-	for worker := range workers {
-		pool.Go(func() {
-			core, release := occupyCore(worker, options.Clock)
-			defer release()
-			for i := range queue {
-				if ctx.Err() != nil {
-					return
-				}
-				// A run that was interrupted has no verdict.
-				if result := play(tasks[i], core); ctx.Err() == nil || result.Verdict != "" {
-					results.add(i, result)
-				}
-			}
-		})
-	}
-	pool.Wait()
+	// A task has no error, and callers want ctx's own rather than its cause.
+	_ = pool.Each(ctx, Workers(options.Jobs), byCluster(tasks), func(_ context.Context, worker, i int) error {
+		core, release := occupyCore(worker, options.Clock)
+		defer release()
+		// A run that was interrupted has no verdict.
+		if result := play(tasks[i], core); ctx.Err() == nil || result.Verdict != "" {
+			results.add(i, result)
+		}
+		return nil
+	})
 	return results.all(), ctx.Err()
 }
 
@@ -84,40 +71,18 @@ func (o *orderedResults) all() []Result {
 	return results
 }
 
-// workerCores is asked once, because the order depends on where the caller happens to run.
-var workerCores = sync.OnceValue(child.Cores)
-
 // Workers is how many runs may go on at once, given [Options.Jobs].
 func Workers(jobs int) int { return min(cmp.Or(jobs, len(child.Cores())), simulationsThatFit()) }
 
-// occupants counts the runs on each of the workerCores, so that parallel tests spread over them.
-var occupants = struct {
-	sync.Mutex
-	onCore map[int]int
-}{onCore: map[int]int{}}
-
-// occupyCore keeps the calling goroutine on the least busy core until release. The real clock needs every core.
+// occupyCore is [pool.Occupy], except under the real clock, which needs every core.
 func occupyCore(worker int, clock Clock) (core int, release func()) {
 	if clock == Real {
 		return child.AnyCore, func() {}
 	}
-	occupants.Lock()
-	defer occupants.Unlock()
-	// A worker stays on its own core if it can.
-	cores := workerCores()
-	own := worker % len(cores)
-	core = slices.MinFunc(slices.Concat(cores[own:], cores[:own]), func(a, b int) int { return occupants.onCore[a] - occupants.onCore[b] })
-	occupants.onCore[core]++
-	unpin := child.PinSelf(core)
-	return core, func() {
-		unpin()
-		occupants.Lock()
-		defer occupants.Unlock()
-		occupants.onCore[core]--
-	}
+	return pool.Occupy(worker)
 }
 
-// RunOne plays one variant with one seed, for a caller that has a pool of its own. Calls that overlap get a
+// RunOne plays one variant with one seed, for a caller that chooses each run from the last. Calls that overlap get a
 // core each while there are enough, and calls with one worker number the same core if it is free.
 func (s *Session) RunOne(ctx context.Context, worker int, scenario scenarios.Scenario, options Options) (Result, error) {
 	chosen, err := choose([]scenarios.Scenario{scenario}, &options)

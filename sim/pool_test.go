@@ -35,18 +35,6 @@ func TestResultsComeInTheOrderOfTheirTasks(t *testing.T) {
 	})
 }
 
-func TestOverlappingRunsSpreadOverTheCores(t *testing.T) {
-	var taken []int
-	for range workerCores() {
-		core, release := occupyCore(0, Virtual)
-		defer release()
-		taken = append(taken, core)
-	}
-	if !slices.Equal(taken, workerCores()) {
-		t.Errorf("took the cores %v of %v", taken, workerCores())
-	}
-}
-
 func TestAvailableMemoryIsTheLeastLimit(t *testing.T) {
 	free := &fstest.MapFile{Data: []byte("MemTotal: 9 kB\nMemAvailable:   4 kB\n")}
 	for expected, root := range map[int64]fstest.MapFS{

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/pool"
 	"github.com/lockstep/lockstep/internal/results"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -192,28 +193,10 @@ func (s *search) playBatch(ctx context.Context, sub *subject, units []unit) erro
 		}
 		return byTime(sub.plans[a.number].first(), sub.plans[b.number].first())
 	})
-	queue := make(chan unit, len(units))
-	for _, u := range units {
-		if (u.position+offset)%s.Shard.Count == s.Shard.Index {
-			queue <- u
-		}
-	}
-	close(queue)
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	var pool sync.WaitGroup
-	for worker := range s.Workers {
-		pool.Go(func() {
-			for u := range queue {
-				if err := s.playUnit(ctx, sub, u, worker); err != nil {
-					fail(err)
-					return
-				}
-			}
-		})
-	}
-	pool.Wait()
-	return context.Cause(ctx)
+	units = slices.DeleteFunc(units, func(u unit) bool { return (u.position+offset)%s.Shard.Count != s.Shard.Index })
+	return pool.Each(ctx, s.Workers, units, func(ctx context.Context, worker int, u unit) error {
+		return s.playUnit(ctx, sub, u, worker)
+	})
 }
 
 func (s *search) playUnit(ctx context.Context, sub *subject, u unit, worker int) error {
