@@ -72,7 +72,7 @@ linters:
         formats:
           files:
             - "${config-path}/{faults,reports,scenarios}/**"
-            - "${config-path}/internal/{kindname,reconcilers,reporting,variants}/**"
+            - "${config-path}/internal/{reconcilers,reporting,variants}/**"
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
             - {pkg: github.com/lockstep/lockstep/sim}
@@ -94,6 +94,7 @@ linters:
             - github.com/lockstep/lockstep/internal/text
             - github.com/lockstep/lockstep/internal/wording
             - github.com/lockstep/lockstep/internal/yamlfile
+            - github.com/lockstep/lockstep/reports/trace
           deny:
             - {pkg: github.com/lockstep/lockstep/}
     nolintlint:

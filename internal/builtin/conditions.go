@@ -1,4 +1,5 @@
-// Package builtin holds what is true of every Kubernetes cluster, for code that has no cluster to ask.
+// Package builtin holds what is true of every Kubernetes cluster, for code that has no cluster to ask, and how
+// the name of a kind is read.
 package builtin
 
 import (

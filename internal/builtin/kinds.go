@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -12,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/lockstep/lockstep/reports/trace"
 )
 
 // Kind is a kind that client-go knows.
@@ -54,20 +55,23 @@ var kinds = sync.OnceValue(func() []Kind {
 
 // Lookup finds a kind by its group and its name.
 func Lookup(wanted schema.GroupKind) (Kind, bool) {
-	return find(func(k Kind) bool { return k.GroupKind == wanted })
-}
-
-// Named finds the kind that "job", "jobs" or "jobs.batch" means in any cluster. Short names need a cluster.
-func Named(name string) (Kind, bool) {
-	word, group, qualified := strings.Cut(strings.ToLower(name), ".")
-	return find(func(k Kind) bool {
-		return k.Stable && (word == k.Resource || strings.EqualFold(word, k.Kind)) && (!qualified || group == k.Group)
-	})
-}
-
-func find(wanted func(Kind) bool) (Kind, bool) {
-	if i := slices.IndexFunc(kinds(), wanted); i >= 0 {
+	if i := slices.IndexFunc(kinds(), func(k Kind) bool { return k.GroupKind == wanted }); i >= 0 {
 		return kinds()[i], true
 	}
 	return Kind{}, false
 }
+
+// Named finds the kind that "job", "jobs" or "jobs.batch" means in any cluster. Short names need a cluster.
+func Named(name string) (Kind, bool) {
+	found, _ := Find(stableKinds(), name)
+	return Lookup(schema.GroupKind{Group: found.Group, Kind: found.Kind})
+}
+
+var stableKinds = sync.OnceValue(func() (stable []trace.Kind) {
+	for _, k := range kinds() {
+		if k.Stable {
+			stable = append(stable, trace.Kind{Group: k.Group, Kind: k.Kind, Resource: k.Resource})
+		}
+	}
+	return stable
+})

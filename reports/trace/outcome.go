@@ -90,6 +90,8 @@ type Kind struct {
 	Kind       string   `json:"kind"`
 	Resource   string   `json:"resource"`
 	ShortNames []string `json:"shortNames,omitempty"`
+	// Singular is left out if it is the kind in lower case.
+	Singular string `json:"singular,omitempty"`
 	// Older says that it had objects before the first step, which the trace shows only if they change.
 	Older bool `json:"older,omitempty"`
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/builtin"
-	"github.com/lockstep/lockstep/internal/kindname"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -33,7 +32,7 @@ func finalConditions(events []trace.Event, kinds []trace.Kind, settled time.Dura
 	for _, object := range latest {
 		kind, conditions := typeOf(object), builtin.ConditionsOf(object.Content)
 		// The trace shows only those older objects that have changed.
-		if known, _ := kindname.Find(kinds, kind); restless[kind] || known.Older {
+		if known, _ := builtin.Find(kinds, kind); restless[kind] || known.Older {
 			continue
 		}
 		ended := slices.ContainsFunc(endings, conditions.IsTrue)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
-	"github.com/lockstep/lockstep/internal/kindname"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
@@ -120,7 +120,7 @@ func byTitle(a, b Record) int {
 // kindOf is the same however a check spells its type.
 func (s *subject) kindOf(check scenarios.Check) string {
 	name, _, _ := strings.Cut(check.Object, "/")
-	kind, _ := kindname.Find(s.kinds, name)
+	kind, _ := builtin.Find(s.kinds, name)
 	return strings.ToLower(cmp.Or(kind.Kind, name))
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/kindname"
+	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
 	"github.com/lockstep/lockstep/sim"
@@ -62,9 +62,9 @@ func Reach(object, condition string) Timing {
 func selects(result sim.Result, selector string, c reports.Condition) bool {
 	wantedKind, wantedName, named := strings.Cut(selector, "/")
 	kind, name, _ := strings.Cut(c.Object, "/")
-	own := kindname.Guess(kind)
+	own := builtin.Guess(kind)
 	own.Group = c.APIGroup
-	wanted, _ := kindname.Find(append(slices.Clip(result.Kinds), own), wantedKind)
+	wanted, _ := builtin.Find(append(slices.Clip(result.Kinds), own), wantedKind)
 	return strings.EqualFold(wanted.Kind, kind) && wanted.Group == c.APIGroup && (!named || strings.EqualFold(name, wantedName))
 }
 

@@ -7,15 +7,15 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/restmapper"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/internal/spelling"
+	"github.com/lockstep/lockstep/reports/trace"
 )
 
 // Kind is a resolved resource name.
@@ -39,9 +39,11 @@ type Kinds struct {
 	discover Discover
 	declared []apiextensionsv1.CustomResourceDefinitionSpec
 	groups   []*restmapper.APIGroupResources
-	mapper   meta.RESTMapper
-	byName   map[string]Kind
-	byKind   map[schema.GroupVersionKind]Kind
+	// names and served have an entry for each version of each resource, in the order of their priority.
+	names  []builtin.Served
+	served []Kind
+	// named has what names have meant since the last refresh.
+	named map[string]Kind
 }
 
 // NewKinds knows what the API server serves, and also the kinds of the given CRDs, which it will serve later.
@@ -59,78 +61,72 @@ func (k *Kinds) refresh(ctx context.Context) error {
 	for _, crd := range k.declared {
 		k.declare(crd)
 	}
-	k.mapper = restmapper.NewShortcutExpander(restmapper.NewDiscoveryRESTMapper(k.groups), discovered{groups: k.groups}, nil)
-	k.byName, k.byKind = map[string]Kind{}, map[schema.GroupVersionKind]Kind{}
+	k.names = nil
+	k.served = nil
+	k.named = map[string]Kind{}
+	for version, r := range allResources(k.groups) {
+		k.names = append(k.names, builtin.Served{Kind: namesOf(version.Group, r), Version: version.Version})
+		k.served = append(k.served, Kind{GroupVersionKind: version.WithKind(r.Kind), Resource: version.WithResource(r.Name), Namespaced: r.Namespaced})
+	}
 	return nil
+}
+
+func namesOf(group string, r metav1.APIResource) trace.Kind {
+	names := trace.Kind{Group: group, Kind: r.Kind, Resource: r.Name, ShortNames: r.ShortNames}
+	if !strings.EqualFold(r.SingularName, r.Kind) {
+		names.Singular = r.SingularName
+	}
+	return names
 }
 
 // Named resolves a name such as "po", "job" or "workloads.kueue.x-k8s.io".
 func (k *Kinds) Named(ctx context.Context, name string) (Kind, error) {
-	if kind, ok := k.byName[name]; ok {
+	if kind, known := k.named[name]; known {
 		return kind, nil
 	}
-	kind, err := k.refreshingOnMiss(ctx, func() (Kind, error) { return k.lookUp(strings.ToLower(name)) })
-	switch {
-	case meta.IsNoMatchError(err):
-		return Kind{}, badinput.Errorf("the cluster has no kind %q%s", name, spelling.Hint(name, k.resourceNames()))
-	case meta.IsAmbiguousError(err):
-		return Kind{}, badinput.Errorf("%q is ambiguous: %v", name, err)
-	case err != nil:
-		return Kind{}, err
+	kind, found := k.lookUp(name)
+	if !found {
+		if err := k.refresh(ctx); err != nil {
+			return Kind{}, err
+		}
+		kind, found = k.lookUp(name)
 	}
-	k.byName[name] = kind
+	if !found {
+		return Kind{}, badinput.Errorf("the cluster has no kind %q%s", name, spelling.Hint(name, k.resourceNames()))
+	}
+	k.named[name] = kind
 	return kind, nil
 }
 
 // Of resolves the apiVersion and kind of a manifest.
 func (k *Kinds) Of(ctx context.Context, gvk schema.GroupVersionKind) (Kind, error) {
-	if kind, ok := k.byKind[gvk]; ok {
-		return kind, nil
+	// As in client-go's mapper, the kind may also be in lower case. The API server then says what is wrong.
+	fits := func(kind Kind) bool {
+		return kind.GroupVersion() == gvk.GroupVersion() && (kind.Kind == gvk.Kind || strings.ToLower(kind.Kind) == gvk.Kind)
 	}
-	kind, err := k.refreshingOnMiss(ctx, func() (Kind, error) { return k.mapped(gvk, true) })
-	if meta.IsNoMatchError(err) {
+	if !slices.ContainsFunc(k.served, fits) {
+		if err := k.refresh(ctx); err != nil {
+			return Kind{}, err
+		}
+	}
+	index := slices.IndexFunc(k.served, fits)
+	if index < 0 {
 		return Kind{}, badinput.Errorf("the cluster has no kind %q in %s%s", gvk.Kind, gvk.GroupVersion(), k.suggestKind(gvk))
-	} else if err != nil {
-		return Kind{}, err
 	}
-	k.byKind[gvk] = kind
+	kind := k.served[index]
+	kind.GroupVersionKind = gvk
+	kind.pinned = true
 	return kind, nil
 }
 
-func (k *Kinds) refreshingOnMiss(ctx context.Context, find func() (Kind, error)) (Kind, error) {
-	if kind, err := find(); !meta.IsNoMatchError(err) {
-		return kind, err
+func (k *Kinds) lookUp(name string) (Kind, bool) {
+	index, versioned := builtin.Resolve(k.names, name)
+	if index < 0 {
+		return Kind{}, false
 	}
-	if err := k.refresh(ctx); err != nil {
-		return Kind{}, err
-	}
-	return find()
-}
-
-// lookUp tries resource.version.group before resource.group.
-func (k *Kinds) lookUp(name string) (Kind, error) {
-	versioned, grouped := schema.ParseResourceArg(name)
-	if versioned != nil {
-		if gvk, err := k.mapper.KindFor(*versioned); err == nil {
-			return k.mapped(gvk, true)
-		}
-	}
-	gvk, err := k.mapper.KindFor(grouped.WithVersion(""))
-	if err != nil {
-		return Kind{}, err
-	}
-	return k.mapped(gvk, false)
-}
-
-func (k *Kinds) mapped(gvk schema.GroupVersionKind, pinned bool) (Kind, error) {
-	mapping, err := k.mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
-	if err != nil {
-		return Kind{}, err
-	}
-	return Kind{
-		GroupVersionKind: gvk, Resource: mapping.Resource,
-		Namespaced: mapping.Scope.Name() == meta.RESTScopeNameNamespace, pinned: pinned,
-	}, nil
+	kind := k.served[index]
+	kind.pinned = versioned
+	return kind, true
 }
 
 // declare adds what the API server will serve for a CRD.
@@ -194,7 +190,8 @@ func (k *Kinds) suggestKind(gvk schema.GroupVersionKind) string {
 	return spelling.Hint(gvk.Kind, kinds)
 }
 
-// allResources yields the resources, without subresources, in the order of their priority.
+// allResources yields the resources, without subresources, in the order of their priority. An API server lists the
+// core group first, and a group's preferred version first.
 func allResources(groups []*restmapper.APIGroupResources) func(func(schema.GroupVersion, metav1.APIResource) bool) {
 	return func(yield func(schema.GroupVersion, metav1.APIResource) bool) {
 		for _, group := range groups {
@@ -208,22 +205,4 @@ func allResources(groups []*restmapper.APIGroupResources) func(func(schema.Group
 			}
 		}
 	}
-}
-
-// discovered answers the one question that client-go's short-name expander asks, without a request.
-type discovered struct {
-	discovery.DiscoveryInterface
-	groups []*restmapper.APIGroupResources
-}
-
-func (d discovered) ServerGroupsAndResources() ([]*metav1.APIGroup, []*metav1.APIResourceList, error) {
-	var lists []*metav1.APIResourceList
-	for _, group := range d.groups {
-		for _, version := range group.Group.Versions {
-			lists = append(lists, &metav1.APIResourceList{
-				GroupVersion: version.GroupVersion, APIResources: group.VersionedResources[version.Version],
-			})
-		}
-	}
-	return nil, lists, nil
 }

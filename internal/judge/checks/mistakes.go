@@ -70,7 +70,7 @@ func (w *Watch) inOtherVersion(try func(builtin.Schemas) *builtin.Mismatch) stri
 	all, asked := w.schemasByVersion(), w.selector.scope().Kind.Resource
 	for _, version := range slices.Sorted(maps.Keys(all)) {
 		name := strings.Join([]string{asked.Resource, version, asked.Group}, ".")
-		if _, err := w.world.kinds.lookUp(name); err == nil && try(builtin.Schemas{all[version]}) == nil {
+		if _, served := w.world.kinds.lookUp(name); served && try(builtin.Schemas{all[version]}) == nil {
 			return fmt.Sprintf(" (that is in %s; %s has it)", asked.Version, name)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/internal/expr"
-	"github.com/lockstep/lockstep/internal/kindname"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -22,7 +22,7 @@ var stringLiteral = regexp.MustCompile(expr.StringLiteral)
 // Shown returns a check fit to be worded: without the values of a Secret that it may spell out.
 func (w *World) Shown(check scenarios.Check) scenarios.Check {
 	name, _, _ := strings.Cut(check.Object, "/")
-	kind, _ := kindname.Find([]trace.Kind{{Kind: "Secret", Resource: "secrets"}}, name)
+	kind, _ := builtin.Find([]trace.Kind{{Kind: "Secret", Resource: "secrets"}}, name)
 	remembered, isRemembered := strings.CutPrefix(name, "$")
 	bound, isBound := w.bindings[remembered]
 	// A name that is not bound yet may become a Secret's.

@@ -31,7 +31,7 @@ func (w *World) Anticipate(check scenarios.Check) {
 	if !readsContent(check) || name == "" {
 		return
 	}
-	if kind, err := w.kinds.lookUp(strings.ToLower(name)); err == nil {
+	if kind, found := w.kinds.lookUp(name); found {
 		w.follow(kind)
 	}
 }

@@ -160,13 +160,15 @@ func (w *World) Remembered(e *expr.Expression) (vars expr.Vars, hasSecret bool) 
 // Kinds describes those that changed or were named, in the order of their priority.
 func (w *World) Kinds() (kinds []trace.Kind) {
 	wanted := maps.Clone(w.changed)
-	for _, kind := range w.kinds.byName {
+	for _, kind := range w.kinds.named {
 		wanted[kind.GroupKind()] = true
 	}
 	for version, r := range allResources(w.kinds.groups) {
 		if kind := version.WithKind(r.Kind).GroupKind(); wanted[kind] {
 			delete(wanted, kind)
-			kinds = append(kinds, trace.Kind{Group: kind.Group, Kind: r.Kind, Resource: r.Name, ShortNames: r.ShortNames, Older: w.older[observe.StoredKind(kind)]})
+			names := namesOf(kind.Group, r)
+			names.Older = w.older[observe.StoredKind(kind)]
+			kinds = append(kinds, names)
 		}
 	}
 	return kinds

@@ -9,7 +9,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/kindname"
+	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -126,10 +126,10 @@ func (h *History) add(v *version) {
 }
 
 func (h *History) kindNamed(word string) trace.Kind {
-	if kind, found := kindname.Find(h.kinds, word); found {
+	if kind, found := builtin.Find(h.kinds, word); found {
 		return kind
 	}
-	return kindname.Guess(word)
+	return builtin.Guess(word)
 }
 
 func targetOf(r *trace.Request) name {
