@@ -2,7 +2,6 @@ package reports
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/lockstep/lockstep/internal/builtin"
+	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -68,23 +68,19 @@ type conditionTracker struct {
 	origin  time.Time
 	// acted is the last step that did more than look.
 	acted   Step
-	objects map[string]*object
+	objects map[*history.Object]*object
 	all     []*Condition
 }
 
 // conditionsOf returns the conditions that changed during the steps, in the order in which they settled.
-func conditionsOf(events []trace.Event, history *objects.History, run *Run) []Condition {
-	t := conditionTracker{run: run, history: history, objects: map[string]*object{}}
-	for _, event := range events {
-		if !event.Origin.IsZero() {
-			t.origin = event.Origin
+func conditionsOf(events []trace.Event, index *objects.History, run *Run) []Condition {
+	t := conditionTracker{run: run, history: index, objects: map[*history.Object]*object{}}
+	next := 0
+	for _, version := range index.Versions {
+		for ; next <= version.Place; next++ {
+			t.follow(events[next])
 		}
-		if s := event.Step; s != nil && s.State == trace.StepStarted && trace.StepActs(s.Action) {
-			t.acted = Step{Number: s.Number, Name: s.Name, AtSeconds: event.At.Seconds()}
-		}
-		if event.Object != nil {
-			t.see(event.At.Seconds(), event.Object)
-		}
+		t.see(version)
 	}
 	conditions := []Condition{}
 	for _, condition := range t.all {
@@ -96,17 +92,22 @@ func conditionsOf(events []trace.Event, history *objects.History, run *Run) []Co
 	return conditions
 }
 
-func (t *conditionTracker) see(at float64, version *trace.Object) {
-	// A custom resource may give these fields any shape. What does not fit is skipped, and the rest is read.
-	var c content
-	_ = json.Unmarshal(version.Content, &c)
-
-	key := cmp.Or(version.UID, version.Namespace+"/"+version.Label())
-	o, known := t.objects[key]
-	if !known {
-		o = t.meet(at, version, &c)
-		t.objects[key] = o
+func (t *conditionTracker) follow(event trace.Event) {
+	if !event.Origin.IsZero() {
+		t.origin = event.Origin
 	}
+	if s := event.Step; s != nil && s.State == trace.StepStarted && trace.StepActs(s.Action) {
+		t.acted = Step{Number: s.Number, Name: s.Name, AtSeconds: event.At.Seconds()}
+	}
+}
+
+func (t *conditionTracker) see(version *history.Version) {
+	at := version.At.Seconds()
+	c := history.As[content](version)
+	if version.Previous == nil {
+		t.objects[version.Of] = t.meet(at, version.Object, c)
+	}
+	o := t.objects[version.Of]
 	current := &change{at: at, object: o.label}
 	if author := t.history.Author(version.ResourceVersion); author != nil {
 		current.writer = author.Caller()
@@ -116,8 +117,8 @@ func (t *conditionTracker) see(at float64, version *trace.Object) {
 			condition.Deleted = true
 		}
 	} else {
-		t.link(o, &c)
-		t.compare(o, c.Status.Conditions, current, !known && o.created == nil)
+		t.link(o, c)
+		t.compare(o, c.Status.Conditions, current, version.Previous == nil && o.created == nil)
 	}
 	o.own.add(current)
 	for _, owner := range o.owners {
@@ -140,7 +141,7 @@ func (t *conditionTracker) meet(at float64, version *trace.Object, c *content) *
 	}
 	if references := c.Metadata.OwnerReferences; len(references) > 0 {
 		o.group = kind + " of " + strings.ToLower(references[0].Kind) + "/" + references[0].Name
-		if owner := t.objects[references[0].UID]; owner != nil {
+		if owner := t.objects[t.history.ByUID(references[0].UID)]; owner != nil {
 			o.group = kind + " of " + owner.group
 		}
 	}
@@ -158,7 +159,7 @@ func (t *conditionTracker) isPast(timestamp string, at float64) bool {
 func (t *conditionTracker) link(o *object, c *content) {
 	o.owners = o.owners[:0]
 	for _, reference := range c.Metadata.OwnerReferences {
-		if owner := t.objects[reference.UID]; owner != nil {
+		if owner := t.objects[t.history.ByUID(reference.UID)]; owner != nil {
 			o.owners = append(o.owners, owner)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/builtin"
+	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/internal/spelling"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -22,14 +23,10 @@ var statusWord = regexp.MustCompile(`"(` + strings.Join(builtin.WordKeys, "|") +
 
 func vocabularyOf(events []trace.Event) vocabulary {
 	v := vocabulary{}
-	for _, event := range events {
-		if event.Object == nil {
-			continue
-		}
-		var content struct{ Status json.RawMessage }
-		_ = json.Unmarshal(event.Object.Content, &content) // a deleted object has none
+	for _, version := range history.Of(events).Versions {
+		content := history.As[struct{ Status json.RawMessage }](version)
 		for _, found := range statusWord.FindAllSubmatch(content.Status, -1) {
-			for _, kind := range []string{event.Object.Kind, ""} {
+			for _, kind := range []string{version.Kind, ""} {
 				where := kindKey{kind, string(found[1])}
 				if v[where] == nil {
 					v[where] = map[string]bool{}

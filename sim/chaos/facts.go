@@ -18,6 +18,7 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/builtin"
+	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -51,28 +52,11 @@ func (f field) String() string {
 // state has the names of the objects that have each fact. It is about those that a run has created.
 type state map[fact][]string
 
-// latestObjects returns those that exist at a time and are in the trace, oldest first.
-func latestObjects(events []trace.Event, at time.Duration) (objects []*trace.Object) {
-	indexes := map[string]int{}
-	for _, event := range events {
-		if event.Object == nil || event.At > at {
-			continue
-		}
-		if i, known := indexes[event.Object.UID]; known {
-			objects[i] = event.Object
-		} else {
-			indexes[event.Object.UID], objects = len(objects), append(objects, event.Object)
-		}
-	}
-	return slices.DeleteFunc(objects, func(o *trace.Object) bool { return o.Deleted })
-}
-
 func stateAt(events []trace.Event, at time.Duration) state {
-	var origin time.Time
-	if i := slices.IndexFunc(events, func(e trace.Event) bool { return !e.Origin.IsZero() }); i >= 0 {
-		origin = events[i].Origin.Truncate(time.Second)
-	}
-	s, objects := state{}, latestObjects(events, at)
+	index := history.Of(events)
+	origin := index.Origin.Truncate(time.Second)
+	objects := index.AliveAt(at)
+	s := state{}
 	revisions := revisionsIn(objects)
 	var nodes []string
 	for _, object := range objects {
@@ -102,14 +86,13 @@ func stateAt(events []trace.Event, at time.Duration) state {
 
 const controllerRevision = "ControllerRevision"
 
-func revisionOf(object *trace.Object) (owner types.UID, number int64) {
-	var revision appsv1.ControllerRevision
-	_ = json.Unmarshal(object.Content, &revision) // what cannot be read has no facts
-	return ptr.Deref(metav1.GetControllerOf(&revision), metav1.OwnerReference{}).UID, revision.Revision
+func revisionOf(object *history.Version) (owner types.UID, number int64) {
+	revision := history.As[appsv1.ControllerRevision](object)
+	return ptr.Deref(metav1.GetControllerOf(revision), metav1.OwnerReference{}).UID, revision.Revision
 }
 
 // revisionsIn returns the sorted numbers of each owner's.
-func revisionsIn(objects []*trace.Object) map[types.UID][]int64 {
+func revisionsIn(objects []*history.Version) map[types.UID][]int64 {
 	numbers := map[types.UID][]int64{}
 	for _, object := range objects {
 		if object.Kind == controllerRevision {
@@ -151,7 +134,7 @@ var (
 // reader adds the facts of one object to a state.
 type reader struct {
 	state  state
-	object *trace.Object
+	object *history.Version
 	nodes  []string
 }
 

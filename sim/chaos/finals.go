@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/builtin"
+	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -21,11 +22,12 @@ var hasNotEnded = `!self.status.conditions.exists(c, c.status == "True" && c.typ
 // count, and name no object, because a fault may rightly change which of two rivals wins. A kind that
 // still changes after settled is left out, and so are the core kinds, whose conditions are the kubelet's.
 func finalConditions(events []trace.Event, kinds []trace.Kind, settled time.Duration) []scenarios.Check {
-	latest, restless := map[string]*trace.Object{}, map[string]bool{}
-	for _, event := range events {
-		if object := event.Object; object != nil && strings.Contains(object.APIVersion, "/") {
-			latest[object.UID] = object
-			restless[typeOf(object)] = restless[typeOf(object)] || event.At > settled
+	var latest []*trace.Object
+	restless := map[string]bool{}
+	for _, object := range history.Of(events).Objects {
+		if last := object.Last(); strings.Contains(last.APIVersion, "/") {
+			latest = append(latest, last.Object)
+			restless[typeOf(last.Object)] = restless[typeOf(last.Object)] || last.At > settled
 		}
 	}
 	counts, someEnded := map[string]int{}, map[string]bool{}

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -170,8 +171,9 @@ func (s *survey) findWrites(writes []trace.Event) {
 }
 
 func (s *survey) findOccupied(events []trace.Event) {
+	index := history.Of(events)
 	for _, at := range s.quiet {
-		for _, object := range latestObjects(events, s.timeOf(at)) {
+		for _, object := range index.AliveAt(s.timeOf(at)) {
 			var pod corev1.Pod
 			if object.Kind == "Pod" && json.Unmarshal(object.Content, &pod) == nil && pod.Status.Phase == corev1.PodRunning {
 				s.occupied = []nodeUse{{pod.Spec.NodeName, at}}

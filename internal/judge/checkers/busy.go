@@ -13,7 +13,7 @@ type Busy struct {
 	WakeupsPerSecond int    `json:"wakeupsPerSecond"`
 }
 
-func findBusyProcess(h *history) string {
+func findBusyProcess(h *record) string {
 	if header := h.events[0].Header; header != nil && header.Clock == "real" {
 		h.doubt = "only virtual time shows when a process wakes"
 	}

@@ -26,7 +26,7 @@ type checker struct {
 	// atRest says that it judges the end state, which a controller that is backing off may yet mend.
 	atRest bool
 	// check returns what breaks the rule, or "".
-	check func(*history) string
+	check func(*record) string
 }
 
 var all = []checker{noPanic, jobAccounting, kueueQuota, kueueUsage, noOrphan, noStuckFinalizer, noHotLoop, noBusyProcess}
@@ -55,7 +55,7 @@ func Ask(names []string, events []trace.Event, outside Outside) []Answer {
 	if len(names) == 0 {
 		return nil
 	}
-	h := newHistory(events, outside)
+	h := newRecord(events, outside)
 	unrest := CourseOf(events).Unrest(h.end)
 	var answers []Answer
 	for _, c := range all {

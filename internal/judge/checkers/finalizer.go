@@ -12,18 +12,18 @@ var noStuckFinalizer = checker{
 	name: "no-stuck-finalizer", rule: "a deleted object loses its finalizers", atRest: true, check: findStuckFinalizer,
 }
 
-func findStuckFinalizer(h *history) string {
+func findStuckFinalizer(h *record) string {
 	alive := h.alive()
 	for _, v := range alive {
-		deletion := v.meta.DeletionTimestamp
-		if deletion == nil || len(v.meta.Finalizers) == 0 || isInUse(v, alive) {
+		deletion := metaOf(v).DeletionTimestamp
+		if deletion == nil || len(metaOf(v).Finalizers) == 0 || isInUse(v, alive) {
 			continue
 		}
 		// The timestamp is the end of the grace period.
 		due := *v
-		due.at = max(v.at, deletion.Sub(h.origin))
+		due.At = max(v.At, deletion.Sub(h.Origin))
 		if h.areOld(&due) {
-			return fmt.Sprintf("%s is deleted, and still has %s", v.Label(), strings.Join(v.meta.Finalizers, ", "))
+			return fmt.Sprintf("%s is deleted, and still has %s", v.Label(), strings.Join(metaOf(v).Finalizers, ", "))
 		}
 	}
 	return ""
@@ -35,7 +35,7 @@ func isInUse(v *version, alive []*version) bool {
 		return true
 	}
 	return slices.ContainsFunc(alive, func(other *version) bool {
-		owned := slices.ContainsFunc(other.meta.OwnerReferences, func(r metav1.OwnerReference) bool { return string(r.UID) == v.UID })
+		owned := slices.ContainsFunc(metaOf(other).OwnerReferences, func(r metav1.OwnerReference) bool { return string(r.UID) == v.UID })
 		return owned || usesInKueue(other, v)
 	})
 }

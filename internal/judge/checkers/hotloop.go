@@ -16,11 +16,11 @@ var noHotLoop = checker{name: "no-hot-loop", rule: "a settled controller does no
 // hotRequests in the last Calm is two a second. A back-off from 5ms makes 12 in that time.
 const hotRequests = 40
 
-func findHotLoop(h *history) string {
+func findHotLoop(h *record) string {
 	prefixes := map[string]string{}
 	for _, v := range h.versions {
-		if v.meta.GenerateName != "" {
-			prefixes[v.Namespace+"/"+v.Name] = v.Namespace + "/" + v.meta.GenerateName + "*"
+		if metaOf(v).GenerateName != "" {
+			prefixes[v.Namespace+"/"+v.Name] = v.Namespace + "/" + metaOf(v).GenerateName + "*"
 		}
 	}
 	counts := map[string]int{}

@@ -30,10 +30,10 @@ func (j job) ending() string {
 	return ""
 }
 
-func findJobMistake(h *history) string {
+func findJobMistake(h *record) string {
 	before := map[string]job{}
 	for _, v := range h.versions {
-		if !v.is("batch", "Job") {
+		if !v.Is("batch", "Job") {
 			continue
 		}
 		now, ok := decode[job](v)
@@ -41,7 +41,7 @@ func findJobMistake(h *history) string {
 			continue
 		}
 		if mistake := jobMistake(before[v.UID], now, h.podsOf(v.UID)); mistake != "" {
-			return fmt.Sprintf("at %s, %s %s", v.at, v.Label(), mistake)
+			return fmt.Sprintf("at %s, %s %s", v.At, v.Label(), mistake)
 		}
 		before[v.UID] = now
 	}
@@ -69,11 +69,11 @@ func jobMistake(before, now job, pods func() int) string {
 }
 
 // podsOf counts, when asked, the pods that the owner ever had.
-func (h *history) podsOf(owner string) func() int {
+func (h *record) podsOf(owner string) func() int {
 	return func() int {
 		pods := map[string]bool{}
 		for _, v := range h.versions {
-			for _, reference := range v.meta.OwnerReferences {
+			for _, reference := range metaOf(v).OwnerReferences {
 				if v.Kind == "Pod" && string(reference.UID) == owner {
 					pods[v.UID] = true
 				}

@@ -52,7 +52,7 @@ func showAmount(thousandths int64) string {
 
 // reservationOf returns the ClusterQueue in which a Workload holds quota, or "".
 func reservationOf(v *version) (queue string, w workload) {
-	if !v.is(kueueGroup, "Workload") {
+	if !v.Is(kueueGroup, "Workload") {
 		return "", w
 	}
 	w, _ = decode[workload](v)
@@ -81,7 +81,7 @@ func reservedIn(queue string, objects []*version) (sum amounts, exact bool) {
 }
 
 func holdsQuotaOf(holder, queue *version) bool {
-	if !queue.is(kueueGroup, "ClusterQueue") {
+	if !queue.Is(kueueGroup, "ClusterQueue") {
 		return false
 	}
 	name, _ := reservationOf(holder)
@@ -97,7 +97,7 @@ func (q clusterQueue) flavors() []flavor {
 }
 
 func offersFlavor(v *version, name string) bool {
-	if !v.is(kueueGroup, "ClusterQueue") {
+	if !v.Is(kueueGroup, "ClusterQueue") {
 		return false
 	}
 	queue, _ := decode[clusterQueue](v)
@@ -106,5 +106,5 @@ func offersFlavor(v *version, name string) bool {
 
 // usesInKueue says whether Kueue rightly keeps its finalizer on used, because of user.
 func usesInKueue(user, used *version) bool {
-	return holdsQuotaOf(user, used) || used.is(kueueGroup, "ResourceFlavor") && offersFlavor(user, used.Name)
+	return holdsQuotaOf(user, used) || used.Is(kueueGroup, "ResourceFlavor") && offersFlavor(user, used.Name)
 }

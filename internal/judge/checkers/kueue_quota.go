@@ -10,10 +10,10 @@ var kueueQuota = checker{name: "kueue-quota", rule: "Kueue reserves no more than
 
 // findExcess looks at each new reservation, and compares with the most that the queue ever had: lowering a
 // quota takes nothing back, and Kueue may not have heard of it yet. A queue in a cohort may borrow.
-func findExcess(h *history) string {
+func findExcess(h *record) string {
 	quotas, borrows, holders := map[string]amounts{}, map[string]bool{}, map[string]*version{}
 	for _, v := range h.versions {
-		if v.is(kueueGroup, "ClusterQueue") {
+		if v.Is(kueueGroup, "ClusterQueue") {
 			queue, _ := decode[clusterQueue](v)
 			borrows[v.Name] = borrows[v.Name] || queue.Spec.Cohort != "" || queue.Spec.CohortName != ""
 			quotas[v.Name] = raise(quotas[v.Name], queue)
@@ -33,7 +33,7 @@ func findExcess(h *history) string {
 		for _, key := range slices.Sorted(maps.Keys(reserved)) {
 			if exact && reserved[key] > quotas[queue][key] {
 				return fmt.Sprintf("at %s, %s brings clusterqueue/%s to %s %s, and the quota is %s",
-					v.at, v.Label(), queue, showAmount(reserved[key]), key, showAmount(quotas[queue][key]))
+					v.At, v.Label(), queue, showAmount(reserved[key]), key, showAmount(quotas[queue][key]))
 			}
 		}
 	}

@@ -9,11 +9,11 @@ var kueueUsage = checker{
 	name: "kueue-usage", rule: "a ClusterQueue reports what its Workloads hold", atRest: true, check: findWrongUsage,
 }
 
-func findWrongUsage(h *history) string {
-	workloads := slices.DeleteFunc(slices.Clone(h.versions), func(v *version) bool { return !v.is(kueueGroup, "Workload") })
+func findWrongUsage(h *record) string {
+	workloads := slices.DeleteFunc(slices.Clone(h.versions), func(v *version) bool { return !v.Is(kueueGroup, "Workload") })
 	alive := h.alive()
 	for _, v := range alive {
-		if !v.is(kueueGroup, "ClusterQueue") {
+		if !v.Is(kueueGroup, "ClusterQueue") {
 			continue
 		}
 		queue, _ := decode[clusterQueue](v)

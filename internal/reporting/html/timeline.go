@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -66,10 +67,10 @@ func timelineOf(run reports.Run, events []trace.Event) timeline {
 		history:  objects.HistoryOf(events, run.Kinds), faults: trace.FaultsBehind(events),
 		lanes: map[string]*objectLane{}, kinds: map[string]string{}, previous: map[*objectLane]any{},
 	}
+	for _, version := range b.history.Versions {
+		b.addVersion(version)
+	}
 	for _, event := range events {
-		if event.Object != nil {
-			b.addVersion(event.At.Seconds(), event.Object)
-		}
 		if p := event.Process; p != nil && event.At >= 0 {
 			b.Processes = append(b.Processes, processChange{event.At.Seconds(), p.Name, p.State, p.For.Seconds()})
 		}
@@ -115,7 +116,8 @@ func (b *timelineBuilder) lane(label, namespace string) *objectLane {
 	return b.lanes[label]
 }
 
-func (b *timelineBuilder) addVersion(at float64, version *trace.Object) {
+func (b *timelineBuilder) addVersion(version *history.Version) {
+	at := version.At.Seconds()
 	lane := b.lane(version.Label(), version.Namespace)
 	before, content := b.previous[lane], decodeContent(version.Content)
 	b.previous[lane] = content

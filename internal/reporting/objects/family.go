@@ -60,7 +60,7 @@ func (h *History) named(subject, namespace string, at float64) []*object {
 	var found []*object
 	for _, o := range h.all {
 		inNamespace := namespace == "all namespaces" || o.namespace == "" || o.namespace == namespace || (namespace == "" && o.namespace == "default")
-		if o.resource == resource && (name == "" || o.name.name == name) && inNamespace && o.versions[0].at <= at {
+		if o.resource == resource && (name == "" || o.name.name == name) && inNamespace && o.Versions[0].At.Seconds() <= at {
 			found = append(found, o)
 		}
 	}
@@ -81,7 +81,7 @@ func (h *History) lineage(o *object, at float64) []*object {
 	line := []*object{o}
 	for i := 0; i < len(line); i++ {
 		for _, reference := range line[i].contentAt(at).Metadata.OwnerReferences {
-			if owner := h.byUID[reference.UID]; owner != nil && !slices.Contains(line, owner) {
+			if owner := h.byUID(reference.UID); owner != nil && !slices.Contains(line, owner) {
 				line = append(line, owner)
 			}
 		}
@@ -129,7 +129,7 @@ func (f Family) Excludes(r *trace.Request) bool {
 func (f Family) Avoids(node string, at float64) bool {
 	pods := false
 	for o := range f.members {
-		if o.kind == "Pod" && o.versions[0].at <= at {
+		if o.kind == "Pod" && o.Versions[0].At.Seconds() <= at {
 			if on := o.contentAt(at).Spec.NodeName; on == node || on == "" {
 				return false
 			}

@@ -3,22 +3,21 @@
 package objects
 
 import (
-	"cmp"
-	"encoding/json"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/builtin"
+	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
-// History is every version of every object in a trace. Its moments are seconds from the first step.
+// History adds authors and resources to the index of a trace. Its moments are seconds from the first step.
 type History struct {
+	*history.Index
 	kinds   []trace.Kind
 	authors map[string]*trace.Request
 	all     []*object
-	byUID   map[string]*object
+	known   map[*history.Object]*object
 	// byName has several objects where a name was used again.
 	byName map[name][]*object
 	// events are the Kubernetes Events, which all leaves out.
@@ -28,16 +27,12 @@ type History struct {
 type name struct{ resource, namespace, name string }
 
 type object struct {
+	*history.Object
 	name
-	kind     string
-	versions []*version
+	kind string
 }
 
-type version struct {
-	*trace.Object
-	at      float64
-	decoded *content
-}
+type version = history.Version
 
 // content is what this package reads of any kind of object.
 type content struct {
@@ -78,16 +73,14 @@ type containerStatus struct {
 	}
 }
 
-// HistoryOf indexes a trace. Contents are decoded only when they are asked for.
+// HistoryOf indexes a trace.
 func HistoryOf(events []trace.Event, kinds []trace.Kind) *History {
-	h := &History{kinds: kinds, authors: trace.Authors(events), byUID: map[string]*object{}, byName: map[name][]*object{}}
+	h := &History{Index: history.Of(events), kinds: kinds, authors: trace.Authors(events), known: map[*history.Object]*object{}, byName: map[name][]*object{}}
 	if kinds == nil {
-		h.kinds = h.writtenKinds(events)
+		h.kinds = h.writtenKinds()
 	}
-	for _, event := range events {
-		if event.Object != nil {
-			h.add(&version{Object: event.Object, at: event.At.Seconds()})
-		}
+	for _, life := range h.Objects {
+		h.add(life)
 	}
 	for _, event := range events {
 		if r := event.Request; r != nil && r.IsWrite() && r.Succeeded() && r.ResourceVersion == "" {
@@ -98,11 +91,10 @@ func HistoryOf(events []trace.Event, kinds []trace.Kind) *History {
 }
 
 // writtenKinds is for a trace that lists none. A write names the resource of the kind that it stores.
-func (h *History) writtenKinds(events []trace.Event) (kinds []trace.Kind) {
+func (h *History) writtenKinds() (kinds []trace.Kind) {
 	seen := map[string]bool{}
-	for _, event := range events {
-		if version := event.Object; version != nil && !seen[version.Kind] && h.authors[version.ResourceVersion] != nil {
-			author := h.authors[version.ResourceVersion]
+	for _, version := range h.Versions {
+		if author := h.authors[version.ResourceVersion]; author != nil && !seen[version.Kind] {
 			seen[version.Kind] = true
 			kinds = append(kinds, trace.Kind{Group: author.Group, Kind: version.Kind, Resource: targetOf(author).resource})
 		}
@@ -110,20 +102,19 @@ func (h *History) writtenKinds(events []trace.Event) (kinds []trace.Kind) {
 	return kinds
 }
 
-func (h *History) add(v *version) {
-	key := cmp.Or(v.UID, v.Namespace+"/"+v.Label())
-	o := h.byUID[key]
-	if o == nil {
-		o = &object{name: name{h.kindNamed(v.Kind).Resource, v.Namespace, v.Name}, kind: v.Kind}
-		h.byUID[key], h.byName[o.name] = o, append(h.byName[o.name], o)
-		if v.Kind == "Event" {
-			h.events = append(h.events, o)
-		} else {
-			h.all = append(h.all, o)
-		}
+func (h *History) add(life *history.Object) {
+	v := life.Versions[0]
+	o := &object{Object: life, name: name{h.kindNamed(v.Kind).Resource, v.Namespace, v.Name}, kind: v.Kind}
+	h.known[life] = o
+	h.byName[o.name] = append(h.byName[o.name], o)
+	if v.Kind == "Event" {
+		h.events = append(h.events, o)
+	} else {
+		h.all = append(h.all, o)
 	}
-	o.versions = append(o.versions, v)
 }
+
+func (h *History) byUID(uid string) *object { return h.known[h.ByUID(uid)] }
 
 func (h *History) kindNamed(word string) trace.Kind {
 	if kind, found := builtin.Find(h.kinds, word); found {
@@ -142,8 +133,8 @@ func (h *History) credit(r *trace.Request, sent, answered float64) {
 	// Under the real clock a version may be seen after its answer.
 	const leeway = 1.0
 	for _, o := range h.byName[targetOf(r)] {
-		for _, v := range o.versions {
-			if v.at >= sent && v.at <= answered+leeway && h.authors[v.ResourceVersion] == nil {
+		for _, v := range o.Versions {
+			if v.At.Seconds() >= sent && v.At.Seconds() <= answered+leeway && h.authors[v.ResourceVersion] == nil {
 				h.authors[v.ResourceVersion] = r
 				return
 			}
@@ -154,37 +145,23 @@ func (h *History) credit(r *trace.Request, sent, answered float64) {
 // Author is the write that made a resourceVersion, or nil.
 func (h *History) Author(resourceVersion string) *trace.Request { return h.authors[resourceVersion] }
 
-func (v *version) content() *content {
-	if v.decoded == nil {
-		// A custom resource may give these fields any shape. What does not fit is skipped, and the rest is read.
-		v.decoded = &content{}
-		_ = json.Unmarshal(v.Content, v.decoded)
-	}
-	return v.decoded
-}
-
-func (o *object) upTo(at float64) []*version {
-	return o.versions[:sort.Search(len(o.versions), func(i int) bool { return o.versions[i].at > at })]
-}
+func contentOf(v *version) *content { return history.As[content](v) }
 
 // contentAt is the last that the object had by then, even if it was deleted.
 func (o *object) contentAt(at float64) *content {
-	for _, v := range slices.Backward(o.upTo(at)) {
+	for _, v := range slices.Backward(o.UpTo(at)) {
 		if !v.Deleted {
-			return v.content()
+			return contentOf(v)
 		}
 	}
 	return &content{}
 }
 
-func (o *object) existsAt(at float64) bool {
-	versions := o.upTo(at)
-	return len(versions) > 0 && !versions[len(versions)-1].Deleted
-}
+func (o *object) existsAt(at float64) bool { return o.At(at) != nil }
 
 // since is the version from which something has been true, up to a moment at which it is.
 func (o *object) since(at float64, holds func(*version) bool) *version {
-	versions := o.upTo(at)
+	versions := o.UpTo(at)
 	i := len(versions) - 1
 	for i > 0 && holds(versions[i-1]) {
 		i--
@@ -193,7 +170,7 @@ func (o *object) since(at float64, holds func(*version) bool) *version {
 }
 
 func (o *object) label() string {
-	label := o.versions[0].Label()
+	label := o.Versions[0].Label()
 	if o.namespace != "" && o.namespace != "default" {
 		label += " in " + o.namespace
 	}

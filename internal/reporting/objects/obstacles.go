@@ -37,7 +37,7 @@ func (f Family) Obstacles(at float64, advice string) []string {
 	var found []obstacle
 	if !awaitsNothing.MatchString(f.claims) && !slices.ContainsFunc(f.selected, func(o *object) bool { return o.existsAt(at) }) {
 		for _, o := range slices.Backward(f.selected) {
-			if len(o.upTo(at)) > 0 {
+			if len(o.UpTo(at)) > 0 {
 				found = append(found, obstacle{"deleted", o.label() + " was " + f.history.deletion(o, at) + "."})
 			}
 		}
@@ -84,9 +84,9 @@ func (f Family) obstacleOf(o *object, at float64) obstacle {
 		return obstacle{}
 	}
 	if unscheduled := c.unscheduled(); unscheduled != nil {
-		since := o.since(at, func(v *version) bool { return v.content().unscheduled() != nil })
+		since := o.since(at, func(v *version) bool { return contentOf(v).unscheduled() != nil })
 		return obstacle{"unscheduled " + unscheduled.Message,
-			fmt.Sprintf("%s could not be scheduled, from %s on: %s", o.label(), wording.Seconds(since.at), quote(unscheduled.Reason, unscheduled.Message))}
+			fmt.Sprintf("%s could not be scheduled, from %s on: %s", o.label(), wording.Seconds(since.At.Seconds()), quote(unscheduled.Reason, unscheduled.Message))}
 	}
 	return f.containerObstacle(o, at)
 }
@@ -121,10 +121,10 @@ func (f Family) containerObstacle(pod *object, at float64) obstacle {
 	}
 	for _, spec := range c.Spec.Containers {
 		runs := func(v *version) bool {
-			return slices.ContainsFunc(v.content().Status.ContainerStatuses, func(s containerStatus) bool { return s.Name == spec.Name && s.State.Running != nil })
+			return slices.ContainsFunc(contentOf(v).Status.ContainerStatuses, func(s containerStatus) bool { return s.Name == spec.Name && s.State.Running != nil })
 		}
-		if versions := pod.upTo(at); runs(versions[len(versions)-1]) {
-			return obstacle{running, fmt.Sprintf("The container %s of %s had run since %s, %s", spec.Name, pod.label(), wording.Seconds(pod.since(at, runs).at), spec.describeCommand())}
+		if versions := pod.UpTo(at); runs(versions[len(versions)-1]) {
+			return obstacle{running, fmt.Sprintf("The container %s of %s had run since %s, %s", spec.Name, pod.label(), wording.Seconds(pod.since(at, runs).At.Seconds()), spec.describeCommand())}
 		}
 	}
 	return obstacle{}
@@ -167,9 +167,9 @@ func (h *History) whose(o *object, finalizer string, at float64) string {
 	if keeper := keepers[finalizer]; keeper != "" {
 		return ", which is for " + keeper + " to remove"
 	}
-	added := o.since(at, func(v *version) bool { return slices.Contains(v.content().Metadata.Finalizers, finalizer) })
+	added := o.since(at, func(v *version) bool { return slices.Contains(contentOf(v).Metadata.Finalizers, finalizer) })
 	switch author := h.authorName(added); {
-	case author != "" && added != o.versions[0]:
+	case author != "" && added != o.Versions[0]:
 		return ", which " + author + " added"
 	case author != "" && h.Author(added.ResourceVersion).Verb != "delete":
 		// A webhook may have put it there.
@@ -180,8 +180,8 @@ func (h *History) whose(o *object, finalizer string, at float64) string {
 
 // deletion words when an object that is terminating or gone was first told to go, and by whom.
 func (h *History) deletion(o *object, at float64) string {
-	first := o.since(at, func(v *version) bool { return v.content().Metadata.DeletionTimestamp != "" })
-	words := "deleted at " + wording.Seconds(first.at)
+	first := o.since(at, func(v *version) bool { return contentOf(v).Metadata.DeletionTimestamp != "" })
+	words := "deleted at " + wording.Seconds(first.At.Seconds())
 	if author := h.authorName(first); author != "" {
 		words += " by " + author
 	}
@@ -215,17 +215,17 @@ func (f Family) LastWarning(from, to float64) []string {
 	if event == nil || at < from {
 		return nil
 	}
-	about := f.history.byUID[event.InvolvedObject.UID]
+	about := f.history.byUID(event.InvolvedObject.UID)
 	return []string{fmt.Sprintf("%s got a Warning at %s: %s", about.label(), wording.Seconds(at), quote(event.Reason, event.Message))}
 }
 
 func (h *History) lastEvent(upTo float64, eventType string, about func(*object) bool) (last *content, at float64) {
 	for _, event := range h.events {
-		versions, c := event.upTo(upTo), event.contentAt(upTo)
-		if len(versions) == 0 || (eventType != "" && c.Type != eventType) || !about(h.byUID[c.InvolvedObject.UID]) {
+		versions, c := event.UpTo(upTo), event.contentAt(upTo)
+		if len(versions) == 0 || (eventType != "" && c.Type != eventType) || !about(h.byUID(c.InvolvedObject.UID)) {
 			continue
 		}
-		if seen := versions[len(versions)-1].at; last == nil || seen >= at {
+		if seen := versions[len(versions)-1].At.Seconds(); last == nil || seen >= at {
 			last, at = c, seen
 		}
 	}
@@ -244,17 +244,17 @@ func (f Family) States(at float64) (sentences []string) {
 	const mostObjects = 3
 	existing := slices.DeleteFunc(slices.Clone(f.selected), func(o *object) bool { return !o.existsAt(at) })
 	for _, o := range existing[:min(len(existing), mostObjects)] {
-		versions := o.upTo(at)
+		versions := o.UpTo(at)
 		last := versions[len(versions)-1]
 		sentence := o.label() + " had not changed since the start."
-		if last.at >= 0 {
-			sentence = o.label() + " last changed at " + wording.Seconds(last.at)
+		if last.At.Seconds() >= 0 {
+			sentence = o.label() + " last changed at " + wording.Seconds(last.At.Seconds())
 			if author := f.history.Author(last.ResourceVersion); author != nil {
 				sentence += ", by " + author.Caller() + AtSite(author)
 			}
 			sentence += "."
 		}
-		for _, c := range last.content().Status.Conditions {
+		for _, c := range contentOf(last).Status.Conditions {
 			sentence += " " + strings.TrimSuffix(c.Type+"="+c.Status+": "+quote(c.Reason, c.Message), ": .")
 		}
 		sentences = append(sentences, sentence)

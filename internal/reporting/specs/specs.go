@@ -2,11 +2,12 @@
 package specs
 
 import (
-	"maps"
 	"slices"
+	"sort"
 	"strconv"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -24,20 +25,14 @@ type Part struct {
 
 type whole struct {
 	events []trace.Event
-	// previous has, for the place of each version of an object, that of the version before, or else 0.
-	previous []int
+	*history.Index
 }
 
 // Split returns the specs in the order in which they started. A parallel test begins when it goes on.
 func Split(events []trace.Event) []Part {
-	w := &whole{events: events, previous: make([]int, len(events))}
-	latest := map[string]int{}
+	w := &whole{events: events, Index: history.Of(events)}
 	var parts []Part
 	for i, event := range events {
-		if event.Object != nil {
-			w.previous[i] = latest[event.Object.UID]
-			latest[event.Object.UID] = i
-		}
 		spec := event.Spec
 		if spec == nil || spec.Number < 1 || spec.Number > len(parts)+1 {
 			continue
@@ -126,27 +121,22 @@ func (p Part) appendRange(events []trace.Event, from, to int) []trace.Event {
 
 // earlierVersions returns places among the events, in their order.
 func (p Part) earlierVersions() (places []int) {
-	events := p.whole.events
-	if !p.Troubled() {
-		for i := p.first; i < p.decided; i++ {
-			if previous := p.whole.previous[i]; previous > 0 && previous < p.first {
-				places = append(places, previous)
+	if p.Troubled() {
+		for _, o := range p.whole.Objects {
+			later := sort.Search(len(o.Versions), func(i int) bool { return o.Versions[i].Place >= p.first })
+			if later > 0 && !o.Versions[later-1].Deleted {
+				places = append(places, o.Versions[later-1].Place)
 			}
 		}
-		slices.Sort(places)
-		return places
-	}
-	latest := map[string]int{}
-	for i, event := range events[:p.first] {
-		switch {
-		case event.Object == nil:
-		case event.Object.Deleted:
-			delete(latest, event.Object.UID)
-		default:
-			latest[event.Object.UID] = i
+	} else {
+		for _, v := range p.whole.Between(p.first, p.decided) {
+			if v.Previous != nil && v.Previous.Place < p.first {
+				places = append(places, v.Previous.Place)
+			}
 		}
 	}
-	return slices.Sorted(maps.Values(latest))
+	slices.Sort(places)
+	return places
 }
 
 // tellServersApart puts the number of its API server into each name and version, if a spec has used several.
