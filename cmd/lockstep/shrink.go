@@ -106,7 +106,8 @@ func (f *shrinkFlags) run(command *cobra.Command, paths []string) error {
 		return err
 	}
 	defer session.Close()
-	shrunk, err := chaos.Shrink(command.Context(), chaos.RunnerOn(session, options), candidates[0], f.seed)
+	limits := chaos.ShrinkOptions{For: f.suite.For, Progress: command.ErrOrStderr()}
+	shrunk, err := chaos.ShrinkWith(command.Context(), chaos.RunnerOn(session, options), candidates[0], f.seed, limits)
 	if err != nil {
 		return err
 	}
@@ -116,5 +117,8 @@ func (f *shrinkFlags) run(command *cobra.Command, paths []string) error {
 	}
 	terminal.New(command.OutOrStdout()).Text(fmt.Sprintf("%s\nFaults: %d of %d. Steps: %d of %d. Runs: %d.\nScenario: %s", shrunk.Scenario.Description,
 		shrunk.Faults, shrunk.FaultsBefore, len(shrunk.Scenario.Steps), len(candidates[0].Steps), shrunk.Runs, file))
+	if shrunk.CutShort {
+		terminal.New(command.OutOrStdout()).Text(cutShort)
+	}
 	return nil
 }

@@ -2,6 +2,8 @@ package chaos
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"time"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
@@ -21,11 +24,29 @@ type Shrunk struct {
 	// FaultsBefore and Faults count the steps that disturb the cluster.
 	FaultsBefore, Faults int
 	Runs                 int
+	// CutShort says that the time ran out, or that ctx ended. A smaller scenario may then fail too.
+	CutShort bool
+}
+
+// ShrinkOptions say how long to shrink, and where to tell of it.
+type ShrinkOptions struct {
+	// For counts from the end of the first run, which may have to build its programs. Zero is no limit.
+	For time.Duration
+	// Progress, unless nil, gets a line for each smaller scenario, and one now and then in between.
+	Progress io.Writer
 }
 
 // Shrink takes faults out of a variant that fails with the seed, and shortens the rest, for as long as it
-// fails in the same way.
+// fails in the same way. If ctx ends after the first run, it returns the best that it has found.
 func Shrink(ctx context.Context, run Runner, variant Standalone, seed uint64) (Shrunk, error) {
+	return ShrinkWith(ctx, run, variant, seed, ShrinkOptions{})
+}
+
+// ShrinkWith is [Shrink] with a time limit and progress.
+func ShrinkWith(ctx context.Context, run Runner, variant Standalone, seed uint64, options ShrinkOptions) (Shrunk, error) {
+	if options.For < 0 {
+		return Shrunk{}, badinput.Errorf("the time limit cannot be negative, as %s is", options.For)
+	}
 	disturbs := func(step scenarios.Step) bool { return targetOf(step) != "" }
 	result := Shrunk{FaultsBefore: len(faultSteps(variant.Scenario, disturbs))}
 	s := shrinker{mayTouch: disturbs, best: variant.Scenario}
@@ -42,9 +63,19 @@ func Shrink(ctx context.Context, run Runner, variant Standalone, seed uint64) (S
 	case s.failure.Verdict != trace.Failed || brokeNothing(s.failure):
 		return result, badinput.Errorf("%s does not get as far as a failure: %s: %s", variant.Title, s.failure.FailedAt, s.failure.Message)
 	}
-	if err := s.shrink(ctx); err != nil {
+	if options.For > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, options.For)
+		defer cancel()
+	}
+	if options.Progress != nil {
+		s.tell = progressTo(options.Progress, &result, &s)
+	}
+	err = s.shrink(ctx)
+	if err != nil && ctx.Err() == nil {
 		return result, err
 	}
+	result.CutShort = err != nil
 	left := faultSteps(s.best, disturbs)
 	result.Scenario, result.Faults = s.best, len(left)
 	result.Scenario.Name, result.Scenario.Seed = nameFrom(variant.Title, "shrunk"), &seed
@@ -52,7 +83,22 @@ func Shrink(ctx context.Context, run Runner, variant Standalone, seed uint64) (S
 	return result, nil
 }
 
+// progressTo also tells of runs that bring nothing now and then, since a round of them can take minutes.
+func progressTo(out io.Writer, result *Shrunk, s *shrinker) func(isNew bool) {
+	const every = 15 * time.Second
+	var told time.Time
+	return func(isNew bool) {
+		if isNew || time.Since(told) >= every {
+			told = time.Now()
+			fmt.Fprintf(out, "After %s it fails with %s in %s\n", wording.Count(result.Runs, "run"),
+				wording.Count(len(faultSteps(s.best, s.mayTouch)), "fault"), wording.Count(len(s.best.Steps), "step"))
+		}
+	}
+}
+
 type shrinker struct {
+	// tell, unless nil, is called before each candidate, with whether the best is new.
+	tell func(isNew bool)
 	play func(context.Context, scenarios.Scenario) (reports.Run, error)
 	// mayTouch picks the steps to remove or shorten.
 	mayTouch func(scenarios.Step) bool
@@ -77,7 +123,10 @@ func (s *shrinker) shrink(ctx context.Context) error {
 	// Each success may open the way for what failed before, so the list starts over.
 	for again := true; again; {
 		again = false
-		for _, candidate := range s.candidates() {
+		for i, candidate := range s.candidates() {
+			if s.tell != nil {
+				s.tell(i == 0)
+			}
 			if _, err := candidate.Runs(); err != nil {
 				continue // a later step refers to what is gone
 			}

@@ -2,11 +2,13 @@ package chaos
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -38,11 +40,39 @@ var _ = Describe("shrinking", func() {
 			return step.Inject != nil && step.Inject.For != nil && step.Inject.For.Duration >= 8*time.Second
 		}))
 		Expect(err).NotTo(HaveOccurred())
-		Expect(shrunk).To(And(HaveField("FaultsBefore", 4), HaveField("Faults", 1)))
+		Expect(shrunk).To(And(HaveField("FaultsBefore", 4), HaveField("Faults", 1), HaveField("CutShort", false)))
 		Expect(shrunk.Scenario.Steps).To(HaveExactElements(
 			HaveField("Name", "healed"), HaveField("Inject.For.Duration", 10*time.Second), HaveField("Name", "done"),
 		))
 	})
+
+	DescribeTable("gives the best so far", func(ctx context.Context, limit time.Duration) {
+		variants, err := Standalones(load(stormy), "")
+		Expect(err).NotTo(HaveOccurred())
+		ctx, interrupt := context.WithCancel(ctx)
+		defer interrupt()
+		cluster := &fakeCluster{failsAt: func(scenarios.Scenario) string { return "done" }}
+		// The first run fails, the second does without one fault, and the third lasts until it is stopped.
+		run := func(ctx context.Context, request Request) (reports.Run, error) {
+			if cluster.runs < 2 {
+				return cluster.run(context.WithoutCancel(ctx), request)
+			}
+			if limit == 0 {
+				interrupt()
+			}
+			<-ctx.Done()
+			return reports.Run{}, ctx.Err()
+		}
+		var progress strings.Builder
+		shrunk, err := ShrinkWith(ctx, run, variants[0], 7, ShrinkOptions{For: limit, Progress: &progress})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(shrunk).To(And(HaveField("CutShort", true), HaveField("FaultsBefore", 4), HaveField("Faults", 3)))
+		Expect(shrunk.Scenario.Seed).To(HaveValue(BeEquivalentTo(7)))
+		Expect(progress.String()).To(Equal("After 1 run it fails with 4 faults in 9 steps\nAfter 2 runs it fails with 3 faults in 7 steps\n"))
+	},
+		Entry("when its time is over", time.Millisecond),
+		Entry("when it is interrupted", time.Duration(0)),
+	)
 
 	It("refuses a run that passes", func(ctx context.Context) {
 		_, err := shrink(ctx, &fakeCluster{})
