@@ -5,6 +5,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/internal/wording"
@@ -40,6 +41,16 @@ type Report struct {
 func (r Report) OK() bool {
 	return !slices.ContainsFunc(r.Runs, func(run Run) bool { return !run.OK() }) &&
 		!slices.ContainsFunc(r.CheckBudgets(), BudgetResult.Exceeded)
+}
+
+// Unfinished ends the warning of a command that was interrupted.
+const Unfinished = "runs did not finish"
+
+// Incomplete says that its command was interrupted, or that one of its files is cut short.
+func (r Report) Incomplete() bool {
+	return slices.ContainsFunc(r.Warnings, func(warning string) bool {
+		return strings.HasSuffix(warning, Unfinished) || strings.Contains(warning, " is cut short ")
+	})
 }
 
 // Simulated says whether any of its times are simulated ones.

@@ -45,10 +45,9 @@ func (s *Session) play(ctx context.Context, t task, options Options, core int) R
 		err = simulation.Play(ctx, script, host.End)
 	}
 	busy := simulation.Busy(checkers.Restless)
+	var lost error
 	if err == nil && options.counters != "" {
-		if err := simulation.MoveCoverage(ctx, options.counters); err != nil && ctx.Err() == nil {
-			fmt.Fprintf(options.Progress, "The coverage of %s, seed %d, is lost: %v\n", t.run.Scenario, t.seed, err)
-		}
+		lost = simulation.MoveCoverage(ctx, options.counters)
 	}
 	simulation.Close()
 	if ctx.Err() != nil {
@@ -57,7 +56,13 @@ func (s *Session) play(ctx context.Context, t task, options Options, core int) R
 	if errors.Is(err, suite.ErrSetUpAgain) {
 		return s.play(ctx, t, options, core)
 	}
+	if err := simulation.MaskLogs(); err != nil {
+		return conclude(nil, nil, header, fmt.Errorf("taking credentials out of the logs: %w", err), t, options)
+	}
 	result := conclude(simulation, busy, header, err, t, options)
+	if lost != nil && result.OK() {
+		result.Verdict, result.Message = trace.Error, "its coverage is lost: "+lost.Error()
+	}
 	result.WallSeconds = time.Since(began).Round(time.Millisecond).Seconds()
 	return result
 }

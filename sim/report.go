@@ -81,7 +81,7 @@ func unfinished(planned int, runs []Result) []string {
 	if len(runs) >= planned {
 		return nil
 	}
-	return []string{fmt.Sprintf("%d of %d runs did not finish", planned-len(runs), planned)}
+	return []string{fmt.Sprintf("%d of %d %s", planned-len(runs), planned, reports.Unfinished)}
 }
 
 // checkBudgets refuses a budget that could never be exceeded.

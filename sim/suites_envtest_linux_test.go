@@ -91,6 +91,11 @@ var _ = Describe("an operator's envtest suite", Ordered, ContinueOnFailure, func
 			HaveField("Name", "passes on a retry"), HaveField("Flaky", true), HaveField("Message", ContainSubstring("to equal"))))))
 	})
 
+	It("masks the password of a Secret in its log and in a failure", func() {
+		Expect(inLog(passed[0], `connecting with \S+`)).To(Equal("connecting with [redacted]"))
+		Expect(reports.SpecFailures(passed)[0].Spec.Message).To(ContainSubstring("with [redacted]"))
+	})
+
 	It("explains a failure by the write that failed", func() {
 		failures := slices.DeleteFunc(reports.SpecFailures([]Result{failed}), func(f reports.SpecFailure) bool { return f.Spec.Flaky })
 		Expect(failures).To(ConsistOf(HaveField("Spec.Name", "prepares a pod with any settings")))

@@ -73,6 +73,10 @@ func diff(printer terminal.Printer, sideA, sideB string, tolerance reports.Toler
 	for _, warning := range slices.Concat(a.Warnings, b.Warnings) {
 		printer.Warn(warning)
 	}
+	if a.Incomplete() || b.Incomplete() {
+		printer.Warn("runs are missing, so the comparison fails; run that side again")
+		verdict = exitWith(exitFailed)
+	}
 	printer.ClockNote(a, b)
 	return verdict
 }

@@ -157,6 +157,7 @@ func (c *Cluster) startObserver(ctx context.Context) error {
 	}
 	c.Observer = observer
 	c.Observer.Follow(c.deployed.see)
+	c.Observer.Follow(tellOfSecrets(c.options.Host))
 	go func() {
 		if err := run(); err != nil {
 			c.options.Fail(err)

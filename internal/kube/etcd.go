@@ -16,8 +16,12 @@ import (
 
 	"k8s.io/utils/clock"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/internal/reconcilers"
+	"github.com/lockstep/lockstep/internal/redact"
 )
 
 // etcdHealthPort serves etcd's health and metrics, and none of its keys. envtest asks there, as it has no certificate.
@@ -62,6 +66,19 @@ func (c *Cluster) etcdTLS() *tls.Config {
 	config := c.authority.clientTLS()
 	config.Certificates = []tls.Certificate{c.proxyCertificate}
 	return config
+}
+
+// tellOfSecrets returns a follower that sends the host the credentials in each Secret.
+func tellOfSecrets(host Host) func(*observe.Version) {
+	return func(version *observe.Version) {
+		var secret corev1.Secret
+		if version.Key().Kind != observe.SecretKind || version.Deleted || version.Into(&secret) != nil {
+			return
+		}
+		if values := redact.Credentials(secret.Data); len(values) > 0 {
+			_ = host.Send(link.Message{Credentials: &values}) // a broken link ends everything
+		}
+	}
 }
 
 // newObserver returns the observer of an etcd, and what runs it until ctx ends.

@@ -151,6 +151,7 @@ func (f *Fronts) observe(ctx context.Context, to *front) {
 		return
 	}
 	observer.Follow(func(version *observe.Version) { f.webhooks.see(version, to.recorder) })
+	observer.Follow(tellOfSecrets(f.options.Host))
 	observer.Record(to.recorder)
 	go func() {
 		if err := run(); err != nil {

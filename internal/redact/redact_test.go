@@ -49,3 +49,13 @@ func TestJSONIsTextOfEachString(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyTheCredentialsOfASecretAreMasked(t *testing.T) {
+	masker := Masker(Credentials(map[string][]byte{
+		"username": []byte("postgres"), "pass": []byte("short"), "PASSWORD": []byte("made-up-1\n"), "old-password": []byte("made-up-12"),
+	}))
+	const expected = "postgres short [redacted] [redacted] [redacted]"
+	if got := masker.Replace("postgres short made-up-1 made-up-12 bWFkZS11cC0xMg=="); got != expected {
+		t.Error(got)
+	}
+}

@@ -96,6 +96,8 @@ type Message struct {
 	Done    *Done    `json:"done,omitempty"`
 	Up      *Up      `json:"up,omitempty"`
 	Tap     *Tap     `json:"tap,omitempty"`
+	// Credentials are values of a Secret, which the host masks in what it saves of the programs' words.
+	Credentials *[]string `json:"credentials,omitempty"`
 	// Unmodelled is what a cluster that stays up has leant on, and is not modelled.
 	Unmodelled string `json:"unmodelled,omitempty"`
 }

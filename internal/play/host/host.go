@@ -81,6 +81,8 @@ type Simulation struct {
 	stalls     bool
 	tests      TestRun
 	unmodelled []string
+	// credentials are those that the Secrets have held.
+	credentials []string
 }
 
 // New returns a simulation in the empty folder dir. It must be closed.
@@ -153,6 +155,8 @@ func (s *Simulation) serve(ctx context.Context) (link.Message, error) {
 			err = s.project(*message.Project)
 		case message.Unmodelled != "":
 			s.unmodelled = append(s.unmodelled, message.Unmodelled)
+		case message.Credentials != nil:
+			s.credentials = append(s.credentials, *message.Credentials...)
 		case message.Tap != nil:
 			s.tap(*message.Tap)
 		case message.Stall != nil:

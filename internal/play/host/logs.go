@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/kube/logs"
+	"github.com/lockstep/lockstep/internal/redact"
 )
 
 // The stacks of all goroutines of an API server fit in tailBytes many times.
@@ -32,6 +34,38 @@ func (s *Simulation) failure(process, message string) error {
 
 func (s *Simulation) logFile(process string) string {
 	return filepath.Join(s.LogDir(), logs.File(process))
+}
+
+// Masker takes the credentials that the run's Secrets have held out of a text.
+func (s *Simulation) Masker() *strings.Replacer { return redact.Masker(s.credentials) }
+
+// MaskLogs applies the Masker to the logs of a simulation that is closed.
+func (s *Simulation) MaskLogs() error {
+	if len(s.credentials) == 0 {
+		return nil
+	}
+	masker := s.Masker()
+	names, _ := fs.Glob(os.DirFS(s.LogDir()), "*.log") // the pattern is sound
+	for _, name := range names {
+		file := filepath.Join(s.LogDir(), name)
+		log, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		// The latest life of the process must still be found.
+		process := strings.TrimSuffix(name, ".log")
+		life, known := s.lives[process]
+		start := min(life.logStart, int64(len(log)))
+		earlier := masker.Replace(string(log[:start]))
+		if known {
+			life.logStart = int64(len(earlier))
+			s.lives[process] = life
+		}
+		if err := os.WriteFile(file, []byte(earlier+masker.Replace(string(log[start:]))), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // LogExcerpt returns the stack with which a process crashed, or else the first and last lines of its latest

@@ -43,6 +43,7 @@ func (s *Snapshot) Fork(ctx context.Context, dir string, core int) (*Simulation,
 func (s Simulation) clone() *Simulation {
 	s.lives = maps.Clone(s.lives)
 	s.unread = bytes.Clone(s.unread)
+	s.credentials = slices.Clone(s.credentials)
 	s.unmodelled = slices.Clone(s.unmodelled)
 	s.tests.Notes = slices.Clone(s.tests.Notes)
 	s.tests.Refused = slices.Clone(s.tests.Refused)

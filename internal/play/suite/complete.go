@@ -50,6 +50,10 @@ func (s *Suite) Complete(simulation *host.Simulation, events []trace.Event, fail
 		e.evidence.Stop = cmp.Or(e.evidence.Stop, judge.StopOf(err))
 	}
 	moments := s.momentsOf(&e, ginkgo)
+	masker := simulation.Masker()
+	for _, m := range moments {
+		m.spec.Message = masker.Replace(m.spec.Message)
+	}
 	e.evidence.Tests = &judge.Tests{Succeeded: e.succeeded(), Digest: e.Digest}
 	e.evidence.Notes = slices.Concat(e.evidence.Notes, e.Doubts, notes)
 	s.explain(&e, moments)

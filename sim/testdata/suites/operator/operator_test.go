@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"testing"
 	"time"
@@ -114,9 +115,17 @@ var _ = It("refuses the user of another cluster", func(ctx context.Context) {
 	Expect(stranger.List(ctx, &corev1.PodList{})).To(MatchError("Unauthorized"))
 }, Label("stranger"))
 
+var _ = It("prints a password", func(ctx context.Context) {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "database"}, StringData: map[string]string{"password": password}}
+	Expect(shared.Create(ctx, secret)).To(Succeed())
+	fmt.Println("connecting with", password)
+})
+
+const password = "made-up-password"
+
 var attempts int
 
 var _ = It("passes on a retry", FlakeAttempts(2), func() {
 	attempts++
-	Expect(attempts).To(Equal(2))
+	Expect(attempts).To(Equal(2), "with %s", password)
 })
