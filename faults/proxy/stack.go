@@ -65,13 +65,20 @@ func (s stack) site() string {
 	return calls[0].file + ":" + calls[0].line
 }
 
-// reconciler returns the type whose Reconcile is on the stack, or "".
+// reconciler returns the type whose Reconcile is on the stack, or "". One that is just called Reconciler keeps its package.
 func (s stack) reconciler() string {
 	for _, f := range s.calls {
-		if receiver, found := strings.CutSuffix(f.function, ".Reconcile"); found {
-			receiver, _, _ = strings.Cut(path.Base(receiver), "[")
-			return strings.Trim(receiver[strings.LastIndexByte(receiver, '.')+1:], "(*)")
+		receiver, found := strings.CutSuffix(f.function, ".Reconcile")
+		if !found {
+			continue
 		}
+		receiver, _, _ = strings.Cut(receiver, "[")
+		pkg, name, _ := strings.Cut(path.Base(receiver), ".")
+		name = strings.Trim(name, "(*)")
+		if name == "" || strings.EqualFold(name, "reconciler") {
+			return strings.TrimSuffix(pkg+"."+name, ".")
+		}
+		return name
 	}
 	return ""
 }

@@ -36,6 +36,7 @@ var _ = Describe("the stack of a request", func() {
 	},
 		Entry("a controller's worker", faults.Test, []string{helper, reconcile, worker}, trace.ByController, "AppReconciler", "example.com/op/controller/ensure.go:12"),
 		Entry("through the module's own clients", faults.Test, []string{typed, wrapper, reconcile, worker}, trace.ByController, "AppReconciler", "example.com/op/controller/app.go:40"),
+		Entry("a type without a name of its own", faults.Test, []string{"example.com/op/app.(*Reconciler[...]).Reconcile app.go 4", worker}, trace.ByController, "app.Reconciler", "app.go:4"),
 		Entry("a spec", faults.Test, []string{must, spec, node}, trace.BySpec, "", "example.com/op/test/util/util.go:5"),
 		Entry("a goroutine of a spec", faults.Test, []string{spec, spec}, trace.BySpec, "", "example.com/op/controller/app_test.go:90"),
 		Entry("a controller that a spec has started", faults.Test, []string{helper, spec, spec}, trace.ByController, "", "example.com/op/controller/ensure.go:12"),
