@@ -240,6 +240,8 @@ var _ = Describe("The page in Chromium", Ordered, ContinueOnFailure, func() {
 		b.click("details summary")
 		b.text("details").Should(MatchRegexp(`(?s)completes.*the whole spec\s+2/2\s+11.00s.*job/a Complete=True\s+2/2\s+2.00s\s+3.00s`))
 		b.click("article p a")
+		// The summary has a table too, and stays until the run is unpacked.
+		b.text("h1").Should(Equal("example.com/a seed 1"))
 		b.click("table tbody tr:last-child a")
 		b.text("h1").Should(Equal("completes, seed 1"))
 		b.click("details:last-of-type summary")
