@@ -27,17 +27,26 @@ linters:
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
             - {pkg: github.com/lockstep/lockstep/sim}
+            - {pkg: github.com/lockstep/lockstep/internal/pool}
+            - {pkg: github.com/lockstep/lockstep/internal/project}
+            - {pkg: github.com/lockstep/lockstep/internal/results}
         judge:
           files: ["${config-path}/internal/judge/**"]
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
             - {pkg: github.com/lockstep/lockstep/sim}
+            - {pkg: github.com/lockstep/lockstep/internal/pool}
+            - {pkg: github.com/lockstep/lockstep/internal/project}
+            - {pkg: github.com/lockstep/lockstep/internal/results}
             - {pkg: github.com/lockstep/lockstep/internal/play}
         kube:
           files: ["${config-path}/internal/kube/**"]
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
             - {pkg: github.com/lockstep/lockstep/sim}
+            - {pkg: github.com/lockstep/lockstep/internal/pool}
+            - {pkg: github.com/lockstep/lockstep/internal/project}
+            - {pkg: github.com/lockstep/lockstep/internal/results}
             - {pkg: github.com/lockstep/lockstep/internal/play}
             - {pkg: github.com/lockstep/lockstep/internal/judge}
         node:
@@ -47,6 +56,9 @@ linters:
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
             - {pkg: github.com/lockstep/lockstep/sim}
+            - {pkg: github.com/lockstep/lockstep/internal/pool}
+            - {pkg: github.com/lockstep/lockstep/internal/project}
+            - {pkg: github.com/lockstep/lockstep/internal/results}
             - {pkg: github.com/lockstep/lockstep/internal/play}
             - {pkg: github.com/lockstep/lockstep/internal/judge}
             - {pkg: github.com/lockstep/lockstep/internal/kube}
@@ -61,6 +73,9 @@ linters:
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
             - {pkg: github.com/lockstep/lockstep/sim}
+            - {pkg: github.com/lockstep/lockstep/internal/pool}
+            - {pkg: github.com/lockstep/lockstep/internal/project}
+            - {pkg: github.com/lockstep/lockstep/internal/results}
             - {pkg: github.com/lockstep/lockstep/internal/play}
             - {pkg: github.com/lockstep/lockstep/internal/judge}
             - {pkg: github.com/lockstep/lockstep/internal/kube}
@@ -76,6 +91,9 @@ linters:
           deny:
             - {pkg: github.com/lockstep/lockstep/cmd}
             - {pkg: github.com/lockstep/lockstep/sim}
+            - {pkg: github.com/lockstep/lockstep/internal/pool}
+            - {pkg: github.com/lockstep/lockstep/internal/project}
+            - {pkg: github.com/lockstep/lockstep/internal/results}
             - {pkg: github.com/lockstep/lockstep/internal/play}
             - {pkg: github.com/lockstep/lockstep/internal/judge}
             - {pkg: github.com/lockstep/lockstep/internal/kube}
