@@ -39,7 +39,7 @@ type Run struct {
 	Rulings  []trace.Ruling   `json:"rulings,omitempty"`
 	Kinds    []trace.Kind     `json:"kinds,omitempty"`
 
-	// Strict says that anything unjudged fails the run.
+	// Strict says that relying on something which is not modelled fails the run.
 	Strict bool `json:"strict,omitempty"`
 
 	TraceHash        string  `json:"traceHash"`

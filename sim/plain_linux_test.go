@@ -47,7 +47,7 @@ var _ = Describe("a plain process", Label("plain"), func() {
 {apiVersion: rbac.authorization.k8s.io/v1beta1, kind: Role, metadata: {name: removed-version, namespace: ops}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: left-out, namespace: elsewhere}, spec: {prots: []}}`, "{sleep: 1s}")
-		Expect(result.Verdict).To(Equal(trace.Error))
+		Expect(result).To(And(HaveField("Verdict", trace.Error), HaveField("BadInput", true)))
 		Expect(result.Message).To(And(
 			MatchRegexp(`ConfigMap settings of op: .*unknown field "dta"`),
 			MatchRegexp(`ConfigMapp misspelt-kind of op: .*did you mean "ConfigMap"`),

@@ -32,21 +32,23 @@ var _ = It("Up serves a scenario's nodes to the holder of its kubeconfig and to 
 		client = kubernetes.NewForConfigOrDie(config)
 		Expect(client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})).To(HaveField("Items", ConsistOf(HaveField("Name", "only"))))
 		Expect(client.BatchV1().Jobs("").List(ctx, metav1.ListOptions{})).To(HaveField("Items", BeEmpty()))
-		expectPrivateEtcd(ctx, live)
+		expectPrivatePorts(ctx, live)
 		return nil
 	})).To(Succeed())
 	Expect(client.Discovery().ServerVersion()).Error().To(HaveOccurred())
 })
 
-// expectPrivateEtcd asks the ports for clients and for peers, as a user of the machine without a certificate would.
-func expectPrivateEtcd(ctx context.Context, live Live) {
+// expectPrivatePorts asks etcd and the way to the nodes, as a user of the machine without a certificate would.
+func expectPrivatePorts(ctx context.Context, live Live) {
 	GinkgoHelper()
 	log, err := os.ReadFile(filepath.Join(live.LogDir, "etcd-0.log"))
 	Expect(err).NotTo(HaveOccurred())
+	egress, err := os.ReadFile(filepath.Join(live.LogDir, "../director/kube-apiserver-0/certs/egress.yaml"))
+	Expect(err).NotTo(HaveOccurred())
 	stranger := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
-	for _, port := range []string{"client", "peer"} {
-		address := regexp.MustCompile(`"listen-` + port + `-urls":\["https://([^"]+)"\]`).FindSubmatch(log)
-		Expect(address).NotTo(BeNil(), "the only %s port does not speak TLS", port)
+	for _, port := range []string{`"listen-client-urls":\["https://([^"]+)"\]`, `"listen-peer-urls":\["https://([^"]+)"\]`, `url: https://(\S+)`} {
+		address := regexp.MustCompile(port).FindSubmatch(append(log, egress...))
+		Expect(address).NotTo(BeNil(), port)
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+string(address[1])+"/version", nil)
 		Expect(err).NotTo(HaveOccurred())
 		response, err := stranger.Do(request)

@@ -87,7 +87,11 @@ func (c *Cluster) serveGateway(ctx context.Context) error {
 	if c.hasPods() {
 		gateway.Intercept = c.webhooks.intercept
 	}
-	c.serve(ctx, "gateway", c.egressListener, gateway, c.proxyCertificate, protocols(false))
+	// It leads to exec in any container, and under the real clock every user of the machine can reach it.
+	private := serverTLS(c.proxyCertificate)
+	private.ClientAuth = tls.RequireAndVerifyClientCert
+	private.ClientCAs = c.authority.clientTLS().RootCAs
+	serveTLS(ctx, "gateway", c.egressListener, gateway, private, protocols(false), c.options.Fail)
 	redirected, err := c.network.gateway()
 	if redirected != nil {
 		go gateway.ServeRedirected(ctx, redirected)

@@ -51,7 +51,7 @@ type Header struct {
 	Seed     uint64  `json:"seed"`
 	Clock    string  `json:"clock"`
 	Builds   []Build `json:"builds"`
-	// Strict says that the run fails if anything in it is not judged.
+	// Strict says that the run fails if it relies on something which is not modelled.
 	Strict bool `json:"strict,omitempty"`
 	// Stalls says that goroutines of the controllers were stalled throughout.
 	Stalls bool `json:"stalls,omitempty"`

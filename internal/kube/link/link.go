@@ -236,6 +236,8 @@ type Booted struct {
 	Error string `json:"error,omitempty"`
 	// Process is the replica that the error is about, whose last log lines the host adds.
 	Process string `json:"process,omitempty"`
+	// BadInput says that the error lies in a Controller or its manifests.
+	BadInput bool `json:"badInput,omitempty"`
 }
 
 // Done says that the trace is complete, outcome included.

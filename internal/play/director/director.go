@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/kube"
 	"github.com/lockstep/lockstep/internal/kube/link"
@@ -178,5 +179,5 @@ func booted(err error) *link.Booted {
 	if err == nil {
 		return &link.Booted{}
 	}
-	return &link.Booted{Error: err.Error(), Process: judge.StopOf(err).At}
+	return &link.Booted{Error: err.Error(), Process: judge.StopOf(err).At, BadInput: badinput.Is(err)}
 }

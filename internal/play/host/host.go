@@ -15,6 +15,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 )
@@ -124,6 +125,8 @@ func (s *Simulation) Boot(ctx context.Context) error {
 		return err
 	case message.Booted == nil:
 		return errors.New("the director spoke out of turn")
+	case message.Booted.BadInput:
+		return badinput.Errorf("the cluster did not start: %s", message.Booted.Error)
 	case message.Booted.Error != "":
 		return s.failure(message.Booted.Process, "the cluster did not start: "+message.Booted.Error)
 	}
