@@ -113,7 +113,8 @@ var _ = Describe("the judge", Label("verdicts"), Ordered, ContinueOnFailure, fun
 		Entry("a checker under a fault", `checkers: [no-stuck-finalizer], steps: [{inject: {name: slow, request: {from: kubelet, resource: leases}, do: delay, by: 10ms}},
 			`+stuckMap+`, {sleep: 30s}]`, failed("no-stuck-finalizer", "")),
 		Entry("a checker with a process down", `checkers: [no-orphan], steps: [{kill: kube-scheduler}]`, unjudged("kube-scheduler/0 is down")),
-		Entry("every checker on a calm run", `checkers: [`+strings.Join(scenarios.CheckerNames(), ", ")+`], `+trainFails+"]", clean),
+		Entry("every checker but Kueue's on a calm run", `checkers: [no-panic, job-accounting, no-orphan, no-stuck-finalizer, no-hot-loop, no-busy-process], `+trainFails+"]", clean),
+		Entry("a checker of a kind that the run lacks", `checkers: [kueue-quota], `+trainFails+"]", unjudged("the run had no Workload")),
 
 		Entry("a loop with generated names", moody("generate")+`checkers: [no-hot-loop], steps: [`+askMoody+`]`, failed("no-hot-loop", "")),
 		Entry("a controller that keeps exiting", moody("crashloop")+`steps: [`+askMoody+`, {sleep: 1m}]`,

@@ -83,6 +83,8 @@ func (c *court) ruleOnClaims() {
 func (c *court) ruleOnCheckers() (first *Stop) {
 	for _, answer := range checkers.Ask(c.Checkers, c.events, c.Outside) {
 		switch {
+		case answer.Lacks != "":
+			c.miss(trace.OfChecker, answer.Checker, checkers.Idle+answer.Lacks)
 		case c.Stop != nil && checkers.JudgesEndState(answer.Checker):
 			c.miss(trace.OfChecker, answer.Checker, "it is about the state after the last step")
 		case answer.Doubt != "":

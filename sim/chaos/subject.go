@@ -49,6 +49,9 @@ func (s *search) learn(ctx context.Context, variant Standalone) (sub *subject, b
 		}
 		// It would say the same of every plan.
 		variant.Checkers = slices.DeleteFunc(variant.Checkers, func(name string) bool { return name == ruling.Name })
+		if strings.HasPrefix(ruling.Reason, checkers.Idle) {
+			continue
+		}
 		notes = append(notes, fmt.Sprintf("%s does not judge the plans, because it is %s in the clean run: %s", ruling.Name, ruling.Standing, ruling.Reason))
 		if ruling.Standing == trace.Broken {
 			broken = append(broken, ruling.Name)

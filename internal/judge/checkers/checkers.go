@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -25,6 +27,8 @@ type checker struct {
 	name, rule string
 	// atRest says that it judges the end state, which a controller that is backing off may yet mend.
 	atRest bool
+	// about is the kind of which a run needs an object for the rule to say anything. It is zero if any run will do.
+	about schema.GroupKind
 	// check returns what breaks the rule, or "".
 	check func(*record) string
 }
@@ -36,11 +40,16 @@ func JudgesEndState(name string) bool {
 	return slices.ContainsFunc(all, func(c checker) bool { return c.name == name && c.atRest })
 }
 
-// Answer is what a checker says. With neither Found nor Doubt, its rule held.
+// Idle begins the reason why a checker had nothing to judge.
+const Idle = "the run had no "
+
+// Answer is what a checker says. With none of Found, Doubt and Lacks, its rule held.
 type Answer struct {
 	Violation
 	// Doubt says why it cannot tell.
 	Doubt string
+	// Lacks is the kind that it is about, if the run had no such object.
+	Lacks string
 }
 
 // Outside is what only the host of a simulation can see of it.
@@ -69,6 +78,9 @@ func Ask(names []string, events []trace.Event, outside Outside) []Answer {
 			if answer.Found = c.check(h); answer.Found == "" {
 				answer.Doubt = h.doubt
 			}
+		}
+		if !c.about.Empty() && !slices.ContainsFunc(h.versions, func(v *version) bool { return v.Is(c.about.Group, c.about.Kind) }) {
+			answer.Lacks = c.about.Kind
 		}
 		answers = append(answers, answer)
 	}

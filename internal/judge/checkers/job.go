@@ -3,10 +3,15 @@ package checkers
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/lockstep/lockstep/internal/builtin"
 )
 
-var jobAccounting = checker{name: "job-accounting", rule: "a finished Job stays finished, and its counts add up", check: findJobMistake}
+var jobAccounting = checker{
+	name: "job-accounting", rule: "a finished Job stays finished, and its counts add up",
+	about: schema.GroupKind{Group: "batch", Kind: "Job"}, check: findJobMistake,
+}
 
 type job struct {
 	Spec struct {

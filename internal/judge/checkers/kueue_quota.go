@@ -4,9 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-var kueueQuota = checker{name: "kueue-quota", rule: "Kueue reserves no more than a ClusterQueue's quota", check: findExcess}
+var kueueQuota = checker{
+	name: "kueue-quota", rule: "Kueue reserves no more than a ClusterQueue's quota",
+	about: schema.GroupKind{Group: kueueGroup, Kind: "Workload"}, check: findExcess,
+}
 
 // findExcess looks at each new reservation, and compares with the most that the queue ever had: lowering a
 // quota takes nothing back, and Kueue may not have heard of it yet. A queue in a cohort may borrow.

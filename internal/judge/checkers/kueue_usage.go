@@ -3,10 +3,13 @@ package checkers
 import (
 	"fmt"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 var kueueUsage = checker{
-	name: "kueue-usage", rule: "a ClusterQueue reports what its Workloads hold", atRest: true, check: findWrongUsage,
+	name: "kueue-usage", rule: "a ClusterQueue reports what its Workloads hold", atRest: true,
+	about: schema.GroupKind{Group: kueueGroup, Kind: "ClusterQueue"}, check: findWrongUsage,
 }
 
 func findWrongUsage(h *record) string {

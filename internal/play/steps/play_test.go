@@ -274,7 +274,7 @@ func TestRequestsAndFaults(t *testing.T) {
 func TestRulings(t *testing.T) {
 	onStage(t, "each part has one, and a failure excuses what follows it", func(s *stage) {
 		s.phases("Failed")()
-		outcome := s.play(`{checkers: [no-orphan, job-accounting], never: [{name: extra, object: pod/b}], steps: [
+		outcome := s.play(`{checkers: [no-orphan, no-panic], never: [{name: extra, object: pod/b}], steps: [
 			{name: a, expect: {` + failed + `}}, {name: b, expect: {` + running + `}}, {name: c, expect: {object: pods}}]}`)
 		s.Expect(outcome.Unjudged).To(BeEmpty())
 		standings := map[string]trace.Standing{}
@@ -282,7 +282,7 @@ func TestRulings(t *testing.T) {
 			standings[ruling.Name] = ruling.Standing
 		}
 		s.Expect(standings).To(Equal(map[string]trace.Standing{
-			"a": trace.Held, "b": trace.Broken, "c": trace.NotJudged, "extra": trace.Held, "no-orphan": trace.NotJudged, "job-accounting": trace.Held,
+			"a": trace.Held, "b": trace.Broken, "c": trace.NotJudged, "extra": trace.Held, "no-orphan": trace.NotJudged, "no-panic": trace.Held,
 		}))
 	})
 	onStage(t, "a run settles for a checker, and no never looks on", func(s *stage) {
