@@ -98,7 +98,7 @@ var _ = Describe("A program's manifests", func() {
 			_, err := tryBench(planned("widget", 1, strings.Replace(manifest, right, wrong, 1)))
 			Expect(err).To(And(MatchError(badinput.Err), MatchError(ContainSubstring(problem))))
 		},
-		Entry("a field of a CRD", widgetCRD, "conversion:", "conversoin:", `unknown field "spec.conversoin"`),
+		Entry("a field of a CRD", widgetCRD, "conversion:", "converter:", `unknown field "spec.converter"`),
 		Entry("a field of a webhook", validating, "clientConfig:", "ClientConfig:", `unknown field "webhooks[0].ClientConfig"`),
 		Entry("a removed version", widgetCRD, "/v1,", "/v1beta1,", "use apiextensions.k8s.io/v1"),
 	)

@@ -51,19 +51,25 @@ func (p *process) copyBefore(change change, resolved string) error {
 	if mount.From != "/" || slices.Contains(machinePaths, resolved) {
 		return nil
 	}
-	_, missing := os.Lstat(p.outside(path))
-	if change >= changesEntry || change == mayCreate && missing != nil {
+	if change >= changesEntry || change == mayCreate && !exists(p.outside(path)) {
 		folder := filepath.Dir(path)
-		if unix.Access(p.outside(folder), unix.W_OK) != nil {
+		if !p.mayWrite(folder) {
 			return nil
 		}
 		if err := p.copy(folder, false); err != nil {
 			return err
 		}
-	} else if change >= changesContent && unix.Access(p.outside(path), unix.W_OK) != nil {
+	} else if change >= changesContent && !p.mayWrite(path) {
 		return nil
 	}
 	return p.copy(path, change == movesEntry)
+}
+
+func (p *process) mayWrite(path string) bool { return unix.Access(p.outside(path), unix.W_OK) == nil }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // copy does nothing where there is no file.
@@ -156,11 +162,10 @@ func (c *Conductor) KeepChanges(name, dir string) error {
 }
 
 func keepChange(source, target string, info fs.FileInfo) error {
-	_, missing := os.Lstat(target)
 	switch {
 	case info.Mode().Type() == fs.ModeSocket:
 		return nil
-	case missing != nil:
+	case !exists(target):
 		return copyEntry(source, target, info)
 	case !info.Mode().IsRegular():
 		return nil

@@ -2,7 +2,6 @@ package host
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/netip"
 	"net/url"
@@ -52,19 +51,19 @@ func (s *Simulation) tellOfServer(child conductor.Child) error {
 	if child.Ended {
 		return s.send(link.Message{Server: &server})
 	}
-	var failures []error
+	unreadable := false
 	read := func(file string) []byte {
 		if file == "" {
 			return nil
 		}
 		content, err := os.ReadFile(s.virtual.Locate(child.Name, file))
-		failures = append(failures, err)
+		unreadable = unreadable || err != nil
 		return append(content, '\n')
 	}
 	server.Certificate = read(cmp.Or(flags.certificate, path.Join(flags.certDir, "apiserver.crt")))
 	server.Key = read(cmp.Or(flags.key, path.Join(flags.certDir, "apiserver.key")))
 	server.ClientCAs = append(read(flags.clientCA), read(flags.frontProxyCA)...)
-	if errors.Join(failures...) != nil {
+	if unreadable {
 		s.doubt("the trace lacks an API server of the suite, because its certificates could not be read when it started")
 		return nil
 	}

@@ -49,7 +49,7 @@ func (p *packer) packScenario(place int, run reports.Run) error {
 	events, err := run.ReadTrace()
 	if err != nil {
 		p.summary.Runs[place].NoTimeline = "Its trace cannot be read: " + err.Error()
-		return nil
+		return nil //nolint:nilerr // the page says so, and shows the other runs
 	}
 	t := timelineOf(run, events)
 	if i := slices.IndexFunc(events, func(event trace.Event) bool { return !event.Origin.IsZero() }); i >= 0 {

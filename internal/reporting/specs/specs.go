@@ -41,10 +41,10 @@ func Split(events []trace.Event) []Part {
 			parts = append(parts, Part{whole: w, first: i})
 		}
 		part := &parts[spec.Number-1]
-		switch {
-		case spec.State == trace.SpecStarted:
+		switch spec.State {
+		case trace.SpecStarted:
 			part.first = i
-		case spec.State == trace.SpecDecided:
+		case trace.SpecDecided:
 			part.decided = i
 		}
 		part.Spec, part.last = *spec, i

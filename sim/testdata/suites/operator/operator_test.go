@@ -17,7 +17,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
-	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
@@ -34,7 +33,7 @@ var (
 )
 
 var _ = BeforeSuite(func() {
-	ctrl.SetLogger(zap.New(zap.WriteTo(GinkgoWriter)))
+	ctrl.SetLogger(GinkgoLogr)
 	environment := &envtest.Environment{DownloadBinaryAssets: true, DownloadBinaryAssetsVersion: os.Getenv("ASSETS_VERSION")}
 	hooks := &environment.WebhookInstallOptions
 	hooks.ValidatingWebhooks = []*admissionv1.ValidatingWebhookConfiguration{{
