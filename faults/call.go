@@ -14,9 +14,10 @@ type Request struct {
 	From string
 	// Controller is the controller inside kube-controller-manager, such as "job-controller".
 	Controller string
-	// By and Site are as in [trace.Request].
-	By   trace.Role
-	Site string
+	// By, Site and Command are as in [trace.Request].
+	By      trace.Role
+	Site    string
+	Command string
 	// Verb is as in RBAC: get, list, watch, create, update, patch, delete or deletecollection.
 	Verb        string
 	Group       string
@@ -34,10 +35,19 @@ type Request struct {
 	Body *Body
 }
 
+// PodCalls is the resource of a call that a program makes straight to a pod or a Service. Only a matcher that names
+// it selects one.
+const PodCalls = "pods/http"
+
+func (r *Request) isPodCall() bool { return r.Resource == "pods" && r.Subresource == "http" }
+
+// isTestsOwn finds what a spec asks for itself, or through a Reconcile that nothing would call again.
+func isTestsOwn(from string, by trace.Role) bool { return from == Test && by != trace.ByController }
+
 // String describes the request in one line, without its body.
 func (r *Request) String() string {
 	return words(r.From, bracketed(r.Controller), r.Verb,
-		cmp.Or(r.Path, resourceText(r.Group, r.Resource, r.Subresource)), objectText(r.Namespace, r.Name))
+		cmp.Or(r.Path, resourceText(r.Group, r.Resource, r.Subresource)), objectText(r.Namespace, r.Name), bracketed(r.Command))
 }
 
 // WebhookCall describes a call from the API server to a webhook.
@@ -63,9 +73,10 @@ func (c *WebhookCall) String() string {
 
 // Watcher describes who watches what. It stays the same when an informer reconnects or relists.
 type Watcher struct {
-	// From and Controller are as in [Request].
+	// From, Controller and By are as in [Request].
 	From       string
 	Controller string
+	By         trace.Role
 	Group      string
 	Resource   string
 	Namespace  string
@@ -73,6 +84,9 @@ type Watcher struct {
 	Selector     string
 	MetadataOnly bool
 }
+
+// isSpared finds the watches of a scenario or a spec.
+func (w Watcher) isSpared() bool { return w.From == Scenario || isTestsOwn(w.From, w.By) }
 
 // String describes the watcher in one line.
 func (w Watcher) String() string {

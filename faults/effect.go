@@ -38,6 +38,8 @@ const (
 	Crash Effect = "crash"
 	// LandLate breaks the connection of a write, which takes effect a while later all the same.
 	LandLate Effect = "land-late"
+	// Lag lets a write take effect, and keeps the caller's watches of that resource behind for a while.
+	Lag Effect = "lag"
 	// Freeze queues the events of a watch until the fault is healed.
 	Freeze Effect = "freeze"
 	// Close ends a watch.
@@ -60,7 +62,7 @@ func effectsOn(on target) []Effect {
 	case onWatch:
 		return []Effect{Delay, Freeze, Close, Expire, Miss, Stale}
 	case onRequest:
-		return append(effectsOn(onWebhook), Conflict, Crash, LandLate)
+		return append(effectsOn(onWebhook), Conflict, Crash, LandLate, Lag)
 	default:
 		return []Effect{Refuse, Timeout, Delay, Error, LoseResponse, HoldRequest, HoldResponse}
 	}

@@ -25,7 +25,8 @@ type Fault struct {
 	Watch      *WatchMatcher   `json:"watch,omitempty"`
 
 	Do Effect `json:"do"`
-	// By is the latency that [Delay] adds, or how late the write of a [LandLate] or a [Crash] takes effect.
+	// By is the latency that [Delay] adds, how long a [Lag] lasts, or how late the write of a [LandLate] or a [Crash]
+	// takes effect.
 	By *metav1.Duration `json:"by,omitempty"`
 	// Code is the HTTP status that [Error] answers with.
 	Code int `json:"code,omitempty"`
@@ -124,6 +125,9 @@ func (f Fault) validateTarget() error {
 		if f.Request.From == Scenario {
 			return keyErrorf("request.from", "no request fault touches the scenario's own requests")
 		}
+		if f.Request.Resource == PodCalls {
+			return keyErrorf("request.resource", "calls to pods do not pass the API server; change a pod's answer with a containers step")
+		}
 		return under("request", f.Request.Validate())
 	case onWatch:
 		return under("watch", f.Watch.Validate())
@@ -153,6 +157,8 @@ func (f Fault) validateEffect() error {
 		return keyErrorf("request.verb", "only update and patch can conflict, not %s", f.Request.Verb)
 	case f.landsLate() && !isWrite(f.Request.Verb):
 		return keyErrorf("request.verb", "only a write can land late, not %s", f.Request.Verb)
+	case f.Do == Lag && !isWrite(f.Request.Verb):
+		return keyErrorf("request.verb", "a cache lags behind a write, not behind %s", f.Request.Verb)
 	}
 	return nil
 }
@@ -161,10 +167,10 @@ func (f Fault) landsLate() bool { return f.Do == LandLate || f.Do == Crash && f.
 
 func (f Fault) validateSettings() error {
 	switch {
-	case (f.Do == Delay || f.Do == LandLate) && f.By == nil:
+	case (f.Do == Delay || f.Do == LandLate || f.Do == Lag) && f.By == nil:
 		return keyErrorf("by", "do: %s needs a duration, as in by: 2s", f.Do)
-	case f.Do != Delay && f.By != nil && !f.landsLate():
-		return keyErrorf("by", "goes only with do: delay, land-late or crash")
+	case f.Do != Delay && f.Do != Lag && f.By != nil && !f.landsLate():
+		return keyErrorf("by", "goes only with do: delay, lag, land-late or crash")
 	case f.By != nil && f.By.Duration <= 0:
 		return keyErrorf("by", "must be more than 0s, not %s", f.By.Duration)
 	}

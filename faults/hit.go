@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 )
 
-// The rival of a [Conflict] sets this annotation, under this field manager.
-const (
-	RivalAnnotation   = "lockstep.test/rival"
-	RivalFieldManager = "lockstep-rival"
-)
+// RivalFieldManager is that of the rival in a [Conflict].
+const RivalFieldManager = "lockstep-rival"
 
 // The ways in which a fault leaves a caller without an answer.
 var (
@@ -39,7 +35,7 @@ type Hit struct {
 type Transport struct {
 	// Send passes the call to the server and keeps the answer. It fails only if there is none.
 	Send func() error
-	// Rival changes the object of a request. Only [Conflict] needs it.
+	// Rival gives the object of a request a new resourceVersion. Only [Conflict] needs it.
 	Rival func() error
 	// Crash kills the caller of a request. Only [Crash] needs it.
 	Crash func()
@@ -78,6 +74,13 @@ func (h *Hit) Apply(ctx context.Context, t Transport) error {
 		return h.afterAnswer(ctx, t)
 	case Conflict:
 		h.letRivalWrite(t)
+		return t.Send()
+	case Lag:
+		if h.set.lag(h.request, h.by.By.Duration) {
+			h.fire()
+		} else {
+			h.giveBack("its caller does not watch that resource")
+		}
 		return t.Send()
 	}
 	h.fire()
@@ -137,16 +140,9 @@ func (h *Hit) afterAnswer(ctx context.Context, t Transport) error {
 }
 
 func (h *Hit) letRivalWrite(t Transport) {
-	s := h.set
-	s.mu.Lock()
-	s.rivals = append(s.rivals, h.request)
-	s.mu.Unlock()
-
+	release := h.set.shield(h.request)
 	err := t.Rival()
-
-	s.mu.Lock()
-	s.rivals = slices.DeleteFunc(s.rivals, func(r *Request) bool { return r == h.request })
-	s.mu.Unlock()
+	release()
 	if err != nil {
 		h.giveBack("the rival could not write: " + err.Error())
 		return

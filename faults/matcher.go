@@ -24,6 +24,9 @@ type RequestMatcher struct {
 	Namespace    string `json:"namespace,omitempty"`
 	Name         string `json:"name,omitempty"`
 	FieldManager string `json:"fieldManager,omitempty"`
+	// Site is the end of the call site: a file, as in "reconcile.go" or "controller/reconcile.go", and optionally a
+	// line, as in "reconcile.go:255".
+	Site string `json:"site,omitempty"`
 	// Where is CEL over the fields of [Request], spelled as in JSON. There, resource ends in the subresource,
 	// as in "jobs/status".
 	Where string `json:"where,omitempty"`
@@ -87,6 +90,9 @@ func (m RequestMatcher) Compile() (*RequestFilter, error) {
 			return nil, keyErrorf(field[0], "%q is not a name or a pattern like job-*", field[1])
 		}
 	}
+	if m.Site != "" && !siteSpelling.MatchString(m.Site) {
+		return nil, keyErrorf("site", "%q is not a Go file with an optional line, like reconcile.go or reconcile.go:255", m.Site)
+	}
 	filter := &RequestFilter{matcher: m}
 	if m.Where != "" {
 		var err error
@@ -107,7 +113,7 @@ func (f *RequestFilter) Matches(r *Request) bool {
 // difference is a key of a matcher that a call does not meet.
 type difference struct{ key, want, got string }
 
-const maxDifferences = 6
+const maxDifferences = 7
 
 func (f *RequestFilter) differences(found []difference, r *Request) []difference {
 	m := &f.matcher
@@ -121,7 +127,14 @@ func (f *RequestFilter) differences(found []difference, r *Request) []difference
 	if m.Verb != "" && m.Verb != r.Verb {
 		found = append(found, difference{"verb", m.Verb, r.Verb})
 	}
-	found = resourceDifference(found, m.Resource, r.Group, r.Resource, r.Subresource)
+	if r.isPodCall() && m.Resource != PodCalls {
+		found = append(found, difference{"resource", m.Resource, PodCalls})
+	} else {
+		found = resourceDifference(found, m.Resource, r.Group, r.Resource, r.Subresource)
+	}
+	if !matchesSite(m.Site, r.Site) {
+		found = append(found, difference{"site", m.Site, path.Base(r.Site)})
+	}
 	for _, d := range [...]difference{
 		{"namespace", m.Namespace, r.Namespace}, {"name", m.Name, r.Name}, {"fieldManager", m.FieldManager, r.FieldManager},
 	} {
@@ -167,6 +180,16 @@ func matchesFrom(want, from string) bool {
 	rest, begins := strings.CutPrefix(from, want)
 	// A process that has no replicas, such as "kubelet", is its own replica 0.
 	return want == "" || begins && (rest == "" || rest[0] == '/') || !strings.Contains(from, "/") && strings.TrimSuffix(want, "/0") == from
+}
+
+var siteSpelling = regexp.MustCompile(`^[^:]+\.go(:[1-9][0-9]*)?$`)
+
+func matchesSite(want, site string) bool {
+	if !strings.Contains(want, ":") {
+		site, _, _ = strings.Cut(site, ":")
+	}
+	rest, ends := strings.CutSuffix(site, want)
+	return want == "" || ends && (rest == "" || strings.HasSuffix(rest, "/"))
 }
 
 func matchesPattern(pattern, text string) bool {

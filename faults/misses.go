@@ -75,7 +75,7 @@ func (in *injection) explain() Unfired {
 	case in.skipped > 0:
 		unfired.Reason = fmt.Sprintf("only %d matched, and skip is %d", in.skipped, in.Skip)
 	case in.Do == Stale && len(in.misses) == 0:
-		unfired.Reason = "no informer began with a list at resourceVersion 0; one that begins with a streaming list is never stale"
+		unfired.Reason = "no matching informer started while it was injected; restart the controller after the inject"
 	case len(in.misses) == 0:
 		unfired.Reason = "there was no " + noun + " at all while it was injected"
 	default:

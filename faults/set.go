@@ -31,7 +31,8 @@ type Set struct {
 	streams  []*Stream    // oldest first
 	revision int64        // the latest that a write has made
 	frozen   map[Watcher]*injection
-	rivals   []*Request // the requests whose rival is writing now
+	shielded []*Request // those of specs that are under way, and those whose rival is writing now
+	specs    specRequests
 }
 
 // injection is the life of one fault. Its changing fields are guarded by the lock of the Set.

@@ -1,6 +1,9 @@
 package faults
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // SawVersion takes the resourceVersion of an answer to a write. A [Stale] fault goes back to the latest.
 func (s *Set) SawVersion(resourceVersion string) {
@@ -10,12 +13,21 @@ func (s *Set) SawVersion(resourceVersion string) {
 	s.revision = max(s.revision, revision)
 }
 
+// AwaitsFirstList reports whether a [Stale] fault is ready for the first list of a watcher.
+func (s *Set) AwaitsFirstList(watcher Watcher) bool {
+	s.lock()
+	defer s.mu.Unlock()
+	return !watcher.isSpared() && s.revision > 0 && slices.ContainsFunc(s.injected, func(in *injection) bool {
+		return in.Do == Stale && in.live() && len(in.Watch.differences(nil, &watcher)) == 0
+	})
+}
+
 // TakeFirstList offers the [Stale] faults a list that takes any resourceVersion, as that of an informer which starts
 // does. It returns the version at which to answer, or "". The watch that follows is frozen.
 func (s *Set) TakeFirstList(id int, watcher Watcher) (resourceVersion string) {
 	s.lock()
 	defer s.mu.Unlock()
-	if watcher.From == Scenario || s.revision == 0 {
+	if watcher.isSpared() || s.revision == 0 {
 		return ""
 	}
 	in := s.offer(&watcher, func(in *injection) ([]difference, bool) {

@@ -26,7 +26,7 @@ type Stream struct {
 	ended bool
 }
 
-// entry is an event, a freeze that all later entries wait behind, or the end of the stream.
+// entry is an event, a freeze or a lag that all later entries wait behind, or the end of the stream.
 type entry struct {
 	due     time.Time
 	deliver func() error
@@ -50,7 +50,7 @@ const (
 // OpenWatch starts a stream for the watch request with that id. [Stream.Run] must follow.
 func (s *Set) OpenWatch(id int, watcher Watcher) *Stream {
 	stream := &Stream{set: s, id: id, watcher: watcher, wake: make(chan struct{}, 1)}
-	if watcher.From == Scenario {
+	if watcher.isSpared() {
 		return stream
 	}
 	s.lock()
@@ -178,7 +178,7 @@ func (st *Stream) enqueue(e entry) {
 
 func (st *Stream) offerEvent(kind EventKind) *injection {
 	s := st.set
-	if kind == Notice || st.ended || st.watcher.From == Scenario || s.freezeOf(st.watcher) != nil {
+	if kind == Notice || st.ended || st.watcher.isSpared() || s.freezeOf(st.watcher) != nil {
 		return nil
 	}
 	return s.offer(&st.watcher, func(in *injection) ([]difference, bool) {
@@ -228,6 +228,19 @@ func (st *Stream) suffer(in *injection) {
 			}
 		}
 	}
+}
+
+// lag keeps the watches behind that a caller has on the resource of its request. It reports whether there are any.
+func (s *Set) lag(r *Request, by time.Duration) (found bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, open := range s.streams {
+		if w := open.watcher; w.From == r.From && w.Group == r.Group && w.Resource == r.Resource {
+			open.enqueue(entry{due: s.clock.Now().Add(by), deliver: func() error { return nil }})
+			found = true
+		}
+	}
+	return found
 }
 
 func (st *Stream) freeze(by *injection) {

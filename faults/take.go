@@ -3,12 +3,13 @@ package faults
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // TakeRequest offers a request to the faults, and returns nil if none takes it. The id comes from
 // [Set.NextCall].
 func (s *Set) TakeRequest(id int, r *Request) *Hit {
-	if r.From == Scenario {
+	if r.From == Scenario || isTestsOwn(r.From, r.By) {
 		return nil
 	}
 	s.lock()
@@ -22,7 +23,7 @@ func (s *Set) TakeRequest(id int, r *Request) *Hit {
 		if in.Do == Conflict && in.Request.Verb == "" && !canConflict(r.Verb) {
 			found = append(found, difference{"verb", "update or patch", r.Verb})
 		}
-		if in.landsLate() && in.Request.Verb == "" && (!isWrite(r.Verb) || r.Resource == "") {
+		if (in.landsLate() || in.Do == Lag) && in.Request.Verb == "" && (!isWrite(r.Verb) || r.Resource == "") {
 			found = append(found, difference{"verb", "a write", r.Verb})
 		}
 		return found, true
@@ -37,7 +38,7 @@ func (s *Set) TakeRequest(id int, r *Request) *Hit {
 func (s *Set) TakeWebhook(id int, c *WebhookCall) *Hit {
 	s.lock()
 	defer s.mu.Unlock()
-	if s.causedByRival(c) {
+	if s.isShielded(c) {
 		return nil
 	}
 	in := s.offer(c, func(in *injection) ([]difference, bool) {
@@ -52,13 +53,30 @@ func (s *Set) TakeWebhook(id int, c *WebhookCall) *Hit {
 	return &Hit{set: s, by: in, id: id, call: c}
 }
 
-func (s *Set) causedByRival(c *WebhookCall) bool {
-	if !c.Conversion {
-		return c.FieldManager == RivalFieldManager
+// shield keeps faults from the webhook calls that a request causes, until release.
+func (s *Set) shield(r *Request) (release func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.shielded = append(s.shielded, r)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.shielded = slices.DeleteFunc(s.shielded, func(other *Request) bool { return other == r })
 	}
-	// A ConversionReview does not say whose request it serves.
-	return slices.ContainsFunc(s.rivals, func(r *Request) bool {
-		return c.Name == r.Resource+"."+r.Group && c.Namespace == r.Namespace && c.Object == r.Name
+}
+
+// isShielded goes by the object, since a review does not say whose request it serves.
+func (s *Set) isShielded(c *WebhookCall) bool {
+	if c.FieldManager == RivalFieldManager {
+		return true
+	}
+	resource, _, _ := strings.Cut(c.Resource, "/")
+	return slices.ContainsFunc(s.shielded, func(r *Request) bool {
+		if c.Conversion {
+			return c.Name == r.Resource+"."+r.Group && (r.Name == "" || c.Namespace == r.Namespace && strings.HasPrefix(c.Object, r.Name))
+		}
+		// The API server may have completed a generated name by now.
+		return isTestsOwn(r.From, r.By) && resource == r.Resource && strings.HasPrefix(c.Object, r.Name)
 	})
 }
 

@@ -35,7 +35,7 @@ func (w *where) eval(r *Request) string {
 	vars := expr.Vars{
 		"from": r.From, "controller": r.Controller, "verb": r.Verb, "group": r.Group, "resource": resource,
 		"subresource": r.Subresource, expr.NamespaceAlias: r.Namespace, "name": r.Name, "path": r.Path,
-		"fieldManager": r.FieldManager, "contentType": r.ContentType,
+		"fieldManager": r.FieldManager, "contentType": r.ContentType, "command": r.Command,
 	}
 	if w.expression.Uses("body") {
 		if body, err := r.Body.JSON(); err == nil {

@@ -3,6 +3,8 @@ package reports
 import (
 	"path/filepath"
 	"slices"
+
+	"github.com/lockstep/lockstep/reports/trace"
 )
 
 // Search is what a chaos search did and found.
@@ -14,13 +16,15 @@ type Search struct {
 
 // Finding is a failure that a search has shrunk to a scenario.
 type Finding struct {
-	// Name is that of its scenario, and so the Scenario of its run.
+	// Name is that of its file and, for a scenario, the Scenario of its run.
 	Name     string `json:"name"`
 	Sentence string `json:"sentence"`
 	// File is its scenario's, relative to the folder of the search.
 	File string `json:"file"`
 	// Plans counts those that showed it.
 	Plans int `json:"plans"`
+	// Accepted says that the user knows of it. It then fails nothing, and the report has no run for it.
+	Accepted bool `json:"accepted,omitempty"`
 }
 
 // Report is that of a search that lies in dir, and whose findings each have a run saved under their name in
@@ -29,12 +33,19 @@ func (s Search) Report(dir, runsDir string) Report {
 	s.Findings = append([]Finding{}, s.Findings...)
 	report := Report{Searches: []Search{s}}
 	for _, finding := range s.Findings {
+		if finding.Accepted {
+			continue
+		}
 		saved, err := Load(filepath.Join(runsDir, finding.Name))
 		if err != nil {
 			saved.Warnings = []string{"the run of " + finding.Name + " cannot be shown: " + err.Error()}
 		}
 		for _, run := range saved.Runs {
 			run.File, run.Description = filepath.Join(dir, finding.File), finding.Sentence
+			// A spec need not notice what a search has found.
+			if run.Suite != nil && run.Verdict == trace.Passed {
+				run.Verdict, run.Message = trace.Failed, finding.Sentence
+			}
 			report.Runs = append(report.Runs, run)
 		}
 		report.Warnings = append(report.Warnings, saved.Warnings...)

@@ -35,6 +35,8 @@ type Spec struct {
 	Place    string   `json:"place,omitempty"`
 	Message  string   `json:"message,omitempty"`
 	Findings []string `json:"findings,omitempty"`
+	// GivenLonger is set for the first run in which it fails there under stalls.
+	GivenLonger trace.GivenLonger `json:"givenLonger,omitempty"`
 	// Conditions are those that changed until it was decided. Their moments count from its start.
 	Conditions []Condition `json:"conditions,omitempty"`
 }
@@ -59,7 +61,8 @@ type SpecFailure struct {
 	Tried int
 }
 
-// SpecFailures has an entry for each spec and place of failure, the most frequent first.
+// SpecFailures has an entry for each spec and place of failure. Those that stay wrong come first, those that pass
+// if given longer last, and otherwise the most frequent first.
 func SpecFailures(runs []Run) []SpecFailure {
 	type key struct{ pkg, name, place string }
 	var failures []SpecFailure
@@ -85,8 +88,16 @@ func SpecFailures(runs []Run) []SpecFailure {
 	for i, failure := range failures {
 		failures[i].Tried = tried[key{failure.Runs[0].Scenario, failure.Spec.Name, ""}]
 	}
-	slices.SortStableFunc(failures, func(a, b SpecFailure) int { return cmp.Compare(len(b.Runs), len(a.Runs)) })
+	rank := map[trace.GivenLonger]int{trace.StaysWrong: -1, trace.PassesGivenLonger: 1}
+	slices.SortStableFunc(failures, func(a, b SpecFailure) int {
+		return cmp.Or(cmp.Compare(rank[a.Spec.GivenLonger], rank[b.Spec.GivenLonger]), cmp.Compare(len(b.Runs), len(a.Runs)))
+	})
 	return failures
+}
+
+var givenLongerWords = map[trace.GivenLonger]string{
+	trace.StaysWrong:        "it stays wrong, even if the spec waits much longer",
+	trace.PassesGivenLonger: "it passes if given longer: the spec waits too briefly, or not at all",
 }
 
 // Details is the account of the failure, for every renderer to show.
@@ -94,7 +105,7 @@ func (f SpecFailure) Details() []Detail {
 	first := f.Runs[0]
 	details := []Detail{
 		{"rate", strconv.Itoa(len(f.Runs)) + " of " + wording.Count(f.Tried, "run") + ": " + DescribeSeeds(f.Runs)},
-		{"at", f.Spec.Place}, {"problem", f.Spec.Message}, {"replay", first.ReplayCommand()},
+		{"kind", givenLongerWords[f.Spec.GivenLonger]}, {"at", f.Spec.Place}, {"problem", f.Spec.Message}, {"replay", first.ReplayCommand()},
 	}
 	if first.Stalls && first.FailedAt == f.Spec.Name {
 		details = append(details, Detail{"shrink", first.suiteCommand("shrink")})
@@ -124,8 +135,13 @@ func (r Run) suiteCommand(command string, flags ...string) string {
 	if len(r.Suite.Tags) > 0 {
 		words = append(words, "--tags", strings.Join(r.Suite.Tags, ","))
 	}
-	words = append(append(words, flags...), "--seed", strconv.FormatUint(r.Seed, 10), r.Suite.Package)
-	words = append(words, r.Suite.Flags...)
+	words = append(words, flags...)
+	if r.Suite.Focus != nil && r.File != "" {
+		words = append(words, "--finding", r.File)
+	} else {
+		words = append(words, "--seed", strconv.FormatUint(r.Seed, 10))
+	}
+	words = append(append(words, r.Suite.Package), r.Suite.Flags...)
 	if len(r.Suite.Args) > 0 {
 		words = append(append(words, "--"), r.Suite.Args...)
 	}

@@ -37,6 +37,8 @@ type RequestSelector struct {
 	faults.RequestMatcher
 	// Code is the HTTP status of the answer. The default is any.
 	Code int `json:"code,omitempty"`
+	// Skip leaves out this many of the first that match.
+	Skip int `json:"skip,omitempty"`
 }
 
 // Check selects objects or requests, and makes claims about them. All of its claims must hold together.

@@ -91,6 +91,9 @@ func (p *planner) checkRequestCheck(at place, check Check) {
 	at = at.key("request")
 	at.report(check.Request.Validate())
 	p.checkRequest(at, check.Request.RequestMatcher)
+	if check.Request.Skip < 0 {
+		at.key("skip").failf("must be 0 or more, not %d", check.Request.Skip)
+	}
 	if check.Request.Code != 0 {
 		at.key("code").between(check.Request.Code, 100, 599)
 	}

@@ -13,7 +13,7 @@ import (
 
 // checkRequest finds what no request can match. Whether a resource exists, only a cluster knows.
 func (p *planner) checkRequest(at place, matcher faults.RequestMatcher) {
-	at.filled("from", "verb", "resource", "namespace", "name", "fieldManager", "where", "code")
+	at.filled("from", "verb", "resource", "namespace", "name", "fieldManager", "site", "where", "code")
 	p.checkCaller(at.key("from"), matcher.From)
 	checkResource(at.key("resource"), matcher.Resource)
 	checkWord(at.key("namespace"), matcher.Namespace)

@@ -46,13 +46,15 @@ func conclude(simulation *host.Simulation, busy []host.Busy, header trace.Header
 		if events, err = readTrace(simulation); failure == nil {
 			failure = err
 		}
-		panics = logs.Panics(os.DirFS(simulation.LogDir()))
 	}
 	if failure != nil {
 		events = endWith(events, header, failure)
 	}
 	if t.tests != nil && simulation != nil {
 		events = t.tests.complete(simulation, events, failure)
+	}
+	if simulation != nil {
+		panics = logs.Panics(os.DirFS(simulation.LogDir()))
 	}
 	placeSteps(events, t.run)
 	seen := checkers.Outside{Panics: panics}
@@ -61,6 +63,9 @@ func conclude(simulation *host.Simulation, busy []host.Busy, header trace.Header
 	}
 	outcome, _ := judge.Judge(events, seen) // this build wrote the evidence
 	events[len(events)-1].Outcome = new(redact.Value(outcome))
+	if options.OnTrace != nil {
+		options.OnTrace(events, t.restless)
+	}
 	result := reports.Summarize(events)
 	result.File, result.Sources, result.Budgets = t.run.File, options.Sources, budgetsOf(t.run.Steps)
 	result.Description, result.Source = t.run.Description, t.run.Source

@@ -29,6 +29,9 @@ func (s *Session) fork(ctx context.Context, t task, script host.Script, options 
 	if steps := min(options.SharedSteps, len(t.run.Steps)); steps > 0 {
 		shared = host.AfterSteps(steps)
 	}
+	if t.tests != nil && t.tests.header.Focus != nil {
+		shared = host.AfterSteps(len(t.tests.earlier) + 1)
+	}
 	return forker{s, t.cluster, script, script.Keys(shared), core, options.Progress}.at(ctx, shared, dir)
 }
 

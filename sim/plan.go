@@ -20,6 +20,8 @@ type task struct {
 	seed    uint64
 	// tests is nil unless a test binary drives the run, which then has no steps.
 	tests *tests
+	// restless is as in [Options.OnTrace], once the run is over.
+	restless bool
 }
 
 // choose fills in the defaults of options, and returns the variants to play.

@@ -21,7 +21,7 @@ func (s *Session) play(ctx context.Context, t task, options Options, core int) R
 		Clock: string(options.Clock), Builds: t.cluster.builds, Strict: options.Strict, Stalls: options.Stalls,
 	}
 	if t.tests != nil {
-		header.Suite = &t.tests.header
+		header.Suite = t.tests.sharedHeader()
 		if t.tests.unbuilt != nil {
 			return conclude(nil, nil, header, t.tests.unbuilt, t, options)
 		}
@@ -45,6 +45,7 @@ func (s *Session) play(ctx context.Context, t task, options Options, core int) R
 		err = simulation.Play(ctx, script, host.End)
 	}
 	busy := simulation.Busy(checkers.Restless)
+	t.restless = len(simulation.Busy(checkers.Restless/4)) > 0
 	var lost error
 	if err == nil && options.counters != "" {
 		lost = simulation.MoveCoverage(ctx, options.counters)
@@ -55,6 +56,9 @@ func (s *Session) play(ctx context.Context, t task, options Options, core int) R
 	}
 	if errors.Is(err, suite.ErrSetUpAgain) {
 		return s.play(ctx, t, options, core)
+	}
+	if err := simulation.CutToFocus(); err != nil {
+		return conclude(nil, nil, header, err, t, options)
 	}
 	if err := simulation.MaskLogs(); err != nil {
 		return conclude(nil, nil, header, fmt.Errorf("taking credentials out of the logs: %w", err), t, options)

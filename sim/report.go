@@ -133,6 +133,10 @@ func LoadReport(paths ...string) (reports.Report, error) {
 			return report, badinput.Errorf("%s: %w", run.Dir, err)
 		}
 		o = redact.Value(o)
+		// A search has compared this run with others, which a trace alone cannot do again.
+		if run.Suite != nil && run.Suite.Focus != nil && o.Verdict == trace.Passed {
+			continue
+		}
 		if o.Verdict != run.Verdict {
 			report.Warnings = append(report.Warnings, fmt.Sprintf("%s was saved as %s, and is judged %s", run.Title(), run.Verdict, o.Verdict))
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/lockstep/lockstep/internal/machine/hooks"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -72,6 +73,9 @@ type Options struct {
 	Progress io.Writer
 	// OnResult, unless nil, gets each result once those before it are in. Calls do not overlap.
 	OnResult func(Result)
+	// OnTrace, unless nil, gets the trace of each run as it ends, and whether a controller's timers were then keeping
+	// it from resting. Calls may overlap.
+	OnTrace func(events []trace.Event, restless bool)
 
 	limits conductor.Limits
 	// counters is the folder that collects for Cover.

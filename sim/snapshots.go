@@ -31,7 +31,7 @@ type snapshot struct {
 }
 
 // acquire returns the entry at the end of a path of keys, which stays until release is called. Those on the way
-// count as used too, so that a beginning outlasts its branches.
+// count as used too, and the boot and the set-up most of all, since they cost most to make again.
 func (s *snapshots) acquire(cluster string, path []host.Key) (entry *snapshot, release func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -40,7 +40,7 @@ func (s *snapshots) acquire(cluster string, path []host.Key) (entry *snapshot, r
 		s.kept = append(s.kept, &snapshot{cluster: cluster, key: last, discard: func() {}})
 	}
 	entry = s.kept[s.find(cluster, last)]
-	for _, key := range slices.Backward(path) {
+	for _, key := range slices.Concat(path, path[:min(len(path), int(host.Registered)+1)]) {
 		if i := s.find(cluster, key); i >= 0 {
 			used := s.kept[i]
 			s.kept = append(slices.Delete(s.kept, i, i+1), used)

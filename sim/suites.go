@@ -17,6 +17,7 @@ import (
 	"github.com/lockstep/lockstep/internal/play/suite"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/trace"
 )
 
 // TestOptions say how to run Go test packages. The zero value runs each once, with seed 0.
@@ -57,6 +58,9 @@ type TestOptions struct {
 	// cluster is set even if the test binary is given none.
 	cluster variants.Chosen
 	goTest  gotest.Flags
+	// focus and holds are those of a saved run.
+	focus *trace.Focus
+	holds []trace.Hold
 }
 
 // Test runs Go test packages in virtual time, with the caller's environment and files. A suite that uses
@@ -127,6 +131,9 @@ func (s *Session) test(ctx context.Context, report *reports.Report, found build.
 	report.Runs, err = s.playTests(ctx, packages, options, transcript)
 	err = errors.Join(err, transcript.Close())
 	report.Warnings = unfinished(len(packages)*options.Seeds, report.Runs)
+	if err == nil && options.Stalls {
+		err = s.giveLonger(ctx, report.Runs, packages, options)
+	}
 	if err != nil || !options.Baseline {
 		return err
 	}

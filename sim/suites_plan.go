@@ -29,6 +29,9 @@ type tests struct {
 	// unbuilt is why there is no suite.
 	unbuilt error
 	trial   suite.Trial
+	// earlier are the starts of specs before the header's focus.
+	earlier []time.Time
+	variant string
 	// keepsChanges has the files that the suite changes be changed on the machine too.
 	keepsChanges bool
 	// made has the stalls of the run once it is over.
@@ -40,7 +43,18 @@ type tests struct {
 func (t *tests) script() host.Tests {
 	t.made = nil
 	made := func(stall conductor.Stall) { t.made = append(t.made, stall) }
-	return t.suite.Tests(conductor.Stalls{Odds: t.trial.Odds, Exactly: t.trial.Exactly, Made: made})
+	script := t.suite.Tests(conductor.Stalls{Odds: t.trial.Odds, Exactly: t.trial.Exactly, Made: made})
+	script.Focus = t.suite.FocusOf(t.header, t.earlier)
+	return script
+}
+
+// sharedHeader is what the director is told at the start. Runs are the same up to their focus.
+func (t *tests) sharedHeader() *trace.Suite {
+	shared := t.header
+	if shared.Focus != nil {
+		shared.Focus, shared.Holds = nil, nil
+	}
+	return &shared
 }
 
 // complete adds what the test binary has said to what the director has recorded.
@@ -55,6 +69,7 @@ func (t *tests) complete(simulation *host.Simulation, events []trace.Event, fail
 		}
 	}
 	t.output = t.suite.Output(simulation)
+	events[0].Header.Suite, events[0].Header.Variant = &t.header, t.variant
 	return t.suite.Complete(simulation, events, failure, notes)
 }
 
@@ -141,7 +156,7 @@ func (s *Session) planTests(ctx context.Context, found []build.TestPackage, opti
 func (o TestOptions) header(pkg build.TestPackage) trace.Suite {
 	return trace.Suite{
 		Package: pkg.Argument, Flags: o.goTest.Replay, Args: o.Args, Tags: o.goTest.Tags, StallAt: o.StallAt,
-		Cluster: o.Cluster, ClusterFile: o.ClusterFile, Kubernetes: o.Kubernetes, Date: o.Date,
+		Cluster: o.Cluster, ClusterFile: o.ClusterFile, Kubernetes: o.Kubernetes, Date: o.Date, Focus: o.focus, Holds: o.holds,
 	}
 }
 
@@ -151,6 +166,7 @@ func optionsOfRun(run Result) TestOptions {
 	return TestOptions{
 		Flags: saved.Flags, Args: saved.Args, Tags: saved.Tags, StallAt: saved.StallAt, Stalls: run.Stalls, Seed: run.Seed,
 		Cluster: saved.Cluster, ClusterFile: saved.ClusterFile, Kubernetes: saved.Kubernetes, Date: saved.Date,
+		focus: saved.Focus, holds: saved.Holds,
 	}
 }
 

@@ -21,6 +21,7 @@ import (
 
 func testCommand() *cobra.Command {
 	var options sim.TestOptions
+	var faults faultFlags
 	command := &cobra.Command{
 		Use:   "test [PACKAGE...] [FLAGS OF GO TEST]",
 		Short: "Run Go tests, envtest suites among them, in simulated time",
@@ -31,6 +32,9 @@ MODULE@VERSION/PATH.
 The flags of go test, such as -run, -v, -json and -cover, may stand anywhere, and GOFLAGS counts.
 Other flags, such as -ginkgo.focus, go to the test binary, like all that follows -args or --.
 
+With --faults, each spec is played again and again with one fault on what its controllers ask for, such
+as a lost answer or a conflict. Each bug is written to a file, which --finding plays again.
+
 With --cluster, the tests find a whole cluster through KUBECONFIG, as they would find kind's.
 
 With --stalls, goroutines are kept waiting now and then, as on a loaded CI machine. That brings
@@ -38,18 +42,23 @@ out flakes, and lockstep shrink names the stalls that cause one.`,
 		Example: `  lockstep test ./...
   lockstep test -v -run Retention -coverprofile cover.out ./internal/...
 
+  # Look for bugs, and keep one as a regression test
+  lockstep test --faults ./internal/controller
+  lockstep test --finding testdata/findings ./internal/controller
+
   # Look for flakes, and see one again
   lockstep test --stalls --seeds 50 ./internal/controller -ginkgo.focus=retention
   lockstep test --stalls --seed 13 ./internal/controller -ginkgo.focus=retention`,
-		RunE: action(func(command *cobra.Command, args []string) error { return test(command, args, options) }),
+		RunE: action(func(command *cobra.Command, args []string) error { return test(command, args, options, &faults) }),
 	}
 	registerSuiteFlags(command, &options)
+	faults.register(command)
 	flags := command.Flags()
 	flags.Uint64Var(&options.Seed, "seed", 1, "the first seed, `N`")
 	flags.IntVar(&options.Seeds, "seeds", 1, "run `COUNT` seeds, from --seed on")
 	flags.BoolVar(&options.Cold, "cold", false, "set the suite up for each seed, instead of forking it")
 	flags.BoolVar(&options.Baseline, "baseline", false, "run again without the stalls, and show what they cost")
-	flags.StringVar(&options.Out, "out", defaultOut, "the `DIR` for reports and logs")
+	flags.StringVar(&options.Out, "out", defaultOut, "the `DIR` for reports and logs; with --faults, its folder faults")
 	_ = command.MarkFlagDirname("out") // the flag exists
 	return command
 }
@@ -100,7 +109,10 @@ func splitAtDash(command *cobra.Command, args []string) (own, passedOn []string)
 	return args, nil
 }
 
-func test(command *cobra.Command, args []string, options sim.TestOptions) error {
+func test(command *cobra.Command, args []string, options sim.TestOptions, faults *faultFlags) error {
+	if err := faults.check(command); err != nil {
+		return err
+	}
 	if options.Seeds < 1 {
 		return badinput.Errorf("--seeds must be at least 1, not %d", options.Seeds)
 	}
@@ -117,6 +129,12 @@ func test(command *cobra.Command, args []string, options sim.TestOptions) error 
 	}
 	options.Output = command.OutOrStdout()
 	options.Progress = command.ErrOrStderr()
+	if faults.searches {
+		return faults.find(command, args, options)
+	}
+	if len(faults.findings) > 0 {
+		return faults.recheck(command, args, options)
+	}
 	printer := terminal.New(options.Output)
 	if goTest.JSON {
 		printer = terminal.New(io.Discard)

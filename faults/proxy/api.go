@@ -1,9 +1,9 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -12,7 +12,6 @@ import (
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/httpstream"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -47,9 +46,6 @@ type APIOptions struct {
 	// UpgradeTransport carries exec and its kin, and must speak HTTP/1.1. The default is Transport.
 	UpgradeTransport http.RoundTripper
 }
-
-// Rival is the [trace.Request.From] of the write that causes a conflict.
-const Rival = "rival"
 
 // NewAPI returns the proxy for the API server.
 func NewAPI(options APIOptions) http.Handler { return &api{options} }
@@ -129,7 +125,18 @@ func (c *apiCall) carry(ctx context.Context) error {
 		}
 		c.ageList()
 	}
+	if c.refuseStreamingList() {
+		return nil
+	}
 	c.hit = c.Faults.TakeRequest(c.id, c.request)
+	if c.hit == nil {
+		var err error
+		held := c.Faults.CarryForSpec(ctx, c.request, func() bool {
+			err = c.send()
+			return err == nil && !c.answer.failed()
+		})
+		return cmp.Or(err, held)
+	}
 	return c.hit.Apply(ctx, faults.Transport{
 		Send:     c.send,
 		Rival:    c.writeAsRival,
@@ -168,38 +175,11 @@ func (c *apiCall) tellOfToken() {
 	}
 }
 
-// writeAsRival annotates the object itself, since a subresource may ignore changes to metadata.
-func (c *apiCall) writeAsRival() error {
-	path := strings.TrimRight(c.in.URL.Path, "/")
-	if c.request.Subresource != "" {
-		path = strings.TrimSuffix(path, "/"+c.request.Subresource)
-	}
-	token := c.RivalToken
-	if token == "" {
-		token = bearerToken(c.in)
-	}
-	r := (&http.Request{
-		Method: http.MethodPatch,
-		URL:    &url.URL{Path: path, RawQuery: "fieldManager=" + faults.RivalFieldManager},
-		Header: http.Header{
-			"Authorization": {"Bearer " + token},
-			"Accept":        {"application/json"},
-			"Content-Type":  {string(types.MergePatchType)},
-		},
-	}).WithContext(c.in.Context())
-	rival := c.newCall(r, Rival, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"%d"}}}`, faults.RivalAnnotation, c.id))
-	err := rival.send()
-	if recorded := rival.record(err); recorded.Code != http.StatusOK {
-		return errors.New(recorded.Error)
-	}
-	return nil
-}
-
 // record records the call as ended with its answer or, given a cause, without one.
 func (c *apiCall) record(cause error) *trace.Request {
 	r := c.request
 	recorded := &trace.Request{
-		ID: c.id, From: r.From, Controller: r.Controller, By: r.By, Site: r.Site, Verb: r.Verb, Group: r.Group,
+		ID: c.id, From: r.From, Controller: r.Controller, By: r.By, Site: r.Site, Command: r.Command, Verb: r.Verb, Group: r.Group,
 		Resource: withSubresource(r.Resource, r.Subresource), Namespace: r.Namespace, Name: r.Name, Path: r.Path,
 		FieldManager: r.FieldManager, Took: c.Faults.Clock().Since(c.arrived), Fault: c.hit.Fault(),
 		Digest: digest([]byte(c.in.Method), []byte(c.in.URL.RequestURI()), c.body, c.answer.body),

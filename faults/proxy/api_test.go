@@ -96,7 +96,7 @@ var _ = onEveryWire("a request", &c, func() {
 		stale := c.upstream.put(pod("a"))
 		c.inject(`{request: {resource: pods/status}, do: conflict}`)
 		Expect(errorOf(c.pods.UpdateStatus(c.ctx, stale, metav1.UpdateOptions{}))).To(MatchError(apierrors.IsConflict, "Conflict"))
-		Expect(c.upstream.get("a").Annotations).To(HaveKey(faults.RivalAnnotation))
+		Expect(c.upstream.get("a").Annotations).To(BeEmpty())
 		Expect(c.upstream.writers()).To(Equal([]string{"Bearer admin", "Bearer token-of-kueue/0"}))
 		Expect(c.requests()).To(HaveExactElements(
 			And(HaveField("From", proxy.Rival), HaveField("Resource", "pods"), HaveField("ResourceVersion", "2")),

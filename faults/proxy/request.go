@@ -3,6 +3,8 @@ package proxy
 import (
 	"cmp"
 	"net/http"
+	"path"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -40,11 +42,35 @@ func parseRequest(r *http.Request, from string, body []byte) *faults.Request {
 	if len(body) > 0 {
 		parsed.FieldManager = r.URL.Query().Get("fieldManager")
 	}
+	if parsed.Subresource == "exec" {
+		parsed.Command = commandOf(r.URL.Query()["command"])
+	}
 	if parsed.Verb == "create" && parsed.Name == "" {
 		metadata := summarize(parsed.ContentType, body).Metadata
 		parsed.Name = cmp.Or(metadata.Name, metadata.GenerateName)
 	}
 	return parsed
+}
+
+var subcommand = regexp.MustCompile(`^[a-z][a-z_-]*$`)
+
+// commandOf returns the program of an exec, and its subcommand if it has one. Other arguments often hold a password.
+func commandOf(args []string) string {
+	if len(args) > 2 && strings.HasSuffix(args[0], "sh") && args[1] == "-c" {
+		// A script that begins with an assignment or a quote is known by its shell.
+		if words := strings.Fields(args[2]); len(words) > 0 && !strings.ContainsAny(words[0], `="'`) {
+			args = words
+		}
+	}
+	if len(args) == 0 {
+		return ""
+	}
+	program := path.Base(args[0])
+	// What echo and printf are given is data.
+	if len(args) > 1 && subcommand.MatchString(args[1]) && program != "echo" && program != "printf" {
+		return program + " " + args[1]
+	}
+	return program
 }
 
 // controllerOf reads the end of a User-Agent such as
@@ -63,7 +89,7 @@ func controllerOf(from, userAgent string) string {
 func watcherOf(r *http.Request, parsed *faults.Request) faults.Watcher {
 	query := r.URL.Query()
 	return faults.Watcher{
-		From: parsed.From, Controller: parsed.Controller,
+		From: parsed.From, Controller: parsed.Controller, By: parsed.By,
 		Group: parsed.Group, Resource: parsed.Resource, Namespace: parsed.Namespace,
 		Selector:     query.Get("labelSelector") + ";" + query.Get("fieldSelector"),
 		MetadataOnly: strings.Contains(r.Header.Get("Accept"), "as=PartialObjectMetadata"),

@@ -22,11 +22,15 @@ func (c *apiCall) relayWatch(w http.ResponseWriter) {
 	_ = control.Flush() // A watcher that has gone ends the request's context too.
 
 	deliver := func(event frame) error {
-		c.Recorder.Record(trace.Event{Watch: &trace.Watch{
+		recorded := &trace.Watch{
 			Request: c.id, Type: string(event.Type), Namespace: event.Object.Metadata.Namespace,
 			Name: event.Object.Metadata.Name, ResourceVersion: event.Object.Metadata.ResourceVersion,
 			Digest: digest(event.wire),
-		}})
+		}
+		if recorded.Name != "" && watcher.By == trace.ByController {
+			recorded.To, recorded.Resource = watcher.From, watcher.Resource
+		}
+		c.Recorder.Record(trace.Event{Watch: recorded})
 		if _, err := w.Write(event.wire); err != nil {
 			return err
 		}

@@ -162,8 +162,8 @@ func (r *reactor) passOn(action clienttesting.Action) (runtime.Object, error) {
 }
 
 func (r *reactor) writeAsRival(action clienttesting.Action, request *faults.Request) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"%d"}}}`, faults.RivalAnnotation, r.set.NextCall())
-	rival := clienttesting.NewPatchAction(action.GetResource(), request.Namespace, request.Name, types.MergePatchType, patch)
+	// A fake tells its watchers even of a patch that changes nothing.
+	rival := clienttesting.NewPatchAction(action.GetResource(), request.Namespace, request.Name, types.MergePatchType, []byte("{}"))
 	rival.PatchOptions.FieldManager = faults.RivalFieldManager
 	_, err := r.passOn(rival)
 	return err

@@ -149,7 +149,7 @@ var _ = Describe("a fake clientset", func() {
 		Expect(errorOf(pods.Update(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "a"}}, metav1.UpdateOptions{}))).To(conflict)
 		Expect(errorOf(patch(types.MergePatchType, `{"metadata":{"resourceVersion":"1"}}`))).To(conflict)
 		Expect(errorOf(patch(types.JSONPatchType, `[{"op":"replace","path":"/metadata/resourceVersion","value":"1"}]`))).To(conflict)
-		Expect(patch(types.MergePatchType, `{}`)).To(HaveField("Annotations", HaveKey(faults.RivalAnnotation)))
+		Expect(patch(types.MergePatchType, `{}`)).To(HaveField("Annotations", BeEmpty()))
 	})
 
 	DescribeTable("holds events back, in order", func(do string) {

@@ -11,7 +11,7 @@ const NamespaceAlias = "nameSpace"
 // RequestVariables are those of an expression about a request.
 var RequestVariables = []string{
 	"from", "controller", "verb", "group", "resource", "subresource", "namespace", "name", "path",
-	"fieldManager", "contentType", "body",
+	"fieldManager", "contentType", "command", "body",
 }
 
 var (

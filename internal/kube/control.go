@@ -201,6 +201,21 @@ func (c *Cluster) Crash(ctx context.Context, name string) error {
 	return c.wait(ctx, func() bool { return r.process != victim })
 }
 
+// Controllers names the members that run and are not part of the control plane, or else the controller manager.
+func (c *Cluster) Controllers() (names []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, m := range c.members {
+		if !slices.Contains(controlPlane, m.name) && len(running(occupied(m.programs))) > 0 {
+			names = append(names, m.name)
+		}
+	}
+	if len(names) == 0 {
+		return []string{reconcilers.ControllerManager}
+	}
+	return names
+}
+
 // Recovering reports whether a replica is on its way back without any step.
 func (c *Cluster) Recovering() bool {
 	c.mu.Lock()

@@ -83,7 +83,7 @@ egressSelections:
 
 // serveGateway leads the API server to the simulated addresses and, in virtual time, every other program too.
 func (c *Cluster) serveGateway(ctx context.Context) error {
-	gateway := network.Gateway{Network: c.Kubelets.Network, Certificate: c.proxyCertificate}
+	gateway := network.Gateway{Network: c.Kubelets.Network, Certificate: c.proxyCertificate, Called: c.recordCall}
 	if c.hasPods() {
 		gateway.Intercept = c.webhooks.intercept
 	}

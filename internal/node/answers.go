@@ -115,6 +115,16 @@ func (k *Kubelets) containerAt(at netip.AddrPort) (http.Handler, bool) {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { tasks[i].serve(w, r, port) }), true
 }
 
+// PodAt returns the first pod that has an address, or nothing.
+func (k *Kubelets) PodAt(address netip.Addr) types.NamespacedName {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if workers := k.addresses[address]; len(workers) > 0 {
+		return types.NamespacedName{Namespace: workers[0].pod.Namespace, Name: workers[0].pod.Name}
+	}
+	return types.NamespacedName{}
+}
+
 // Change changes how a pod's running containers answer. It returns once the kubelet has tried to report that.
 func (k *Kubelets) Change(ctx context.Context, pod types.NamespacedName, change scenarios.ContainerChange) error {
 	return k.act(ctx, pod, func(w *worker) error {

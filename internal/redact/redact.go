@@ -44,18 +44,35 @@ func Text(text string) string {
 	return text
 }
 
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-
 // JSON applies [Text] to each string in JSON, or in lines of it. All other bytes stay as they are.
 func JSON(content []byte) []byte {
 	redacted := make([]byte, 0, len(content))
 	for line := range bytes.Lines(content) {
-		if hasHint(line) {
-			line = jsonString.ReplaceAllFunc(line, literal)
+		if !hasHint(line) {
+			redacted = append(redacted, line...)
+			continue
 		}
-		redacted = append(redacted, line...)
+		for len(line) > 0 {
+			start, end := nextString(line)
+			redacted = append(append(redacted, line[:start]...), literal(line[start:end])...)
+			line = line[end:]
+		}
 	}
 	return redacted
+}
+
+// nextString returns where the first string begins and ends, with its quotes. Without one, both are the end.
+func nextString(line []byte) (start, end int) {
+	start = bytes.IndexByte(line, '"')
+	for end = start + 1; start >= 0 && end < len(line); end++ {
+		switch line[end] {
+		case '\\':
+			end++
+		case '"':
+			return start, end + 1
+		}
+	}
+	return len(line), len(line)
 }
 
 func literal(quoted []byte) []byte {

@@ -112,7 +112,7 @@ type Fault struct {
 }
 
 // Request is a call to the API server, recorded when its caller gets the answer. For a watch, that is
-// when the stream opens.
+// when the stream opens. A controller's call to a pod or a Service is one too, with the resource "pods/http".
 type Request struct {
 	// ID numbers requests and webhook calls in the order of their arrival.
 	ID int `json:"id"`
@@ -125,9 +125,11 @@ type Request struct {
 	By Role `json:"by,omitempty"`
 	// Site is the file and line that made the request: the innermost in the caller's own module, and for a request
 	// without any, such as an informer's, that of the library. A file begins with its module's path.
-	Site  string `json:"site,omitempty"`
-	Verb  string `json:"verb"`
-	Group string `json:"group,omitempty"`
+	Site string `json:"site,omitempty"`
+	// Command is the program and subcommand of an exec, or the method and path of a call to a pod.
+	Command string `json:"command,omitempty"`
+	Verb    string `json:"verb"`
+	Group   string `json:"group,omitempty"`
 	// Resource includes the subresource, as in "workloads/status".
 	Resource  string `json:"resource,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
@@ -151,6 +153,9 @@ type Request struct {
 type Watch struct {
 	// Request is the ID of the request that opened the stream.
 	Request int `json:"request"`
+	// To is the replica that watches, and Resource what. They are set for a change that a controller is sent.
+	To       string `json:"to,omitempty"`
+	Resource string `json:"resource,omitempty"`
 	// Type is ADDED, MODIFIED, DELETED, BOOKMARK or ERROR, or CLOSED when the stream ends.
 	Type            string `json:"type"`
 	Namespace       string `json:"namespace,omitempty"`
@@ -205,6 +210,8 @@ const (
 	ProcessExited  ProcessState = "exited"
 	// ProcessRetired is a replica whose container has done its work, or whose pod is gone.
 	ProcessRetired ProcessState = "retired"
+	// ProcessAtRest comes just before a checker restarts a controller, after the last step.
+	ProcessAtRest ProcessState = "at rest"
 )
 
 // Process marks a change in the life of a replica.

@@ -1,6 +1,9 @@
 package trace
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Suite says how a Go test package was run.
 type Suite struct {
@@ -19,7 +22,38 @@ type Suite struct {
 	// Kubernetes and Date are set if they were chosen.
 	Kubernetes string    `json:"kubernetes,omitempty"`
 	Date       time.Time `json:"date,omitzero"`
+	// Holds count from the start of the Focus, or else of the run.
+	Holds []Hold `json:"holds,omitempty"`
+	// Focus, unless nil, is the one spec that the trace is about.
+	Focus *Focus `json:"focus,omitempty"`
 }
+
+// Focus is a spec at which a run is disturbed, and after which it ends. Until then it is the run without a focus.
+type Focus struct {
+	Spec string `json:"spec"`
+	// At is when the spec starts.
+	At time.Time `json:"at"`
+	// Faults, unless empty, is a list of the faults that are injected then.
+	Faults json.RawMessage `json:"faults,omitempty"`
+}
+
+// Hold keeps a spec waiting, while its controllers go on. One of its numbers is set, and counts from 1.
+type Hold struct {
+	// BeforeRequest numbers the requests of specs, and holds one before it is sent.
+	BeforeRequest int `json:"beforeRequest,omitempty"`
+	// AfterWrite numbers their writes that succeed, and holds the answer.
+	AfterWrite int           `json:"afterWrite,omitempty"`
+	For        time.Duration `json:"for"`
+}
+
+// GivenLonger says what more time does to a spec that has failed. It is empty if that is unknown.
+type GivenLonger string
+
+// The answers.
+const (
+	PassesGivenLonger GivenLonger = "passes if given longer"
+	StaysWrong        GivenLonger = "stays wrong"
+)
 
 // SpecState says what happened to a spec.
 type SpecState string

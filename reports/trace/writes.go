@@ -84,7 +84,7 @@ func FaultsBehind(events []Event) map[int]string {
 			begun++
 		}
 		for i := begun - 1; i >= 0 && faultedCalls[i].At >= event.At-request.Took; i-- {
-			if call := faultedCalls[i].Webhook; call.madeFor(request) {
+			if call := faultedCalls[i].Webhook; call.MadeFor(request) {
 				behind[request.ID] = call.Fault
 				break
 			}
@@ -93,7 +93,8 @@ func FaultsBehind(events []Event) map[int]string {
 	return behind
 }
 
-func (w *Webhook) madeFor(request *Request) bool {
+// MadeFor says whether a call that overlaps a request is about the same object.
+func (w *Webhook) MadeFor(request *Request) bool {
 	resource, _, _ := strings.Cut(request.Resource, "/")
 	if resource == "" || w.ID < request.ID {
 		return false

@@ -1,11 +1,12 @@
-// Package chaos looks for faults that break scenarios which pass, and shrinks what it finds.
+// Package chaos looks for faults that break scenarios or specs which pass, and shrinks what it finds.
 //
-// A plan is a few ordinary steps to insert into a scenario, so a finding is an ordinary scenario too. What
-// is tried depends only on the scenarios, the builds and the seed: not on timing, on the number of
-// workers, or on how the work is split into shards.
+// A plan is a few ordinary steps to insert into a scenario, so a finding is an ordinary scenario too. In a Go test
+// package, it is one fault during one spec. What is tried depends only on the scenarios, the builds and the seed:
+// not on timing, on the number of workers, or on how the work is split into shards.
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -16,7 +17,9 @@ import (
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
+	"github.com/lockstep/lockstep/sim"
 )
 
 // Request asks for one run of a scenario that has no variants.
@@ -29,6 +32,8 @@ type Request struct {
 	SharedSteps int
 	// Worker differs between requests that overlap.
 	Worker int
+	// OnTrace is as in sim.Options. A Runner must call it, unless it is nil.
+	OnTrace func(events []trace.Event, restless bool)
 }
 
 // Runner plays a request. A run that fails is a result, not an error.
@@ -38,7 +43,7 @@ type Runner func(context.Context, Request) (reports.Run, error)
 // election.
 const DefaultPatience = 90 * time.Second
 
-// DefaultRuns is enough for every single fault in a short scenario.
+// DefaultRuns is enough for the likelier faults at each call site of a short scenario.
 const DefaultRuns = 200
 
 // Options say how to search.
@@ -63,14 +68,27 @@ type Options struct {
 	Out string
 	// Resume continues the search that Out holds, if it holds one.
 	Resume bool
+	// Accepted, unless empty, is a folder of findings that the user knows of. They are listed, and count for nothing else.
+	Accepted string
 	// OnRecord, unless nil, gets each new record, and the summary that includes it. Calls do not overlap.
 	OnRecord func(Record, *Summary)
+
+	// atRandom has single faults come in any order, for a benchmark to compare with.
+	atRandom bool
 }
 
 // ErrBadInput is wrapped by errors that lie in the options, or in a folder that they name.
 var ErrBadInput = badinput.Err
 
 const maxPatience = 24 * time.Hour
+
+// withDefaults fills in what [Run] and [Test] let a caller leave out.
+func (o Options) withDefaults(jobs int) Options {
+	o.Workers = cmp.Or(o.Workers, sim.Workers(jobs))
+	o.Patience = cmp.Or(o.Patience, DefaultPatience)
+	o.Shard = cmp.Or(o.Shard, Shard{0, 1})
+	return o
+}
 
 func (o Options) check() error {
 	switch {

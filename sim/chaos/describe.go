@@ -3,10 +3,12 @@ package chaos
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -44,8 +46,24 @@ var effectWords = map[faults.Effect]string{
 	faults.Miss: "misses its events", faults.Stale: "starts from a stale list",
 }
 
-// describe words a step that has a target as a clause.
-func describe(step scenarios.Step) string {
+func effectInWords(fault faults.Fault) string {
+	switch {
+	case fault.Do == faults.Error:
+		return fmt.Sprint("gets ", fault.Code)
+	case fault.Do == faults.LandLate:
+		return fmt.Sprintf("lands %s after its connection broke", fault.By.Duration)
+	case fault.Do == faults.Crash && fault.By != nil:
+		return fmt.Sprintf("lands %s after a crash", fault.By.Duration)
+	case fault.Do == faults.Lag:
+		return fmt.Sprintf("reaches its caller's cache %s late", fault.By.Duration)
+	case fault.By != nil:
+		return fmt.Sprint("is delayed by ", fault.By.Duration)
+	}
+	return effectWords[fault.Do]
+}
+
+// describe words a step that has a target as a clause. Site, unless empty, is that of the request which it took.
+func describe(step scenarios.Step, site string) string {
 	target := targetOf(step)
 	switch {
 	case step.Restart != nil:
@@ -60,17 +78,13 @@ func describe(step scenarios.Step) string {
 		return target + " goes down"
 	}
 	fault := step.Inject
-	words := []string{target, effectWords[fault.Do]}
-	switch {
-	case fault.Do == faults.Error:
-		words[1] = fmt.Sprint("gets ", fault.Code)
-	case fault.Do == faults.LandLate:
-		words[1] = fmt.Sprintf("lands %s after its connection broke", fault.By.Duration)
-	case fault.Do == faults.Crash && fault.By != nil:
-		words[1] = fmt.Sprintf("lands %s after a crash", fault.By.Duration)
-	case fault.By != nil:
-		words[1] = fmt.Sprint("is delayed by ", fault.By.Duration)
+	if r := fault.Request; r != nil {
+		target = strings.TrimSpace(target + " " + r.Name)
+		if site = cmp.Or(site, r.Site); site != "" {
+			target += " at " + path.Base(site)
+		}
 	}
+	words := []string{target, effectInWords(*fault)}
 	if fault.Times != nil && *fault.Times == 1 {
 		words = append(words, "once")
 	} else if fault.Times != nil {
@@ -88,13 +102,35 @@ func describe(step scenarios.Step) string {
 	return strings.Join(words, " ")
 }
 
+// sitesOfFaults has, by its name, the call site of the first request that each fault took.
+type sitesOfFaults map[string]string
+
+func sitesOfFaultsIn(events []trace.Event) sitesOfFaults {
+	sites := sitesOfFaults{}
+	behind := trace.FaultsBehind(events)
+	for _, event := range events {
+		if r := event.Request; r != nil && behind[r.ID] != "" && sites[behind[r.ID]] == "" && isFaultable(r) && isController(r) {
+			sites[behind[r.ID]] = r.Site
+		}
+	}
+	return sites
+}
+
+// of returns "" unless the step injects a fault on requests.
+func (s sitesOfFaults) of(step scenarios.Step) string {
+	if step.Inject == nil || step.Inject.Request == nil {
+		return ""
+	}
+	return s[step.Inject.Name]
+}
+
 // sentence says what went wrong in a run that had these faults.
-func sentence(disturbances []scenarios.Step, run reports.Run) string {
+func sentence(disturbances []scenarios.Step, sites sitesOfFaults, run reports.Run) string {
 	cause := "Without any fault"
 	if len(disturbances) > 0 {
 		clauses := make([]string, len(disturbances))
 		for i, step := range disturbances {
-			clauses[i] = describe(step)
+			clauses[i] = describe(step, sites.of(step))
 		}
 		cause = "When " + strings.Join(clauses, " and ")
 	}

@@ -17,6 +17,8 @@ type disturbed struct {
 	plan plan
 	// inserted has the names of the plan's steps, and faults those of its faults.
 	inserted, faults []string
+	// processes has the one that each of those faults is aimed at.
+	processes map[string]string
 	// allowance is added to every wait.
 	allowance time.Duration
 	// settle names the sleep between the scenario's steps and the final conditions.
@@ -27,7 +29,7 @@ type disturbed struct {
 
 func (s *subject) disturb(p plan, patience time.Duration) disturbed {
 	// A back-off that doubles is at most as long as the outage that it has lasted through.
-	d := disturbed{Scenario: s.Scenario, plan: p, fields: map[string]difference{}, allowance: patience + 2*p.length()}
+	d := disturbed{Scenario: s.Scenario, plan: p, fields: map[string]difference{}, processes: map[string]string{}, allowance: patience + 2*p.length()}
 	d.Steps = nil
 	d.Never = slices.DeleteFunc(slices.Clone(s.Never), func(never scenarios.Never) bool {
 		return never.Request != nil || p.mayDuplicate() && (isCounted(never.Check) || s.hasRationedPods())
@@ -91,6 +93,7 @@ func (d *disturbed) insertions(original scenarios.Scenario, index int) (steps []
 		step := next.step
 		step.Name = freeName(original, fmt.Sprint("chaos-", len(d.faults)+1))
 		d.faults = append(d.faults, step.Name)
+		d.processes[step.Name] = next.process
 		if next.after > slept {
 			steps = append(steps, scenarios.Step{Name: freeName(original, "before-"+step.Name), Sleep: duration(next.after - slept)})
 			slept = next.after
@@ -130,11 +133,11 @@ func ease(original scenarios.Scenario, step scenarios.Step, slept, allowance tim
 	return []scenarios.Step{step}
 }
 
-// patient returns the scenario with the whole allowance to settle in.
-func (d *disturbed) patient() scenarios.Scenario {
+// settlingFor returns the scenario with another time to settle in.
+func (d *disturbed) settlingFor(length time.Duration) scenarios.Scenario {
 	scenario := d.Scenario
 	scenario.Steps = slices.Clone(d.Steps)
-	scenario.Steps[stepIndex(scenario, d.settle)].Sleep = duration(d.allowance + checkers.Calm)
+	scenario.Steps[stepIndex(scenario, d.settle)].Sleep = duration(length)
 	return scenario
 }
 

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -73,16 +75,32 @@ type difference struct {
 	place string
 	// check holds at the usual end.
 	check scenarios.Check
+	// sentence says how the run has ended instead.
+	sentence string
+	// isHistory says that it only records how a run got to its end. Neither way need be the right one.
+	isHistory bool
 }
 
+// keepsHistory finds the kinds that have an object for each version of a workload.
+func keepsHistory(f field) bool {
+	return f.kind.Kind == controllerRevision || f.kind.Kind == "ReplicaSet"
+}
+
+// aboutRevisions finds the fields that name or count those objects.
+var aboutRevisions = regexp.MustCompile(`(?i)revision|collisionCount`)
+
 func (e endState) differences(ended state) (found []difference) {
-	for _, f := range differingFacts(e.usual, ended) {
+	differing := differingFacts(e.usual, ended)
+	otherHistory := slices.ContainsFunc(differing, func(f fact) bool { return keepsHistory(f.field) && f.path == "" })
+	for _, f := range differing {
 		nearest := f.field
 		for nearest.path != "" && !e.known[nearest] {
 			nearest = nearest.parent()
 		}
 		if !e.varying[f.field] && (nearest == f.field || !e.open[nearest]) {
-			found = append(found, e.differenceOf(f, ended))
+			d := e.differenceOf(f, ended)
+			d.isHistory = otherHistory && (keepsHistory(f.field) || aboutRevisions.MatchString(f.path))
+			found = append(found, d)
 		}
 	}
 	return found
@@ -100,10 +118,13 @@ func (e endState) differenceOf(f fact, ended state) difference {
 	if f.path == namePath {
 		place.path = ""
 	}
-	if f.match != "" {
+	if f.match == anyTime {
+		annotations := "self" + strings.ReplaceAll(f.parent().path, separator, ".")
+		check.Where = fmt.Sprintf("has(%s) && %q in %[1]s", annotations, f.path[len(f.parent().path)+1:])
+	} else if f.match != "" {
 		check.Match = json.RawMessage(f.match)
 	}
-	if name, had := e.namedIn(f, ended); name != "" {
+	if name, had := e.namedIn(f, ended); name != "" && f.match != anyTime {
 		if check.Object, check.Count = selector.Object+"/"+name, new(0); had {
 			check.Count = nil
 		}
@@ -111,7 +132,34 @@ func (e endState) differenceOf(f fact, ended state) difference {
 			check.Match = nil
 		}
 	}
-	return difference{place.String(), check}
+	return difference{place: place.String(), check: check, sentence: e.word(f, ended)}
+}
+
+const longestQuote = 200
+
+// word tells of one object that has a fact on one side only.
+func (e endState) word(f fact, ended state) string {
+	usual, now := e.usual[f], ended[f]
+	isMissing := len(now) < len(usual)
+	more, fewer := now, usual
+	if isMissing {
+		more, fewer = usual, now
+	}
+	name := more[max(slices.IndexFunc(more, func(name string) bool { return !slices.Contains(fewer, name) }), 0)]
+	kind, path, _ := strings.Cut(f.field.String(), " ")
+	object, value := kind+"/"+name, text.Clip(f.match, longestQuote)
+	if f.match == anyTime {
+		value = path
+	}
+	switch exists := f.path == "" || f.path == namePath; {
+	case exists && isMissing:
+		return fmt.Sprintf("there is no %s: the run ends with %d such, and without the fault with %d", object, len(now), len(usual))
+	case exists:
+		return fmt.Sprintf("%s is there: the run ends with %d such, and without the fault with %d", object, len(now), len(usual))
+	case isMissing:
+		return fmt.Sprintf("%s ends without %s, which it has without the fault", object, value)
+	}
+	return fmt.Sprintf("%s ends with %s, which it lacks without the fault", object, value)
 }
 
 // namedIn returns an object with a lasting name that has the fact on one side only, and whether that is the usual one.

@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
-	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/internal/redact"
@@ -39,6 +38,9 @@ type field struct {
 
 const separator = "\x00"
 
+// anyTime is the match of an annotation that holds a time. Only that it is there counts.
+const anyTime = "a time"
+
 func (f field) parent() field {
 	f.path = f.path[:max(strings.LastIndex(f.path, separator), 0)]
 	return f
@@ -55,7 +57,12 @@ type state map[fact][]string
 func stateAt(events []trace.Event, at time.Duration) state {
 	index := history.Of(events)
 	origin := index.Origin.Truncate(time.Second)
-	objects := index.AliveAt(at)
+	return stateOf(slices.DeleteFunc(index.AliveAt(at), func(v *history.Version) bool {
+		return v.Kind != "Node" && metaOf(v).CreationTimestamp.Time.Before(origin)
+	}))
+}
+
+func stateOf(objects []*history.Version) state {
 	s := state{}
 	revisions := revisionsIn(objects)
 	var nodes []string
@@ -66,8 +73,7 @@ func stateAt(events []trace.Event, at time.Duration) state {
 	}
 	for _, object := range objects {
 		var content unstructured.Unstructured
-		if slices.Contains([]string{"Event", "Lease", "Node"}, object.Kind) || content.UnmarshalJSON(object.Content) != nil ||
-			content.GetCreationTimestamp().Time.Before(origin) {
+		if isHousekeepingKind(object.Kind) || content.UnmarshalJSON(object.Content) != nil {
 			continue
 		}
 		if object.Kind == controllerRevision {
@@ -117,7 +123,7 @@ func withoutHistory(content unstructured.Unstructured, conditions builtin.Condit
 		content.SetName("")
 	}
 	for _, path := range [][]string{
-		{"apiVersion"}, {"kind"}, {"metadata", "namespace"}, {"metadata", "annotations", faults.RivalAnnotation}, {"status", "conditions"},
+		{"apiVersion"}, {"kind"}, {"metadata", "namespace"}, {"status", "conditions"},
 	} {
 		unstructured.RemoveNestedField(content.Object, path...)
 	}
@@ -127,7 +133,12 @@ func withoutHistory(content unstructured.Unstructured, conditions builtin.Condit
 // Counters of writes, digests of what went before, and values that are drawn or read off the clock, can agree in a few runs by chance.
 // What is redacted cannot be checked for.
 var (
-	volatileKey  = regexp.MustCompile(`^(resourceVersion|generation|observedGeneration|message)$|(?i:hash|checksum)$`)
+	volatileKey = regexp.MustCompile(`^(resourceVersion|generation|observedGeneration|message)$|(?i:hash|checksum)$`)
+	// elapsed finds the fields of a status that add up time.
+	elapsed = regexp.MustCompile(`^\x00status\x00.*(Seconds|Duration|Millis)$`)
+	// stamped finds the annotations in which a controller notes that it has done something, or has yet to.
+	stamped      = regexp.MustCompile(`^(\x00spec\x00template)?\x00metadata\x00annotations\x00[^\x00]+$`)
+	instant      = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:`)
 	volatileText = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:|[0-9a-f]{8}(-[0-9a-f]{4}){3}-|\b\d+(\.\d+){3}\b|` + regexp.QuoteMeta(redact.Mark))
 )
 
@@ -167,7 +178,11 @@ func (r reader) read(at field, value any, wrap func(any) any) {
 	default:
 		// To a check, a zero is the same as nothing.
 		text, _ := value.(string)
-		if value != nil && !reflect.ValueOf(value).IsZero() && !volatileText.MatchString(text) && !slices.Contains(r.nodes, text) {
+		if instant.MatchString(text) && stamped.MatchString(at.path) && !strings.Contains(at.path, "kubernetes.io/") {
+			r.add(at, anyTime)
+			return
+		}
+		if value != nil && !elapsed.MatchString(at.path) && !reflect.ValueOf(value).IsZero() && !volatileText.MatchString(text) && !slices.Contains(r.nodes, text) {
 			match, _ := json.Marshal(wrap(value)) // it was JSON
 			r.add(at, string(match))
 		}

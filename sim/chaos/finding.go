@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/results"
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -24,23 +25,38 @@ const (
 	unrepeatableFolder = "unrepeatable"
 )
 
-// Finding is a failure that has been shrunk. Failures at the same place, from faults on the same targets,
-// are one finding.
+// Finding is a failure that has been shrunk. Failures at the same place, from faults on the same targets
+// or at the same call sites, are one finding.
 type Finding struct {
 	// Name is that of its scenario, and with ".yaml" of its file.
 	Name string `json:"name"`
 	// Place is the condition, checker or process that fails, or else the variant and its step or never.
-	Place    string   `json:"place"`
-	Targets  []string `json:"targets"`
+	Place   string   `json:"place"`
+	Targets []string `json:"targets"`
+	// Sites are those of the requests that its faults took.
+	Sites    []string `json:"sites,omitempty"`
 	Sentence string   `json:"sentence"`
+	// Replay is the command that runs a test package as it was searched. It is empty for a scenario.
+	Replay string `json:"replay,omitempty"`
 }
 
 // File is where the finding's scenario lies in a search's folder.
 func (f Finding) File(out string) string { return filepath.Join(out, FindingsFolder, f.Name+".yaml") }
 
+// ReplayCommand plays the finding of a test package again.
+func (f Finding) ReplayCommand(out string) string {
+	// The file has the seed.
+	before, after, isTest := strings.Cut(f.Replay, " --seed ")
+	if !isTest {
+		return ""
+	}
+	_, after, _ = strings.Cut(after, " ")
+	return before + " " + text.Command("--finding", f.File(out)) + " " + after
+}
+
 // placeOf names a failed check on a condition without its scenario, since one bug shows so in many.
 func (t *trial) placeOf(failedAt string) string {
-	check := claimOf(t.Scenario, failedAt)
+	check := t.claimAt(failedAt)
 	switch {
 	case check == nil:
 		return failedAt
@@ -62,17 +78,26 @@ func (s Standalone) placeWithoutFault(failedAt string) string {
 	return s.Title + " " + failedAt + " without a fault"
 }
 
-// targetsOf takes a crash for a restart of the caller's process, whichever request it follows.
-func (s *survey) targetsOf(steps []scenarios.Step) []string {
-	targets := make([]string, len(steps))
-	for i, step := range steps {
-		targets[i] = targetOf(step)
-		if fault := step.Inject; fault != nil && fault.Do == faults.Crash {
-			targets[i] = s.writes[slices.IndexFunc(s.writes, func(w write) bool { return w.matcher == *fault.Request })].process
+// causeOf takes a crash for a restart of the caller's process, whichever request it follows.
+func (t *trial) causeOf(place string, steps []scenarios.Step, sites sitesOfFaults) Finding {
+	finding := Finding{Place: place, Targets: []string{}}
+	for _, step := range steps {
+		target := targetOf(step)
+		if step.Inject != nil && step.Inject.Do == faults.Crash {
+			target = t.processes[step.Name]
+		}
+		finding.Targets = addNew(finding.Targets, target)
+		if site := sites.of(step); site != "" {
+			finding.Sites = addNew(finding.Sites, site)
 		}
 	}
-	slices.Sort(targets)
-	return slices.Compact(targets)
+	slices.Sort(finding.Targets)
+	return finding
+}
+
+// name leaves out the sites, so that an accepted finding keeps it when lines move.
+func (f Finding) name() string {
+	return nameFrom(f.Place, digest(f.Place, strings.Join(f.Targets, ";"))[:6])
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -85,10 +110,12 @@ func nameFrom(words, suffix string) string {
 }
 
 // report shrinks a failure and writes its file, unless a known finding explains it.
-func (t *trial) report(ctx context.Context, failed reports.Run) error {
-	place, targetsOf := cmp.Or(brokenProcess(failed), t.placeOf(failed.FailedAt)), t.subject.survey.targetsOf
+func (t *trial) report(ctx context.Context, observed observed) error {
+	failed, sites := observed.Run, sitesOfFaultsIn(observed.events)
+	place := cmp.Or(brokenProcess(failed), t.placeOf(failed.FailedAt))
 	inserted := func(step scenarios.Step) bool { return slices.Contains(t.inserted, step.Name) }
-	if t.record.Finding = t.explaining(place, targetsOf(faultSteps(t.Scenario, inserted))); t.record.Finding != nil {
+	t.record.Finding = t.explaining(t.causeOf(place, faultSteps(t.Scenario, inserted), sites))
+	if t.record.Finding != nil {
 		return nil
 	}
 	small := shrinker{play: t.play, mayTouch: inserted, best: t.Scenario, failure: failed}
@@ -97,7 +124,7 @@ func (t *trial) report(ctx context.Context, failed reports.Run) error {
 	}
 	left := faultSteps(small.best, inserted)
 	// A check that the search has added may rightly not hold with another seed. The scenario's own steps must.
-	if len(left) == 0 && claimOf(t.Scenario, failed.FailedAt) != nil && brokenProcess(failed) == "" && stepIndex(t.subject.Scenario, failed.FailedAt) < 0 {
+	if len(left) == 0 && t.claimAt(failed.FailedAt) != nil && brokenProcess(failed) == "" && stepIndex(t.subject.Scenario, failed.FailedAt) < 0 {
 		t.record.Verdict = Inconclusive
 		t.record.Notes = append(t.record.Notes, failed.FailedAt+" fails with this seed without any fault")
 		return nil
@@ -105,25 +132,25 @@ func (t *trial) report(ctx context.Context, failed reports.Run) error {
 	if len(left) == 0 {
 		place = t.subject.placeWithoutFault(failed.FailedAt)
 	}
-	finding := Finding{Place: place, Targets: targetsOf(left), Sentence: sentence(left, small.failure)}
-	finding.Name = nameFrom(place, digest(place, strings.Join(finding.Targets, ";"))[:6])
+	finding := t.causeOf(place, left, sites)
+	finding.Name, finding.Sentence = finding.name(), sentence(left, sites, small.failure)
 
 	t.writing.Lock()
 	defer t.writing.Unlock()
-	if t.record.Finding = t.explaining(place, finding.Targets); t.record.Finding != nil {
+	if t.record.Finding = t.explaining(finding); t.record.Finding != nil {
 		return nil
 	}
 	return t.publish(ctx, finding, small.best, small.failure)
 }
 
 // reportWithoutFault makes a finding of a checker that the clean run of a variant breaks.
-func (s *search) reportWithoutFault(ctx context.Context, variant Standalone, checker string) error {
-	record := Record{Subject: variant.Title, Trial: cleanTrial + "." + checker, Seed: s.Seed, Verdict: Failed}
-	if _, known := s.lookUp(record); known {
+func (s *subject) reportWithoutFault(ctx context.Context, variant Standalone, checker string) error {
+	record := Record{Subject: variant.Title, Trial: cleanTrial + "." + checker, Seed: s.search.Seed, Verdict: Failed}
+	if _, known := s.search.lookUp(record); known {
 		return nil
 	}
-	t := trial{search: s, subject: &subject{Standalone: variant}, record: record}
-	scenario := s.settled(variant.Scenario, []string{checker})
+	t := trial{search: s.search, subject: s, record: &record}
+	scenario := t.settled(variant.Scenario, []string{checker})
 	// One of them may happen while the run settles, and end it.
 	scenario.Never = nil
 	run, err := t.play(ctx, scenario)
@@ -132,12 +159,12 @@ func (s *search) reportWithoutFault(ctx context.Context, variant Standalone, che
 	}
 	t.record.Hash = run.TraceHash
 	ownFaults := faultSteps(scenario, func(scenarios.Step) bool { return true })
-	finding := Finding{Place: variant.placeWithoutFault(checker), Targets: []string{}, Sentence: sentence(ownFaults, run)}
+	finding := Finding{Place: variant.placeWithoutFault(checker), Targets: []string{}, Sentence: sentence(ownFaults, nil, run)}
 	finding.Name = nameFrom(finding.Place, digest(finding.Place)[:6])
 	if err := t.publish(ctx, finding, scenario, run); err != nil {
 		return err
 	}
-	return s.note(t.record)
+	return t.note(record)
 }
 
 // publish writes the file of a new finding, whose scenario has ended in failure.
@@ -169,8 +196,7 @@ func (t *trial) confirm(ctx context.Context, finding Finding, expected reports.R
 }
 
 // keep writes the trial as it is, for one that says something about Lockstep and not about a controller.
-func (t *trial) keep(why string) error {
-	scenario := t.Scenario
+func (t *trial) keep(scenario scenarios.Scenario, why string) error {
 	scenario.Name, scenario.Seed = nameFrom(t.subject.Title, t.record.Trial), &t.record.Seed
 	file := filepath.Join(why, scenario.Name+".yaml")
 	t.record.Notes = append(t.record.Notes, "kept as "+file)

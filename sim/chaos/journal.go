@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/reports"
+	"github.com/lockstep/lockstep/reports/trace"
 )
 
 // JournalFile has a search's settings, and then a line for each trial that has ended.
@@ -27,7 +29,7 @@ type Verdict string
 const (
 	// Clean is a run without faults that passed.
 	Clean Verdict = "clean"
-	// Skipped is a variant that cannot be searched.
+	// Skipped is a variant or a package that cannot be searched, or a plan whose spec has turned out to be flaky.
 	Skipped Verdict = "skipped"
 	// Survived is a plan after which the cluster converged.
 	Survived Verdict = "survived"
@@ -58,12 +60,34 @@ type Record struct {
 	// Signature stands for the sequences that the conditions went through.
 	Signature string `json:"signature,omitempty"`
 	// Simulations includes controls, repeats and shrinking.
-	Simulations int      `json:"simulations"`
-	Notes       []string `json:"notes,omitempty"`
-	Finding     *Finding `json:"finding,omitempty"`
+	Simulations int `json:"simulations"`
+	// Sites are the call sites that a clean run reaches, or at which a plan's faults took a request.
+	Sites []string `json:"sites,omitempty"`
+	// IsPackage marks the clean run of a test package, and AssertionsOnly a plan whose end state had nothing to be
+	// compared with.
+	IsPackage      bool     `json:"package,omitempty"`
+	AssertionsOnly bool     `json:"assertionsOnly,omitempty"`
+	Notes          []string `json:"notes,omitempty"`
+	Finding        *Finding `json:"finding,omitempty"`
 }
 
-func (r Record) key() string { return r.Subject + " " + r.Trial }
+func (r *Record) addSite(site string) {
+	if site != "" {
+		r.Sites = addNew(r.Sites, site)
+	}
+}
+
+// refuse is for a clean run that leaves nothing to search.
+func (r *Record) refuse(run reports.Run, problem string) {
+	r.Verdict, r.BadInput = Skipped, run.BadInput
+	r.Notes = append(r.Notes, "it does not pass as it is: "+problem)
+	r.Fails = run.Verdict != trace.Error
+	if !r.Fails {
+		r.Verdict = Broken
+	}
+}
+
+func (r *Record) key() string { return r.Subject + " " + r.Trial }
 
 // settings are the options that decide what a trial is, and so must agree for journals to add up.
 type settings struct {

@@ -3,7 +3,6 @@ package chaos
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -24,9 +23,9 @@ type trial struct {
 	subject *subject
 	disturbed
 	worker int
-	record Record
-	// doubt says why the end state could not be judged.
-	doubt string
+	record *Record
+	// doubt says why the end state could not be judged, and history in what record of its way alone it differs.
+	doubt, history string
 }
 
 func (t *trial) request(scenario scenarios.Scenario) Request {
@@ -35,36 +34,80 @@ func (t *trial) request(scenario scenarios.Scenario) Request {
 }
 
 func (t *trial) play(ctx context.Context, scenario scenarios.Scenario) (reports.Run, error) {
-	return t.run(ctx, t.request(scenario))
+	return t.subject.run(ctx, t.request(scenario))
 }
 
 // playWhole shares no step with another run.
 func (t *trial) playWhole(ctx context.Context, scenario scenarios.Scenario, out string) (reports.Run, error) {
 	request := t.request(scenario)
 	request.SharedSteps, request.Out = 0, out
-	return t.run(ctx, request)
+	return t.subject.run(ctx, request)
+}
+
+// observe records what the first run of the plan shows.
+func (t *trial) observe(ctx context.Context, scenario scenarios.Scenario) (observed, error) {
+	run, err := t.subject.observe(ctx, t.request(scenario))
+	if err != nil || t.record.Hash != "" {
+		return run, err
+	}
+	t.record.Hash, t.record.Signature = run.TraceHash, signatureOf(run.Run)
+	for _, site := range slices.Sorted(maps.Values(sitesOfFaultsIn(run.events))) {
+		t.record.addSite(site)
+	}
+	return run, t.mayRepeat(ctx, scenario)
+}
+
+// stillness is how long nothing must have happened in a cluster that is in the clean run's end state, for it to be left
+// there. The checkers of the end state have held in that state already.
+const stillness = 5 * time.Second
+
+// playBriefly spares most plans the wait for the cluster to settle. It reports whether its run is the last word.
+func (t *trial) playBriefly(ctx context.Context) (run observed, decides bool, err error) {
+	const retries = 2 * time.Second
+	wait := t.subject.tail.Round(time.Second) + retries + stillness
+	if t.subject.end == nil || t.plan.endsAProcess() || t.plan.losesNode() || t.hasSurplus() || wait > checkers.Calm ||
+		slices.Contains(t.Checkers, checkers.NoChangeOnRestart) {
+		return run, false, nil
+	}
+	brief := t.settlingFor(t.subject.overhangOf(t.plan) + wait)
+	brief.Checkers = slices.DeleteFunc(slices.Clone(brief.Checkers), checkers.JudgesEndState)
+	if run, err = t.observe(ctx, brief); err != nil {
+		return run, true, err
+	}
+	if !brokeNothing(run.Run) {
+		t.Scenario = brief
+		return run, true, nil
+	}
+	isStill := run.SimulatedSeconds-lastActivity(run.events).Seconds() >= stillness.Seconds() && !run.restless
+	return run, isStill && len(t.differences(run.events)) == 0, nil
 }
 
 // playOut plays the plan until it is clear how it ends. An end that looks wrong gets the whole patience to mend.
-func (t *trial) playOut(ctx context.Context) (reports.Run, error) {
+func (t *trial) playOut(ctx context.Context) (observed, error) {
 	const mostFields = 3
-	for patient := false; ; {
-		run, events, err := t.observe(ctx, t.request(t.Scenario))
-		if err == nil && t.record.Hash == "" {
-			t.record.Hash, t.record.Signature = run.TraceHash, signatureOf(run)
-			err = t.mayRepeat(ctx)
+	run, decides, err := t.playBriefly(ctx)
+	if decides {
+		return run, err
+	}
+	// The field's step passes at once if the difference is one that settling mends.
+	if run.events != nil {
+		if found := t.newDifference(run); found != nil {
+			t.awaitField(*found)
 		}
+	}
+	for patient := false; ; {
+		run, err := t.observe(ctx, t.Scenario)
 		if err != nil {
 			return run, err
 		}
 		if checkers.JudgesEndState(run.FailedAt) && !patient {
-			t.Scenario, patient = t.patient(), true
+			t.Scenario, patient = t.settlingFor(t.allowance+checkers.Calm), true
 			continue
 		}
 		if t.subject.end == nil && !t.plan.losesNode() {
 			t.doubt = "the end state was not judged: " + noEndState
 		}
-		found := t.newDifference(run, events)
+		found := t.newDifference(run)
 		if found == nil {
 			return run, nil
 		}
@@ -76,13 +119,28 @@ func (t *trial) playOut(ctx context.Context) (reports.Run, error) {
 	}
 }
 
+// differences are those from the clean run, in the objects and in what the controllers did outside them.
+func (t *trial) differences(events []trace.Event) []difference {
+	events = checkers.BeforeRestart(events)
+	found := t.subject.end.differences(stateAt(events, forEver))
+	for _, d := range t.subject.deeds {
+		if missing := d.missingIn(events); missing != nil {
+			found = append(found, *missing)
+		}
+	}
+	return found
+}
+
 // newDifference returns one in the end state of a run that has passed and has no step for it, or nil.
-func (t *trial) newDifference(run reports.Run, events []trace.Event) *difference {
-	if t.subject.end == nil || t.plan.losesNode() || t.hasSurplus() || !brokeNothing(run) {
+func (t *trial) newDifference(run observed) *difference {
+	t.history = ""
+	if t.subject.end == nil || t.plan.losesNode() || t.hasSurplus() || !brokeNothing(run.Run) {
 		return nil
 	}
-	for _, found := range t.subject.end.differences(stateAt(events, forEver)) {
-		if !slices.ContainsFunc(slices.Collect(maps.Values(t.fields)), func(d difference) bool { return reflect.DeepEqual(d, found) }) {
+	for _, found := range t.differences(run.events) {
+		if found.isHistory {
+			t.history = cmp.Or(t.history, found.place)
+		} else if !slices.ContainsFunc(slices.Collect(maps.Values(t.fields)), func(d difference) bool { return reflect.DeepEqual(d.check, found.check) }) {
 			return &found
 		}
 	}
@@ -99,7 +157,7 @@ func (t *trial) try(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	verdict, note, err := t.judge(ctx, run)
+	verdict, note, err := t.judge(ctx, run.Run)
 	if t.record.Verdict = verdict; note != "" {
 		t.record.Notes = append(t.record.Notes, note)
 	}
@@ -107,28 +165,28 @@ func (t *trial) try(ctx context.Context) error {
 	case err == nil && verdict == Failed:
 		return t.report(ctx, run)
 	case err == nil && verdict == Broken:
-		return t.keep(string(Broken))
+		return t.keep(t.Scenario, string(Broken))
 	}
 	return err
 }
 
 // mayRepeat also shows that a run which was forked on its way is the same as one that was not.
-func (t *trial) mayRepeat(ctx context.Context) error {
-	if rngFor(t.search.Seed, t.record.Subject, t.record.Trial).Float64() >= t.Repeat {
+func (t *trial) mayRepeat(ctx context.Context, scenario scenarios.Scenario) error {
+	if !t.repeats(t.record) {
 		return nil
 	}
-	again, err := t.playWhole(ctx, t.Scenario, "")
+	again, err := t.playWhole(ctx, scenario, "")
 	if t.record.RepeatHash = again.TraceHash; err != nil || again.TraceHash == t.record.Hash {
 		return err
 	}
-	return t.keep(unrepeatableFolder)
+	return t.keep(scenario, unrepeatableFolder)
 }
 
 // judge tells a failure that is a controller's from one that follows rightly from the faults.
 func (t *trial) judge(ctx context.Context, run reports.Run) (verdict Verdict, note string, err error) {
 	at := run.FailedAt
 	index := stepIndex(t.Scenario, at)
-	check := claimOf(t.Scenario, at)
+	check := t.claimAt(at)
 	switch {
 	case run.Verdict == trace.Error && !run.BadInput:
 		return Broken, run.Message, nil
@@ -139,6 +197,9 @@ func (t *trial) judge(ctx context.Context, run reports.Run) (verdict Verdict, no
 	case brokeNothing(run):
 		if doubt := cmp.Or(t.doubt, t.subject.newDoubt(run)); doubt != "" {
 			return Unjudged, doubt, nil
+		}
+		if t.history != "" {
+			return Inconclusive, "it differs from the clean run only in its history, of which neither need be wrong: " + t.history, nil
 		}
 		return Survived, "", nil
 	case index >= 0 && check == nil, run.BadInput:
@@ -154,7 +215,7 @@ func (t *trial) judge(ctx context.Context, run reports.Run) (verdict Verdict, no
 	case control.Verdict == trace.Error:
 		return Inconclusive, "its control run could not go on: " + control.Message, nil
 	case !brokeNothing(control):
-		return Inconclusive, at + " depends on timing: it does not last without faults either", nil
+		return Inconclusive, at + " depends on timing: it does not last after a plain delay either", nil
 	}
 	return Failed, "", nil
 }
@@ -185,6 +246,14 @@ func isUnfired(run reports.Run) bool {
 		!slices.ContainsFunc(run.Steps, func(s reports.Step) bool { return s.State != trace.StepPassed })
 }
 
+// claimAt is claimOf, and also knows the steps that were added for a difference.
+func (t *trial) claimAt(name string) *scenarios.Check {
+	if found, added := t.fields[name]; added {
+		return &found.check
+	}
+	return claimOf(t.Scenario, name)
+}
+
 // claimOf returns the check on objects that a cluster owes at that step or never, or nil.
 func claimOf(s scenarios.Scenario, name string) *scenarios.Check {
 	if never := neverNamed(s, name); never != nil {
@@ -201,43 +270,4 @@ func claimOf(s scenarios.Scenario, name string) *scenarios.Check {
 		return &step.Await.Check
 	}
 	return nil
-}
-
-// playControl plays the same steps at the same pace without the faults, and then a wait.
-// A state that passes by itself may be missed after a fault, so only one that lasts is owed.
-func (t *trial) playControl(ctx context.Context, failed reports.Run) (reports.Run, error) {
-	control := t.Scenario
-	control.Steps, control.Checkers = nil, nil
-	for i, played := range failed.Steps {
-		switch step := t.Steps[i]; {
-		case step.Restart != nil && slices.Contains(t.inserted, step.Name):
-			took := time.Duration(played.Seconds * float64(time.Second))
-			control.Steps = append(control.Steps, scenarios.Step{Sleep: duration(took.Round(time.Second))})
-		case step.Sleep != nil || !slices.Contains(t.inserted, step.Name):
-			control.Steps = append(control.Steps, step)
-		}
-	}
-	wait := scenarios.Step{Sleep: duration(t.Patience)}
-	if neverNamed(control, failed.FailedAt) == nil {
-		wait = scenarios.Step{Keep: &scenarios.Keep{Check: *claimOf(t.Scenario, failed.FailedAt), For: *duration(t.Patience)}}
-		wait.Keep.As, control.Never = "", nil
-	}
-	control.Steps = append(control.Steps, wait)
-	key, err := controlKey(control, t.record.Seed)
-	if err != nil {
-		return reports.Run{}, err
-	}
-	if run, known := t.controls.Load(key); known {
-		return run.(reports.Run), nil
-	}
-	run, err := t.play(ctx, control)
-	if err == nil && run.Verdict != trace.Error {
-		t.controls.Store(key, reports.Run{Verdict: run.Verdict, FailedAt: run.FailedAt, Message: run.Message, Steps: run.Steps, Faults: run.Faults})
-	}
-	return run, err
-}
-
-func controlKey(control scenarios.Scenario, seed uint64) (string, error) {
-	described, err := json.Marshal(control)
-	return digest(string(described), fmt.Sprint(seed)), err
 }

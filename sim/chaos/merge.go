@@ -23,7 +23,14 @@ import (
 
 // Merge adds up the folders of a search's shards in out, which then reads like that of an unsharded search
 // and can be resumed as one.
-func Merge(out string, dirs ...string) (*Summary, error) {
+func Merge(out string, dirs ...string) (*Summary, error) { return MergeAccepting("", out, dirs...) }
+
+// MergeAccepting is [Merge] with a folder of accepted findings, as in [Options].
+func MergeAccepting(accepted, out string, dirs ...string) (*Summary, error) {
+	names, err := readAccepted(accepted)
+	if err != nil {
+		return nil, err
+	}
 	folder, err := claim(out)
 	if err != nil {
 		return nil, err
@@ -56,7 +63,7 @@ func Merge(out string, dirs ...string) (*Summary, error) {
 			records[record.key()] = record
 		}
 	}
-	summary := &Summary{}
+	summary := &Summary{accepted: names}
 	for index := range first.Shard.Count {
 		if !shards[index] {
 			missing := Shard{index, first.Shard.Count}

@@ -22,6 +22,8 @@ type disturbance struct {
 	before int
 	after  time.Duration
 	step   scenarios.Step
+	// process is the one that it is aimed at, if there is one.
+	process string
 }
 
 type plan []disturbance
@@ -86,8 +88,12 @@ func (p plan) losesNode() bool {
 	return slices.ContainsFunc(p, func(d disturbance) bool { return d.step.Node != nil })
 }
 
-// first is the disturbance that comes first.
-func (p plan) first() disturbance { return slices.MinFunc(p, byTime) }
+// endsAProcess says that the cluster has a Lease to wait for, and caches to fill.
+func (p plan) endsAProcess() bool {
+	return slices.ContainsFunc(p, func(d disturbance) bool {
+		return d.step.Restart != nil || d.step.Pause != nil || d.step.Inject != nil && d.step.Inject.Do == faults.Crash
+	})
+}
 
 func byTime(a, b disturbance) int {
 	return cmp.Or(cmp.Compare(a.before, b.before), cmp.Compare(a.after, b.after))
@@ -96,9 +102,9 @@ func byTime(a, b disturbance) int {
 func (p plan) String() string {
 	parts := make([]string, len(p))
 	for i, d := range p {
-		parts[i] = fmt.Sprintf("%s, before step %d", describe(d.step), d.before+1)
+		parts[i] = fmt.Sprintf("%s, before step %d", describe(d.step, ""), d.before+1)
 		if d.after > 0 {
-			parts[i] = fmt.Sprintf("%s, %s into step %d", describe(d.step), d.after, d.before+1)
+			parts[i] = fmt.Sprintf("%s, %s into step %d", describe(d.step, ""), d.after, d.before+1)
 		}
 	}
 	return strings.Join(parts, "; ")

@@ -17,8 +17,6 @@ func Run(ctx context.Context, all []scenarios.Scenario, cluster sim.Options, opt
 	if cluster.Clock = cmp.Or(cluster.Clock, sim.Virtual); cluster.Clock != sim.Virtual {
 		return nil, badinput.Errorf("a search needs virtual time; confirm a finding with lockstep run --clock real")
 	}
-	options.Workers = cmp.Or(options.Workers, sim.Workers(cluster.Jobs))
-	options.Patience, options.Shard = cmp.Or(options.Patience, DefaultPatience), cmp.Or(options.Shard, Shard{0, 1})
 	cluster.Variant = cmp.Or(options.Variant, cluster.Variant)
 	chosen, err := standalones(all, cluster)
 	if err != nil {
@@ -29,7 +27,7 @@ func Run(ctx context.Context, all []scenarios.Scenario, cluster sim.Options, opt
 		return nil, err
 	}
 	defer session.Close()
-	summary, err := searchIn(ctx, RunnerOn(session, cluster), chosen, options)
+	summary, err := searchIn(ctx, RunnerOn(session, cluster), chosen, options.withDefaults(cluster.Jobs))
 	if summary == nil || badinput.Is(err) {
 		return nil, err
 	}
@@ -40,6 +38,7 @@ func Run(ctx context.Context, all []scenarios.Scenario, cluster sim.Options, opt
 func RunnerOn(session *sim.Session, options sim.Options) Runner {
 	return func(ctx context.Context, request Request) (reports.Run, error) {
 		one := sim.Options{Clock: options.Clock, Progress: options.Progress, Seed: request.Seed, Out: request.Out, SharedSteps: request.SharedSteps}
+		one.OnTrace = request.OnTrace
 		// A checkout may be for a controller that only other scenarios run.
 		one.Sources, _ = variants.SourcesOf(scenarios.Run{Controllers: request.Scenario.Controllers}, options.Sources)
 		return session.RunOne(ctx, request.Worker, request.Scenario, one)

@@ -12,16 +12,19 @@ import (
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/pool"
 	"github.com/lockstep/lockstep/internal/results"
-	"github.com/lockstep/lockstep/scenarios"
 )
 
-// Each variant has an endless sequence of plans, which is cut into batches. A batch is some single faults,
-// while there are any left, and then walks.
-const (
-	batchLength     = 36
-	singlesPerBatch = 24
-	walkLength      = 6
-)
+// searchable is a variant of a scenario, or a test package, whose clean run has passed.
+type searchable interface {
+	title() string
+	// batch returns the units of one turn in the order in which to play them, and none when there are no more. Share is
+	// how many plans it gets in all. Raising that changes no earlier plan.
+	batch(number, share int) []unit
+	play(ctx context.Context, u unit, worker int) error
+}
+
+// meeting plays a clean run. It returns nil for what cannot be searched.
+type meeting func(context.Context, *search) (searchable, error)
 
 // unit is what a shard or a worker takes whole: one single fault, or a walk.
 type unit struct {
@@ -32,37 +35,9 @@ type unit struct {
 	walkPlans int
 }
 
-// unitsOf returns a batch's units, without the plans beyond the limit. Raising that changes no earlier plan.
-func unitsOf(batch, singles, limit int) []unit {
-	var units []unit
-	var position, single, walks, plans int
-	for current := range batch + 1 {
-		units = units[:0]
-		for taken := 0; taken < batchLength && plans < limit; position++ {
-			next := unit{position: position, number: single, batch: current}
-			if taken < singlesPerBatch && single < singles {
-				single++
-			} else {
-				next.number, next.walkPlans = walks, min(walkLength, limit-plans)
-				walks++
-			}
-			taken, plans = taken+max(next.walkPlans, 1), plans+max(next.walkPlans, 1)
-			if current == batch {
-				units = append(units, next)
-			}
-		}
-	}
-	return units
-}
-
 type search struct {
 	Options
-	run   Runner
 	began time.Time
-	// controls has how each control ended that was played to a verdict.
-	controls sync.Map
-	// lists says, for a cluster and a process, whether that is one of a survey's listers.
-	lists map[string]bool
 	// writing is held while a finding is written, so that two workers do not write the same.
 	writing sync.Mutex
 
@@ -75,25 +50,15 @@ type search struct {
 	summary       Summary
 }
 
-// Search tries plans on each variant that passes. It goes round the variants, so that a search which ends
-// early has met them all. After an error, or when ctx ends, the summary has what was done until then.
-// The summary and the reports are saved in Out.
-func Search(ctx context.Context, run Runner, all []scenarios.Scenario, options Options) (*Summary, error) {
-	variants, err := Standalones(all, options.Variant)
-	if err != nil {
-		return nil, err
-	}
-	return searchIn(ctx, run, variants, options)
-}
-
-func searchIn(ctx context.Context, run Runner, variants []Standalone, options Options) (*Summary, error) {
+// conduct goes round what it meets, so that a search which ends early has met them all.
+func conduct(ctx context.Context, meetings []meeting, options Options) (*Summary, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	if variants = slices.DeleteFunc(variants, func(v Standalone) bool { return v.hadKnownBug }); len(variants) == 0 {
-		return nil, badinput.Errorf("every variant reproduces a known bug, and a search needs one that passes")
+	accepted, err := readAccepted(options.Accepted)
+	if err != nil {
+		return nil, err
 	}
-	slices.SortStableFunc(variants, byCluster)
 	folder, err := claim(options.Out)
 	if err != nil {
 		return nil, err
@@ -103,7 +68,7 @@ func searchIn(ctx context.Context, run Runner, variants []Standalone, options Op
 	if err != nil {
 		return nil, err
 	}
-	s := &search{Options: options, run: run, began: time.Now(), journal: journal, done: map[string]Record{}, lists: map[string]bool{}}
+	s := &search{Options: options, began: time.Now(), journal: journal, done: map[string]Record{}, summary: Summary{accepted: accepted}}
 	s.removeReports = sync.OnceValue(folder.RemoveReports)
 	for _, record := range earlier {
 		s.done[record.key()] = record
@@ -112,7 +77,7 @@ func searchIn(ctx context.Context, run Runner, variants []Standalone, options Op
 			s.remember(*record.Finding)
 		}
 	}
-	err = errors.Join(s.goRound(ctx, variants), journal.file.Close())
+	err = errors.Join(s.goRound(ctx, meetings), journal.file.Close())
 	if badinput.Is(err) {
 		return &s.summary, err
 	}
@@ -132,27 +97,27 @@ func claim(out string) (*results.Folder, error) {
 	return folder, nil
 }
 
-func (s *search) goRound(ctx context.Context, variants []Standalone) error {
-	subjects := make([]*subject, len(variants))
+func (s *search) goRound(ctx context.Context, meetings []meeting) error {
+	met := make([]searchable, len(meetings))
 	for batch, more := 0, true; more; batch++ {
 		more = false
-		for i, variant := range variants {
+		for i, meet := range meetings {
 			if s.isOver() {
 				return nil
 			}
-			share := s.shareOf(i, len(variants))
+			share := s.shareOf(i, len(meetings))
 			if batch == 0 && share > 0 {
 				var err error
-				if subjects[i], err = s.meet(ctx, variant); err != nil {
+				if met[i], err = meet(ctx, s); err != nil {
 					return err
 				}
 			}
-			if subjects[i] == nil {
+			if met[i] == nil {
 				continue
 			}
-			units := unitsOf(batch, len(subjects[i].plans), share)
+			units := met[i].batch(batch, share)
 			more = more || len(units) > 0
-			if err := s.playBatch(ctx, subjects[i], units); err != nil {
+			if err := s.playBatch(ctx, met[i], units); err != nil {
 				return err
 			}
 		}
@@ -160,83 +125,45 @@ func (s *search) goRound(ctx context.Context, variants []Standalone) error {
 	return nil
 }
 
-// meet learns a variant. A resumed search does that again, which also shows whether it is still the same.
-func (s *search) meet(ctx context.Context, variant Standalone) (*subject, error) {
-	sub, broken, record, err := s.learn(ctx, variant)
-	if err != nil {
-		return nil, err
-	}
+// noteClean takes the record of a clean run. A resumed search plays that again, which shows whether it is still the same.
+func (s *search) noteClean(record Record) error {
 	earlier, known := s.lookUp(record)
-	if !known {
-		err = s.note(record)
-	} else if earlier.Hash != record.Hash {
-		err = badinput.Errorf("%s no longer runs as it did in %s; after a change of a scenario or a build, choose another folder", variant.Title, s.Out)
-	}
-	if err != nil {
-		return nil, err
-	}
-	for _, checker := range broken {
-		if err := s.reportWithoutFault(ctx, variant, checker); err != nil {
-			return nil, err
-		}
-	}
-	return sub, nil
-}
-
-func (s *search) playBatch(ctx context.Context, sub *subject, units []unit) error {
-	// Variants start at different shards, or the first would get more than its share.
-	offset := rngFor(0, sub.Title).IntN(s.Shard.Count)
-	// Single faults go in the order of the run, so that each beginning is forked from the one before it.
-	slices.SortStableFunc(units, func(a, b unit) int {
-		if a.walkPlans > 0 || b.walkPlans > 0 {
-			return cmp.Compare(min(a.walkPlans, 1), min(b.walkPlans, 1))
-		}
-		return byTime(sub.plans[a.number].first(), sub.plans[b.number].first())
-	})
-	units = slices.DeleteFunc(units, func(u unit) bool { return (u.position+offset)%s.Shard.Count != s.Shard.Index })
-	return pool.Each(ctx, s.Workers, units, func(ctx context.Context, worker int, u unit) error {
-		return s.playUnit(ctx, sub, u, worker)
-	})
-}
-
-func (s *search) playUnit(ctx context.Context, sub *subject, u unit, worker int) error {
-	if u.walkPlans == 0 {
-		_, err := s.tryOnce(ctx, sub, sub.plans[u.number], Record{Trial: fmt.Sprint("single-", u.number+1), Seed: s.Seed}, worker)
-		return err
-	}
-	name := fmt.Sprint("walk-", u.number+1)
-	rng := rngFor(s.Seed, sub.Title, name)
-	// The walks of a batch have one seed, and so can share their beginnings.
-	seed := uint64(rngFor(s.Seed, sub.Title, fmt.Sprint("batch-", u.batch)).Uint32())
-	w := newWalk(&sub.survey, sub.signature, rng)
-	for i := 0; i < u.walkPlans && len(w.kinds) > 0; i++ {
-		next := w.next()
-		record, err := s.tryOnce(ctx, sub, next, Record{Trial: fmt.Sprint(name, ".", i+1), Seed: seed}, worker)
-		if err != nil {
-			return err
-		}
-		w.learn(next, record)
+	switch {
+	case !known:
+		return s.note(record)
+	case earlier.Hash != record.Hash:
+		return badinput.Errorf("%s no longer runs as it did in %s; after a change of a scenario or a build, choose another folder", record.Subject, s.Out)
 	}
 	return nil
 }
 
-// tryOnce completes the record, from the journal if it is there.
-func (s *search) tryOnce(ctx context.Context, sub *subject, p plan, record Record, worker int) (Record, error) {
-	record.Subject, record.Plan = sub.Title, p.String()
+func (s *search) playBatch(ctx context.Context, subject searchable, units []unit) error {
+	// Variants start at different shards, or the first would get more than its share.
+	offset := rngFor(0, subject.title()).IntN(s.Shard.Count)
+	units = slices.DeleteFunc(units, func(u unit) bool { return (u.position+offset)%s.Shard.Count != s.Shard.Index })
+	return pool.Each(ctx, s.Workers, units, func(ctx context.Context, worker int, u unit) error { return subject.play(ctx, u, worker) })
+}
+
+// once has try complete the record, unless the journal has it already.
+func (s *search) once(record Record, try func(*Record) error) (Record, error) {
 	if earlier, known := s.lookUp(record); known || s.isOver() {
 		return earlier, nil
 	}
-	t := trial{search: s, subject: sub, disturbed: sub.disturb(p, s.Patience), worker: worker, record: record}
-	if err := t.try(ctx); err != nil {
-		return record, fmt.Errorf("%s, when %s: %w", sub.Title, p, err)
+	if err := try(&record); err != nil {
+		return record, fmt.Errorf("%s, when %s: %w", record.Subject, record.Plan, err)
 	}
-	return t.record, s.note(t.record)
+	return record, s.note(record)
+}
+
+// repeats says whether a plan is one of those that are played twice.
+func (s *search) repeats(record *Record) bool {
+	return rngFor(s.Seed, record.Subject, record.Trial).Float64() < s.Repeat
 }
 
 func (s *search) isOver() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.For > 0 && time.Since(s.began) >= s.For || s.MaxFindings > 0 && len(s.findings) >= s.MaxFindings
+	return s.For > 0 && time.Since(s.began) >= s.For || s.MaxFindings > 0 && len(s.summary.Groups) >= s.MaxFindings
 }
 
 func (s *search) lookUp(record Record) (Record, bool) {
@@ -271,12 +198,17 @@ func (s *search) remember(finding Finding) {
 	}
 }
 
-// explaining returns a finding at the place that needs no more than these targets, or nil.
-func (s *search) explaining(place string, targets []string) *Finding {
+// explaining returns a known finding with the same symptom whose faults are among those of another, or were at the
+// same call sites. Otherwise it returns nil.
+func (s *search) explaining(other Finding) *Finding {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	among := func(some, all []string) bool {
+		return !slices.ContainsFunc(some, func(one string) bool { return !slices.Contains(all, one) })
+	}
 	for _, known := range s.findings {
-		if known.Place == place && !slices.ContainsFunc(known.Targets, func(target string) bool { return !slices.Contains(targets, target) }) {
+		sameSites := len(known.Sites) > 0 && len(known.Sites) == len(known.Targets) && among(known.Sites, other.Sites)
+		if known.Place == other.Place && (among(known.Targets, other.Targets) || sameSites) {
 			return &known
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
@@ -14,41 +16,93 @@ import (
 	"github.com/lockstep/lockstep/scenarios"
 )
 
-// subject is a variant that passes, and what its clean run has taught.
+// subject is a variant, and what its clean run has taught.
 type subject struct {
 	Standalone
+	search *search
+	run    Runner
+	// controls has how each control ended that was played to a verdict.
+	controls sync.Map
+
 	survey    survey
 	signature string
 	kinds     []trace.Kind
 	finals    []scenarios.Check
 	// end is nil if it could not be learnt.
 	end   *endState
+	deeds []deed
+	// tail is for how long after the last step the clean run goes on.
+	tail  time.Duration
 	plans []plan
 }
 
-// learn runs the variant without faults, and lets it settle. The subject is nil if it cannot be searched. Broken has
-// the checkers that the scenario does not name and that object even to this run.
-func (s *search) learn(ctx context.Context, variant Standalone) (sub *subject, broken []string, record Record, err error) {
-	record = Record{Subject: variant.Title, Trial: cleanTrial, Seed: s.Seed, Verdict: Clean}
-	run, events, notes, err := s.runClean(ctx, &variant)
+// meet returns nil if the variant cannot be searched.
+func (s *subject) meet(ctx context.Context) (searchable, error) {
+	variant := s.Standalone
+	broken, record, err := s.learn(ctx)
+	if err == nil {
+		err = s.search.noteClean(record)
+	}
+	for i := 0; err == nil && i < len(broken); i++ {
+		err = s.reportWithoutFault(ctx, variant, broken[i])
+	}
+	if err != nil || record.Verdict != Clean {
+		return nil, err
+	}
+	return s, nil
+}
+
+// learn runs the variant without faults, and lets it settle. Broken has the checkers that the scenario does not name
+// and that object even to this run.
+func (s *subject) learn(ctx context.Context) (broken []string, record Record, err error) {
+	record = Record{Subject: s.Title, Trial: cleanTrial, Seed: s.search.Seed, Verdict: Clean}
+	clean, notes, err := s.runClean(ctx)
 	if err != nil {
-		return nil, nil, record, err
+		return nil, record, err
 	}
-	record.Hash, record.Simulations = run.TraceHash, 1+len(notes)
-	if problem := ownProblem(variant, run); problem != "" {
-		record.Verdict, record.Notes = Skipped, []string{"it does not pass as it is: " + problem}
-		if record.Fails, record.BadInput = run.Verdict != trace.Error, run.BadInput; !record.Fails {
-			record.Verdict = Broken
-		}
-		return nil, nil, record, nil
+	record.Hash, record.Simulations = clean.TraceHash, 1+len(notes)
+	if problem := ownProblem(s.Standalone, clean.Run); problem != "" {
+		record.refuse(clean.Run, problem)
+		return nil, record, nil
 	}
-	variant.Checkers = scenarios.CheckerNames()
-	for _, ruling := range run.Rulings {
+	broken, objections := s.chooseCheckers(clean.Run)
+	events := checkers.BeforeRestart(clean.events)
+	s.survey = surveyOf(events, len(s.Steps))
+	s.signature, s.kinds = signatureOf(clean.Run), clean.Kinds
+	lastStep := s.survey.starts[len(s.Steps)]
+	s.finals = finalConditions(events, clean.Kinds, lastStep+checkers.Calm)
+	s.tail = max(lastActivity(events)-lastStep, 0)
+	record.Signature, record.Notes = s.signature, append(notes, objections...)
+	if len(s.survey.processes) == 0 {
+		record.Verdict, record.Notes = Skipped, append(record.Notes, "no controller writes anything in it")
+		return broken, record, nil
+	}
+	for _, c := range s.survey.calls {
+		record.addSite(c.Site)
+	}
+	runs, err := s.learnEndState(ctx, events)
+	record.Simulations += runs
+	if s.end == nil {
+		record.Notes = append(record.Notes, "no plan can survive: "+noEndState)
+	}
+	rng := rngFor(s.search.Seed, s.Title)
+	s.plans = s.survey.systematic(rng)
+	if s.search.atRandom {
+		s.plans = shuffled(rng, s.plans)
+	}
+	return broken, record, err
+}
+
+// chooseCheckers has those judge the plans that hold in the clean run. Any other would say the same of every plan.
+func (s *subject) chooseCheckers(clean reports.Run) (broken, notes []string) {
+	// A restart at rest would double the cost of each plan, whose end state is compared anyway.
+	restarts := slices.Contains(s.Checkers, checkers.NoChangeOnRestart)
+	s.Checkers = slices.DeleteFunc(scenarios.CheckerNames(), func(name string) bool { return name == checkers.NoChangeOnRestart && !restarts })
+	for _, ruling := range clean.Rulings {
 		if ruling.Of != trace.OfChecker || ruling.Standing == trace.Held {
 			continue
 		}
-		// It would say the same of every plan.
-		variant.Checkers = slices.DeleteFunc(variant.Checkers, func(name string) bool { return name == ruling.Name })
+		s.Checkers = slices.DeleteFunc(s.Checkers, func(name string) bool { return name == ruling.Name })
 		if strings.HasPrefix(ruling.Reason, checkers.Idle) {
 			continue
 		}
@@ -57,22 +111,7 @@ func (s *search) learn(ctx context.Context, variant Standalone) (sub *subject, b
 			broken = append(broken, ruling.Name)
 		}
 	}
-	sub = &subject{Standalone: variant, survey: surveyOf(events, len(variant.Steps)), signature: signatureOf(run), kinds: run.Kinds}
-	sub.finals = finalConditions(events, run.Kinds, sub.survey.starts[len(variant.Steps)]+checkers.Calm)
-	record.Signature, record.Notes = sub.signature, notes
-	if len(sub.survey.writes) == 0 {
-		record.Verdict, record.Notes = Skipped, append(notes, "no controller writes anything in it")
-		return nil, broken, record, nil
-	}
-	runs, err := s.learnEndState(ctx, sub, events)
-	if record.Simulations += runs; err == nil {
-		err = s.findListers(ctx, sub)
-	}
-	if sub.end == nil {
-		record.Notes = append(record.Notes, "no plan can survive: "+noEndState)
-	}
-	sub.plans = sub.survey.systematic(rngFor(s.Seed, variant.Title))
-	return sub, broken, record, err
+	return broken, notes
 }
 
 // ownProblem says why a clean run would fail without the checkers that the search has added, or is "".
@@ -99,16 +138,26 @@ func (s *search) settled(scenario scenarios.Scenario, checkers []string) scenari
 }
 
 // runClean takes out each never that holds only because the scenario ends when it does.
-func (s *search) runClean(ctx context.Context, variant *Standalone) (run reports.Run, events []trace.Event, notes []string, err error) {
-	for {
-		clean := s.settled(variant.Scenario, scenarios.CheckerNames())
-		run, events, err = s.observe(ctx, Request{Scenario: clean, Seed: s.Seed})
-		if err != nil || len(run.Steps) < len(clean.Steps) || neverNamed(clean, run.FailedAt) == nil || onlyUnjudged(run) {
-			return run, events, notes, err
+func (s *subject) runClean(ctx context.Context) (run observed, notes []string, err error) {
+	for names := scenarios.CheckerNames(); ; {
+		clean := s.search.settled(s.Scenario, names)
+		run, err = s.observe(ctx, Request{Scenario: clean, Seed: s.search.Seed})
+		// That a controller does not come back is for the plans to show, and no flaw of the scenario's.
+		if wasRestarted := len(checkers.BeforeRestart(run.events)) < len(run.events); wasRestarted && hasProcessTrouble(run.Run) {
+			names = slices.DeleteFunc(names, func(name string) bool { return name == checkers.NoChangeOnRestart })
+			notes = append(notes, checkers.NoChangeOnRestart+" is off, because a controller did not come back from its restart")
+			continue
+		}
+		if err != nil || len(run.Steps) < len(clean.Steps) || neverNamed(clean, run.FailedAt) == nil || onlyUnjudged(run.Run) {
+			return run, notes, err
 		}
 		notes = append(notes, fmt.Sprintf("the never %s is off, because it happens after the last step", run.FailedAt))
-		variant.Never = slices.DeleteFunc(slices.Clone(variant.Never), func(n scenarios.Never) bool { return n.Name == run.FailedAt })
+		s.Never = slices.DeleteFunc(slices.Clone(s.Never), func(n scenarios.Never) bool { return n.Name == run.FailedAt })
 	}
+}
+
+func hasProcessTrouble(run reports.Run) bool {
+	return slices.ContainsFunc(run.Rulings, func(r trace.Ruling) bool { return r.Of == trace.OfProcess && r.Standing != trace.Held })
 }
 
 // hasRationedPods says whether a surplus pod could take the part that a rule has for another.

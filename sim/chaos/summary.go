@@ -11,6 +11,7 @@ import (
 	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/reporting/terminal"
 	"github.com/lockstep/lockstep/internal/results"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
 )
 
@@ -28,13 +29,20 @@ type Summary struct {
 	Simulations             int
 	// Repeated plans were run twice, and Differed of them gave two traces.
 	Repeated, Differed int
-	Groups             []Group
+	// Groups are the findings, but for the Accepted ones.
+	Groups, Accepted []Group
 	// MissingShards are those that [Merge] was not given, or that had not begun.
 	MissingShards []Shard
 	Warnings      []string
 
-	signatures map[string]bool
-	doubted    []string
+	accepted []string
+	// ofPackages says that the search is in test packages.
+	ofPackages     bool
+	assertionsOnly int
+	// reached and faulted have call sites.
+	reached, faulted map[string]bool
+	signatures       map[string]bool
+	doubted          []string
 	// searched has the titles of the variants, and judged says which of them had a plan that survived or failed.
 	searched []string
 	judged   map[string]bool
@@ -50,10 +58,14 @@ func (s *Summary) add(record Record) {
 	if s.Verdicts == nil {
 		s.Verdicts, s.signatures = map[Verdict]int{}, map[string]bool{}
 		s.judged = map[string]bool{}
+		s.reached, s.faulted = map[string]bool{}, map[string]bool{}
 	}
+	s.addReach(record)
 	s.Simulations += record.Simulations
 	switch {
 	case strings.HasPrefix(record.Trial, cleanTrial+"."):
+	case record.Trial != cleanTrial && record.Verdict == Skipped:
+		s.Warnings = addNew(s.Warnings, record.Subject+": "+strings.Join(record.Notes, "; "))
 	case record.Trial != cleanTrial:
 		s.Plans++
 		s.judged[record.Subject] = s.judged[record.Subject] || record.Verdict == Survived || record.Verdict == Failed
@@ -91,10 +103,27 @@ func (s *Summary) add(record Record) {
 	if record.Finding == nil {
 		return
 	}
-	if i := slices.IndexFunc(s.Groups, func(g Group) bool { return g.Name == record.Finding.Name }); i >= 0 {
-		s.Groups[i].Plans++
+	groups := &s.Groups
+	if slices.Contains(s.accepted, record.Finding.Name) {
+		groups = &s.Accepted
+	}
+	if i := slices.IndexFunc(*groups, func(g Group) bool { return g.Name == record.Finding.Name }); i >= 0 {
+		(*groups)[i].Plans++
 	} else {
-		s.Groups = append(s.Groups, Group{*record.Finding, 1})
+		*groups = append(*groups, Group{*record.Finding, 1})
+	}
+}
+
+func (s *Summary) addReach(record Record) {
+	s.ofPackages = s.ofPackages || record.IsPackage
+	if record.AssertionsOnly {
+		s.assertionsOnly++
+	}
+	for _, site := range record.Sites {
+		s.reached[site] = true
+		if record.Trial != cleanTrial {
+			s.faulted[site] = true
+		}
 	}
 }
 
@@ -109,6 +138,11 @@ func (s *Summary) notes() []string {
 			notes = append(notes, title+": none of its plans was judged")
 		}
 	}
+	for _, name := range s.accepted {
+		if !slices.ContainsFunc(s.Accepted, func(g Group) bool { return g.Name == name }) {
+			notes = append(notes, "the accepted finding "+name+" did not come up")
+		}
+	}
 	return notes
 }
 
@@ -117,23 +151,40 @@ func (s *Summary) counts() []reports.Detail {
 	add := func(label, format string, args ...any) {
 		counts = append(counts, reports.Detail{Label: label, Text: fmt.Sprintf(format, args...)})
 	}
-	add("Variants", "%d searched, %d not (%d fail as they are, %d broken)", s.Searched, s.Unsearched, s.Failing, s.BrokenVariants)
+	subjects := "Variants"
+	if s.ofPackages {
+		subjects = "Packages"
+	}
+	add(subjects, "%d searched, %d not (%d fail as they are, %d broken)", s.Searched, s.Unsearched, s.Failing, s.BrokenVariants)
 	add("Plans", "%d (%d survived, %d not judged, %d inconclusive, %d failed, %d broken)",
 		s.Plans, s.Verdicts[Survived], s.Verdicts[Unjudged], s.Verdicts[Inconclusive], s.Verdicts[Failed], s.Verdicts[Broken])
+	if len(s.reached) > 0 {
+		add("Call sites", "%d faulted, of %d that the clean runs reach", len(s.faulted), len(s.reached))
+	}
+	if s.assertionsOnly > 0 {
+		add("End states", "not compared in %s, which only their spec's assertions judged", wording.Count(s.assertionsOnly, "plan"))
+	}
 	add("Runs", "%d, with clean runs, controls, repeats and shrinking", s.Simulations)
-	add("Sequences", "%d different ones of conditions", len(s.signatures))
+	if !s.ofPackages {
+		add("Sequences", "%d distinct sequences of conditions seen", len(s.signatures))
+	}
 	if same := s.Repeated - s.Differed; s.Repeated > 0 {
 		add("Determinism", "%d of %d repeated runs had the same trace (%.1f%%)", same, s.Repeated, 100*float64(same)/float64(s.Repeated))
 	}
 	add("Findings", "%d", len(s.Groups))
+	if len(s.Accepted) > 0 {
+		add("Accepted", "%d more", len(s.Accepted))
+	}
 	return counts
 }
 
 // save writes the summary, and the reports of the findings' runs, into the search's folder.
 func (s *Summary) save(folder *results.Folder, out string) error {
 	search := reports.Search{Summary: s.counts()}
-	for _, group := range s.Groups {
-		search.Findings = append(search.Findings, reports.Finding{Name: group.Name, Sentence: group.Sentence, File: group.File("."), Plans: group.Plans})
+	for i, group := range slices.Concat(s.Groups, s.Accepted) {
+		search.Findings = append(search.Findings, reports.Finding{
+			Name: group.Name, Sentence: group.Sentence, File: group.File("."), Plans: group.Plans, Accepted: i >= len(s.Groups),
+		})
 	}
 	report := search.Report(out, filepath.Join(out, runsFolder))
 	report.Warnings = append(report.Warnings, s.notes()...)
@@ -154,6 +205,12 @@ func (s *Summary) Text(out string) string {
 			extent = "needs no added fault"
 		}
 		fmt.Fprintf(&text, "\n%s (%s)\n  %s\n", group.File(out), extent, group.Sentence)
+		if replay := group.ReplayCommand(out); replay != "" {
+			fmt.Fprintf(&text, "  Replay: %s\n", replay)
+		}
+	}
+	for _, group := range s.Accepted {
+		fmt.Fprintf(&text, "\nAccepted: %s (%d of the plans)\n", group.Name, group.Plans)
 	}
 	if notes := s.notes(); len(notes) > 0 {
 		fmt.Fprintf(&text, "\nNotes:\n  %s\n", strings.Join(notes, "\n  "))

@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"path"
@@ -20,7 +19,7 @@ import (
 
 // survey is what a clean run shows that there is to disturb.
 type survey struct {
-	writes    []write
+	calls     []placedCall
 	processes []string
 	// watches and webhooks have an entry for each step in which they carry something.
 	watches  []stepUse[faults.WatchMatcher]
@@ -30,22 +29,18 @@ type survey struct {
 	busy []stepUse[string]
 	// occupied is a node that runs a pod, at the first quiet moment that has one.
 	occupied []nodeUse
-	// listers are the processes whose informers begin with a list, which a stale API server could answer.
-	listers []string
 	// actions are those of the steps.
 	actions []string
 	// starts has the start of each of the scenario's steps, and then the end of the last.
 	starts []time.Duration
 }
 
-// write is one request of a controller's.
-type write struct {
-	matcher faults.RequestMatcher
-	process string
-	// after is the latest moment that surely comes before it.
-	after moment
-	// earlier counts the others that the matcher takes from then on, and later those that follow.
-	earlier, later int
+// placedCall is a call, and how a fault finds it.
+type placedCall struct {
+	call
+	// after is the latest moment that surely comes before it, and earlier counts what its matcher takes from then on.
+	after   moment
+	earlier int
 }
 
 type nodeUse struct {
@@ -73,28 +68,32 @@ const (
 
 func surveyOf(events []trace.Event, steps int) survey {
 	var s survey
-	var writes []trace.Event
+	var played, writes []trace.Event
 	// An outage across a step that writes would only refuse that step.
 	var stepWrites bool
 	for _, event := range events {
-		switch r := event.Request; {
-		case event.Step != nil && event.Step.State == trace.StepStarted && len(s.starts) <= steps:
-			s.starts, s.actions = append(s.starts, event.At), append(s.actions, event.Step.Action)
+		if event.Step != nil && event.Step.State == trace.StepStarted && len(s.starts) <= steps {
+			s.starts = append(s.starts, event.At)
+			s.actions = append(s.actions, event.Step.Action)
 			stepWrites = trace.StepWrites(event.Step.Action)
-		case len(s.starts) == 0, len(s.starts) > steps && event.At > s.starts[steps]+checkers.Calm:
-		case r != nil && r.IsWrite() && !slices.Contains([]string{"events", "leases", "serviceaccounts/token"}, r.Resource):
+		}
+		if len(s.starts) == 0 || len(s.starts) > steps && event.At > s.starts[steps]+checkers.Calm {
+			continue
+		}
+		played = append(played, event)
+		switch r := event.Request; {
+		case r != nil && r.IsWrite() && !isHousekeeping(r):
 			writes = append(writes, event)
 		case event.Webhook != nil && event.Webhook.Operation != "CONVERT" && !stepWrites:
 			s.webhooks = addNew(s.webhooks, stepUse[string]{event.Webhook.Controller + "/" + event.Webhook.Name, s.stepAt(event.At)})
 		}
 	}
+	index := history.Of(events)
 	s.findQuiet(writes)
-	// A fault counts requests as they arrive, and the trace has them as they are answered.
-	slices.SortFunc(writes, func(a, b trace.Event) int { return cmp.Compare(a.Request.ID, b.Request.ID) })
-	s.findWrites(writes)
-	s.findWatches(writes)
+	s.placeCalls(callsIn(played, index.Versions), writes)
+	s.findWatches(played)
 	s.findLeaders(events)
-	s.findOccupied(events)
+	s.findOccupied(index)
 	return s
 }
 
@@ -118,15 +117,6 @@ func (s *survey) lengthOf(step int) time.Duration {
 	return s.starts[step+1] - s.starts[step]
 }
 
-func processOf(r *trace.Request) string {
-	process, _, _ := strings.Cut(r.From, "/")
-	return process
-}
-
-func isController(r *trace.Request) bool {
-	return strings.Contains(r.From, "/") && processOf(r) != reconcilers.APIServer
-}
-
 func (s *survey) timeOf(m moment) time.Duration { return s.starts[m.step] + m.offset }
 
 // momentBefore takes the arrival of a write, and that of the first of its burst. The later a fault is injected, the
@@ -142,36 +132,39 @@ func (s *survey) momentBefore(arrival, burst time.Duration) moment {
 	return moment{step: step}
 }
 
-func (s *survey) findWrites(writes []trace.Event) {
-	arrivals := map[faults.RequestMatcher][]time.Duration{}
-	var burst, latest time.Duration
-	for _, event := range writes {
-		r, arrival := event.Request, event.At-event.Request.Took
-		if arrival-latest >= quietGap {
-			burst = arrival
+// placeCalls takes anybody's writes too, which come in bursts.
+func (s *survey) placeCalls(calls []call, writes []trace.Event) {
+	var bursts []time.Duration
+	for i, event := range writes {
+		if arrival := event.At - event.Request.Took; i == 0 || arrival-writes[i-1].At >= quietGap {
+			bursts = append(bursts, arrival)
 		}
-		if latest = arrival; !isController(r) {
-			continue
-		}
-		w := write{
-			matcher: faults.RequestMatcher{From: r.Caller(), Verb: r.Verb, Resource: r.Resource}, process: processOf(r),
-			after: s.momentBefore(arrival, burst),
-		}
-		past, _ := slices.BinarySearch(arrivals[w.matcher], s.timeOf(w.after))
-		w.earlier = len(arrivals[w.matcher]) - past
-		arrivals[w.matcher] = append(arrivals[w.matcher], arrival)
-		s.writes, s.processes = append(s.writes, w), addNew(s.processes, w.process)
-		s.busy = addNew(s.busy, stepUse[string]{w.process, w.after.step})
 	}
-	later := map[faults.RequestMatcher]int{}
-	for i, w := range slices.Backward(s.writes) {
-		s.writes[i].later = later[w.matcher]
-		later[w.matcher]++
+	tally := tallyOf(calls)
+	for _, c := range calls {
+		var burst time.Duration
+		if next, _ := slices.BinarySearch(bursts, c.arrival+1); next > 0 {
+			burst = bursts[next-1]
+		}
+		after := s.momentBefore(c.arrival, burst)
+		s.calls = append(s.calls, placedCall{c, after, tally.before(c, s.timeOf(after))})
+		if c.IsWrite() {
+			s.processes = addNew(s.processes, processOf(c.Request))
+			s.busy = addNew(s.busy, stepUse[string]{processOf(c.Request), after.step})
+		}
 	}
 }
 
-func (s *survey) findOccupied(events []trace.Event) {
-	index := history.Of(events)
+// lastAct returns the latest step up to a time that does more than look and wait.
+func (s *survey) lastAct(at time.Duration) int {
+	step := s.stepAt(at)
+	for step > 0 && !trace.StepActs(s.actions[step]) {
+		step--
+	}
+	return step
+}
+
+func (s *survey) findOccupied(index *history.Index) {
 	for _, at := range s.quiet {
 		for _, object := range index.AliveAt(s.timeOf(at)) {
 			var pod corev1.Pod
@@ -185,7 +178,7 @@ func (s *survey) findOccupied(events []trace.Event) {
 
 // from leaves out what comes before a step.
 func (s survey) from(step int) *survey {
-	s.writes = slices.DeleteFunc(slices.Clone(s.writes), func(w write) bool { return w.after.step < step })
+	s.calls = slices.DeleteFunc(slices.Clone(s.calls), func(c placedCall) bool { return c.after.step < step })
 	s.quiet = slices.DeleteFunc(slices.Clone(s.quiet), func(m moment) bool { return m.step < step })
 	s.watches, s.webhooks, s.busy = usesFrom(s.watches, step), usesFrom(s.webhooks, step), usesFrom(s.busy, step)
 	return &s
@@ -213,23 +206,27 @@ func (s *survey) findLeaders(events []trace.Event) {
 	}
 }
 
-// findWatches takes a process to watch what it writes. Most watches open before the trace begins.
-func (s *survey) findWatches(writes []trace.Event) {
-	parent := func(resource string) string {
-		name, _, _ := strings.Cut(resource, "/")
-		return name
-	}
-	var watched []faults.WatchMatcher
-	for _, w := range s.writes {
-		watched = addNew(watched, faults.WatchMatcher{From: w.process, Resource: parent(w.matcher.Resource)})
-	}
-	for _, event := range writes {
-		for _, watch := range watched {
-			if watch.Resource == parent(event.Request.Resource) {
-				s.watches = addNew(s.watches, stepUse[faults.WatchMatcher]{watch, s.stepAt(event.At)})
-			}
+// findWatches leaves out the processes that write nothing, and what the control plane only reads: it watches all there is.
+func (s *survey) findWatches(events []trace.Event) {
+	written := map[faults.WatchMatcher]bool{}
+	for _, c := range s.calls {
+		if c.IsWrite() {
+			written[faults.WatchMatcher{From: processOf(c.Request), Resource: parentOf(c.Resource)}] = true
 		}
 	}
+	for _, event := range events {
+		if event.Watch == nil || event.Watch.To == "" || slices.Contains([]string{"events", "leases", "nodes"}, event.Watch.Resource) {
+			continue
+		}
+		watch := faults.WatchMatcher{From: parentOf(event.Watch.To), Resource: event.Watch.Resource}
+		if written[watch] || slices.Contains(s.processes, watch.From) && !isControlPlane(watch.From) {
+			s.watches = addNew(s.watches, stepUse[faults.WatchMatcher]{watch, s.stepAt(event.At)})
+		}
+	}
+}
+
+func isControlPlane(process string) bool {
+	return slices.Contains(reconcilers.ControlPlane(), parentOf(process))
 }
 
 func (s *survey) findQuiet(writes []trace.Event) {

@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -17,61 +18,61 @@ const (
 	// overhang is how long a fault that spans a step outlasts it, and longestSpan bounds the step's part.
 	overhang    = 15 * time.Second
 	longestSpan = 30 * time.Second
-	slowWrite   = 10 * time.Second
-	// A lateWrite lands after its first retries, and a deadWrite after its caller's successor has taken the Lease.
-	lateWrite = 3 * time.Second
-	deadWrite = recovery
+	// scenarioBudget is how often an effect is tried on one site in one state, before all else has been.
+	scenarioBudget = 4
+	// bystander is the share of its promise that a plan keeps if it is about the control plane, in a scenario that
+	// has controllers of its own.
+	bystander = 0.1
 )
 
-// systematic returns a plan for each single fault. The kinds take turns, so that a short search meets all.
+// systematic returns a plan for each single fault, the likeliest first.
 func (s *survey) systematic(rng *rand.Rand) []plan {
-	writes := s.writesByPromise(rng)
-	onEach := func(effect faults.Fault) []plan {
-		var kind []plan
-		for _, w := range writes {
-			if d, ok := w.disturb(effect); ok {
-				kind = append(kind, plan{d})
+	candidates := slices.Concat(s.onCalls(), s.silences(), s.outages(), s.restarts(), s.staleRestarts(), s.stalls(), s.upheavals(rng))
+	if slices.ContainsFunc(s.processes, func(process string) bool { return !isControlPlane(process) }) {
+		for i, c := range candidates {
+			if isControlPlane(c.plan[0].process) {
+				candidates[i].promise *= bystander
 			}
 		}
-		return kind
 	}
-	failures := onEach(faults.Fault{Do: faults.Error, Code: 500})
-	return takeTurns(
-		// A plain error is the likeliest fault in a real cluster, and gets two turns.
-		everyOther(failures, 0), everyOther(failures, 1),
-		shuffled(rng, s.silences(faults.Freeze)),
-		onEach(faults.Fault{Do: faults.Conflict}),
-		shuffled(rng, s.restarts()),
-		onEach(faults.Fault{Do: faults.LoseResponse}),
-		shuffled(rng, s.outages()),
-		onEach(faults.Fault{Do: faults.Crash}),
-		onEach(faults.Fault{Do: faults.Delay, By: duration(slowWrite)}),
-		// The rarer ones share their turns.
-		takeTurns(onEach(faults.Fault{Do: faults.LandLate, By: duration(lateWrite)}), onEach(faults.Fault{Do: faults.Crash, By: duration(deadWrite)})),
-		takeTurns(shuffled(rng, s.silences(faults.Miss)), shuffled(rng, s.staleRestarts())),
-		takeTurns(shuffled(rng, s.stalls()), s.upheavals(rng)),
-	)
+	var plans []plan
+	for _, c := range inTurns(candidates, scenarioBudget, rng) {
+		plans = append(plans, c.plan)
+	}
+	return plans
 }
 
-// writesByPromise puts the scenario's own controllers before the control plane, and the last write of a kind
-// before the others, since no later one covers for it.
-func (s *survey) writesByPromise(rng *rand.Rand) []write {
-	rank := func(w write) int {
-		if w.process == reconcilers.ControllerManager || w.process == reconcilers.Scheduler {
-			return 2 + min(w.later, 1)
+// onCalls has first the last call of each sort that answers a step, since no later one covers for it.
+func (s *survey) onCalls() []candidate[plan] {
+	var last, earlier []candidate[plan]
+	seen := map[string]bool{}
+	for _, c := range slices.Backward(s.calls) {
+		state := fmt.Sprint(c.purpose, c.changes)
+		sort := fmt.Sprint(c.target(), state, s.lastAct(c.arrival))
+		among := &last
+		if seen[sort] {
+			among = &earlier
 		}
-		return min(w.later, 1)
+		seen[sort] = true
+		for _, p := range prospectsOf(c.call) {
+			*among = append(*among, candidate[plan]{plan{c.disturb(p.Fault)}, c.target(), state, effectOf(p.Fault), p.promise})
+		}
 	}
-	writes := shuffled(rng, s.writes)
-	slices.SortStableFunc(writes, func(a, b write) int { return cmp.Compare(rank(a), rank(b)) })
-	return writes
+	return append(last, earlier...)
 }
 
-// disturb aims an effect at the write. It fails if no API server could answer so.
-func (w write) disturb(fault faults.Fault) (disturbance, bool) {
-	fault.Request, fault.Skip, fault.Times = &w.matcher, w.earlier, cmp.Or(fault.Times, new(1))
-	possible := fault.Do != faults.Conflict || w.matcher.Verb == "update" || w.matcher.Verb == "patch"
-	return disturbance{w.after.step, w.after.offset, scenarios.Step{Inject: &fault}}, possible
+// disturb aims an effect at the call.
+func (c placedCall) disturb(fault faults.Fault) disturbance {
+	fault.Request = new(c.matcher())
+	fault.Skip = c.earlier
+	fault.Times = cmp.Or(fault.Times, new(1))
+	return disturbance{c.after.step, c.after.offset, scenarios.Step{Inject: &fault}, processOf(c.Request)}
+}
+
+// single makes a candidate of what is not about one call. Each step is a state of its own.
+func single(promise float64, effect string, p ...disturbance) candidate[plan] {
+	last := p[len(p)-1]
+	return candidate[plan]{p, targetOf(last.step), fmt.Sprint(last.before), effect, promise}
 }
 
 // spanOf is the length of a step, and somewhat more.
@@ -79,99 +80,82 @@ func (s *survey) spanOf(step int) *metav1.Duration {
 	return duration(min(s.lengthOf(step), longestSpan).Round(time.Second) + overhang)
 }
 
-func (s *survey) across(step int, fault faults.Fault) disturbance {
+func (s *survey) across(step int, process string, fault faults.Fault) disturbance {
 	fault.For = s.spanOf(step)
-	return disturbance{before: step, step: scenarios.Step{Inject: &fault}}
+	return disturbance{before: step, step: scenarios.Step{Inject: &fault}, process: process}
 }
 
-func (s *survey) silences(effect faults.Effect) (kind []plan) {
-	for _, use := range s.watches {
-		silence := s.across(use.step, faults.Fault{Watch: &use.target, Do: effect})
-		kind = append(kind, plan{silence})
-		// A step begins in a burst of writes, and a cache that is frozen after that is stale in another way.
-		if silence.after = quietOffset; s.lengthOf(use.step) > quietGap {
-			kind = append(kind, plan{silence})
+func (s *survey) silences() (candidates []candidate[plan]) {
+	for _, p := range []prospect{{faults.Fault{Do: faults.Freeze}, 0.6}, {faults.Fault{Do: faults.Miss}, 0.3}} {
+		for _, use := range s.watches {
+			p.Watch = &use.target
+			silence := s.across(use.step, use.target.From, p.Fault)
+			candidates = append(candidates, single(p.promise, string(p.Do), silence))
+			// A step begins in a burst of writes, and a cache that is frozen after that is stale in another way.
+			if s.lengthOf(use.step) > quietGap {
+				silence.after = quietOffset
+				candidates = append(candidates, single(p.promise, string(p.Do)+" later", silence))
+			}
 		}
 	}
-	return kind
+	return candidates
 }
 
-func (s *survey) outages() (kind []plan) {
+func (s *survey) outages() (candidates []candidate[plan]) {
 	for _, use := range s.webhooks {
-		kind = append(kind, plan{s.across(use.step, faults.Fault{Webhook: use.target, Do: faults.Refuse})})
+		candidates = append(candidates, single(0.5, "", s.across(use.step, parentOf(use.target), faults.Fault{Webhook: use.target, Do: faults.Refuse})))
 	}
-	return kind
+	return candidates
 }
 
 func restartOf(process string, at moment) disturbance {
-	return disturbance{at.step, at.offset, scenarios.Step{Restart: &scenarios.ProcessChange{Process: process}}}
+	return disturbance{at.step, at.offset, scenarios.Step{Restart: &scenarios.ProcessChange{Process: process}}, process}
 }
 
-func (s *survey) restarts() (kind []plan) {
+func (s *survey) restarts() (candidates []candidate[plan]) {
 	for _, at := range s.quiet {
 		for _, process := range s.processes {
-			kind = append(kind, plan{restartOf(process, at)})
+			candidates = append(candidates, single(1, "", restartOf(process, at)))
 		}
 	}
-	return kind
+	return candidates
 }
 
 // staleRestarts have a process come back to the state from before a step in which it wrote.
-func (s *survey) staleRestarts() (kind []plan) {
+func (s *survey) staleRestarts() (candidates []candidate[plan]) {
 	for _, use := range s.busy {
 		for _, at := range s.quiet {
-			if age := s.timeOf(at) - s.starts[use.step]; age > 0 && age <= longestSpan && slices.Contains(s.listers, use.target) {
-				stale := faults.Fault{Watch: &faults.WatchMatcher{From: use.target}, Do: faults.Stale, For: duration(age.Round(time.Second) + recovery + overhang)}
-				kind = append(kind, plan{{before: use.step, step: scenarios.Step{Inject: &stale}}, restartOf(use.target, at)})
+			age := s.timeOf(at) - s.starts[use.step]
+			if age <= 0 || age > longestSpan {
+				continue
 			}
+			stale := faults.Fault{Watch: &faults.WatchMatcher{From: use.target}, Do: faults.Stale, For: duration(age.Round(time.Second) + recovery + overhang)}
+			since := disturbance{before: use.step, step: scenarios.Step{Inject: &stale}, process: use.target}
+			candidates = append(candidates, single(0.4, fmt.Sprint("stale since ", use.step), since, restartOf(use.target, at)))
 		}
 	}
-	return kind
+	return candidates
 }
 
-func (s *survey) stalls() (kind []plan) {
+func (s *survey) stalls() (candidates []candidate[plan]) {
 	for _, use := range s.busy {
-		length := duration(s.spanOf(use.step).Duration - overhang + lateWrite)
-		kind = append(kind, plan{{before: use.step, step: scenarios.Step{Stall: &scenarios.Pause{Process: use.target, For: *length}}}})
+		stall := &scenarios.Pause{Process: use.target, For: *duration(s.spanOf(use.step).Duration - overhang + lateWrite)}
+		candidates = append(candidates, single(0.2, "stall", disturbance{before: use.step, step: scenarios.Step{Stall: stall}, process: use.target}))
 	}
-	return kind
+	return candidates
 }
 
 // upheavals cost the most, and so come once each.
-func (s *survey) upheavals(rng *rand.Rand) (kind []plan) {
-	if len(s.quiet) > 0 && len(s.writes) > 0 {
-		kind = append(kind, plan{restartOf(reconcilers.APIServer, pick(rng, s.quiet))})
+func (s *survey) upheavals(rng *rand.Rand) (candidates []candidate[plan]) {
+	if len(s.quiet) > 0 {
+		restart := restartOf(reconcilers.APIServer, pick(rng, s.quiet))
+		// It is a test of all who call it.
+		restart.process = ""
+		candidates = append(candidates, single(0.1, "", restart))
 	}
 	for _, node := range s.occupied {
 		gone := scenarios.Step{Node: &scenarios.NodeChange{Name: node.name, State: scenarios.NodeGone}}
-		kind = append(kind, plan{{node.at.step, node.at.offset, gone}})
+		candidates = append(candidates, single(0.1, "", disturbance{before: node.at.step, after: node.at.offset, step: gone}))
 	}
-	return kind
-}
-
-func shuffled[T any](rng *rand.Rand, items []T) []T {
-	items = slices.Clone(items)
-	rng.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
-	return items
-}
-
-func everyOther(kind []plan, first int) []plan {
-	var half []plan
-	for i := first; i < len(kind); i += 2 {
-		half = append(half, kind[i])
-	}
-	return half
-}
-
-func takeTurns(kinds ...[]plan) []plan {
-	var plans []plan
-	for round, more := 0, true; more; round++ {
-		more = false
-		for _, kind := range kinds {
-			if round < len(kind) {
-				plans, more = append(plans, kind[round]), true
-			}
-		}
-	}
-	return plans
+	return candidates
 }

@@ -25,7 +25,7 @@ const mostFaults = 4
 
 func newWalk(s *survey, cleanSignature string, rng *rand.Rand) *walk {
 	// Faults that come close together meet more often, and what comes before them is played once.
-	kinds := shuffled(rng, randomKinds(s.from(pick(rng, s.writes).after.step), rng))
+	kinds := shuffled(rng, randomKinds(s.from(pick(rng, s.calls).after.step), rng))
 	// With every kind enabled, the crude faults would always drown the subtle ones.
 	enabled := min(1+rng.IntN(4), len(kinds))
 	return &walk{rng: rng, kinds: kinds[:enabled], seen: map[string]bool{cleanSignature: true}}
@@ -90,42 +90,42 @@ func randomKinds(s *survey, rng *rand.Rand) []func() disturbance {
 			})
 		}
 	}
-	during := func(step int, fault faults.Fault) disturbance {
+	during := func(step int, process string, fault faults.Fault) disturbance {
 		fault.For = duration(pick(rng, spans))
 		offset := time.Duration(rng.Int64N(int64(min(s.lengthOf(step), longestSpan)) + 1))
-		return disturbance{step, offset.Truncate(100 * time.Millisecond), scenarios.Step{Inject: &fault}}
+		return disturbance{step, offset.Truncate(100 * time.Millisecond), scenarios.Step{Inject: &fault}, process}
 	}
 	slow := faults.Fault{Do: faults.Delay, By: duration(0)}
-	add(len(s.writes), func(fault faults.Fault) disturbance {
-		target := pick(rng, s.writes)
-		d, ok := target.disturb(fault)
-		if !ok {
-			d, _ = target.disturb(faults.Fault{Do: faults.Refuse})
+	writes := slices.DeleteFunc(slices.Clone(s.calls), func(c placedCall) bool { return !c.IsWrite() })
+	add(len(writes), func(fault faults.Fault) disturbance {
+		target := pick(rng, writes)
+		if fault.Do == faults.Conflict && target.Verb != "update" && target.Verb != "patch" {
+			fault = faults.Fault{Do: faults.Refuse}
 		}
-		return d
+		return target.disturb(fault)
 	}, faults.Fault{Do: faults.Error, Code: 500, Times: new(3)}, faults.Fault{Do: faults.Error, Code: 429, Times: new(3)},
 		faults.Fault{Do: faults.Conflict, Times: new(3)}, faults.Fault{Do: faults.LoseResponse}, faults.Fault{Do: faults.Crash}, slow,
-		faults.Fault{Do: faults.LandLate, By: duration(0)})
+		faults.Fault{Do: faults.LandLate, By: duration(0)}, faults.Fault{Do: faults.Lag, By: duration(0)})
 	add(len(s.watches), func(fault faults.Fault) disturbance {
 		use := pick(rng, s.watches)
 		fault.Watch = &use.target
-		return during(use.step, fault)
+		return during(use.step, use.target.From, fault)
 	}, faults.Fault{Do: faults.Freeze}, faults.Fault{Do: faults.Miss},
 		faults.Fault{Do: faults.Close, Times: new(2)}, faults.Fault{Do: faults.Expire, Times: new(2)}, slow)
 	add(len(s.webhooks), func(fault faults.Fault) disturbance {
 		use := pick(rng, s.webhooks)
 		fault.Webhook = use.target
-		return during(use.step, fault)
+		return during(use.step, parentOf(use.target), fault)
 	}, faults.Fault{Do: faults.Refuse}, slow)
 	if restarts := s.restarts(); len(restarts) > 0 {
-		kinds = append(kinds, func() disturbance { return pick(rng, restarts)[0] }, func() disturbance {
-			d := pick(rng, restarts)[0]
+		kinds = append(kinds, func() disturbance { return pick(rng, restarts).plan[0] }, func() disturbance {
+			d := pick(rng, restarts).plan[0]
 			d.step = scenarios.Step{Pause: &scenarios.Pause{Process: d.step.Restart.Process, For: *duration(pick(rng, spans))}}
 			return d
 		})
 	}
 	if stalls := s.stalls(); len(stalls) > 0 {
-		kinds = append(kinds, func() disturbance { return pick(rng, stalls)[0] })
+		kinds = append(kinds, func() disturbance { return pick(rng, stalls).plan[0] })
 	}
 	return kinds
 }

@@ -55,8 +55,8 @@ func WriteScenario(path string, scenario scenarios.Scenario) error {
 }
 
 // toYAML goes by way of JSON, which is YAML too, and so keeps the order of the fields.
-func toYAML(scenario scenarios.Scenario) ([]byte, error) {
-	data, err := json.Marshal(scenario)
+func toYAML[T scenarios.Scenario | specFault](file T) ([]byte, error) {
+	data, err := json.Marshal(file)
 	if err != nil {
 		return nil, err
 	}

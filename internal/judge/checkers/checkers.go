@@ -33,7 +33,7 @@ type checker struct {
 	check func(*record) string
 }
 
-var all = []checker{noPanic, jobAccounting, kueueQuota, kueueUsage, noOrphan, noStuckFinalizer, noHotLoop, noBusyProcess}
+var all = []checker{noPanic, jobAccounting, kueueQuota, kueueUsage, noOrphan, noStuckFinalizer, noHotLoop, noBusyProcess, noChangeOnRestart}
 
 // JudgesEndState says whether a longer wait could make the named checker content.
 func JudgesEndState(name string) bool {
@@ -64,16 +64,24 @@ func Ask(names []string, events []trace.Event, outside Outside) []Answer {
 	if len(names) == 0 {
 		return nil
 	}
-	h := newRecord(events, outside)
-	unrest := CourseOf(events).Unrest(h.end)
+	whole := newRecord(events, outside)
+	// A restart may mend what the other checkers of the end state are there to find.
+	rested := whole
+	if before := BeforeRestart(events); len(before) < len(events) {
+		rested = newRecord(before, outside)
+	}
 	var answers []Answer
 	for _, c := range all {
+		h := whole
+		if c.atRest && c.name != NoChangeOnRestart {
+			h = rested
+		}
 		answer := Answer{Violation: Violation{Checker: c.name, Rule: c.rule}}
 		switch h.doubt = ""; {
 		case !slices.Contains(names, c.name):
 			continue
-		case c.atRest && unrest != "":
-			answer.Doubt = "the run did not settle: " + unrest
+		case c.atRest && h.unrest != "":
+			answer.Doubt = "the run did not settle: " + h.unrest
 		default:
 			if answer.Found = c.check(h); answer.Found == "" {
 				answer.Doubt = h.doubt

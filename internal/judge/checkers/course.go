@@ -99,6 +99,9 @@ func (c *Course) seeFault(at time.Duration, fault *trace.Fault) {
 }
 
 func (c *Course) seeProcess(at time.Duration, process *trace.Process) {
+	if process.State == trace.ProcessAtRest {
+		return
+	}
 	c.disturb(at+process.For, fmt.Sprintf("%s was %s", process.Name, process.State))
 	r := c.replica(process.Name)
 	switch process.State {

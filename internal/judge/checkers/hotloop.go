@@ -27,7 +27,7 @@ func findHotLoop(h *record) string {
 	hottest := ""
 	for _, event := range h.events {
 		r := event.Request
-		if r == nil || event.At < h.end-Calm || r.From == faults.Scenario || r.From == "kubelet" || r.Resource == "leases" {
+		if r == nil || event.At < h.end-Calm || r.From == faults.Scenario || r.By == trace.BySpec || r.From == "kubelet" || r.Resource == "leases" || r.Resource == faults.PodCalls {
 			continue
 		}
 		// A loop that makes up a name each time is still one request.

@@ -20,6 +20,8 @@ type record struct {
 	// versions are those of the index that a checker judges.
 	versions []*version
 	end      time.Duration
+	// unrest says why the state at the end cannot be judged, or is "".
+	unrest string
 	// doubt is set by a checker that met a wrong state which is too new to judge.
 	doubt string
 }
@@ -32,6 +34,7 @@ func newRecord(events []trace.Event, outside Outside) *record {
 	for _, event := range events {
 		h.end = max(h.end, event.At)
 	}
+	h.unrest = CourseOf(events).Unrest(h.end)
 	return h
 }
 

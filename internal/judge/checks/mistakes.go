@@ -114,7 +114,7 @@ func (k *Kinds) servedNames() (names []string) {
 }
 
 func (k *Kinds) serves(resource string) bool {
-	return resource == "" || slices.ContainsFunc(k.servedNames(), func(name string) bool {
+	return resource == "" || resource == faults.PodCalls || slices.ContainsFunc(k.servedNames(), func(name string) bool {
 		matches, _ := path.Match(strings.TrimSuffix(resource, "/*"), name) // its only special character is the star
 		return matches
 	})

@@ -29,8 +29,8 @@ type requestCount struct {
 	// wide leaves out the patterns and the where, plain only the where, and inverse turns that round.
 	wide, plain, inverse *faults.RequestFilter
 
-	selected int
-	latest   string
+	skipped, selected int
+	latest            string
 	// otherCodes counts those that differ only in their answer.
 	otherCodes map[int]int
 	// seen has the namespaces, names and field managers of what wide selects, while nothing is selected.
@@ -65,13 +65,15 @@ func (r *requestCount) add(call Call) {
 		r.learnFrom(call.Request)
 	case r.spec.Code != 0 && call.Code != r.spec.Code:
 		r.otherCodes[call.Code]++
+	case r.skipped < r.spec.Skip:
+		r.skipped++
 	default:
 		r.selected++
 		r.latest = Shorten(call.String(), maxValueLength) + ", " + answered(call.Code)
 	}
 }
 
-func (r *requestCount) hasMatched() bool { return r.selected > 0 || len(r.otherCodes) > 0 }
+func (r *requestCount) hasMatched() bool { return r.skipped+r.selected > 0 || len(r.otherCodes) > 0 }
 
 func (r *requestCount) learnFrom(missed *faults.Request) {
 	const mostSeen = 1000
@@ -111,6 +113,9 @@ func (r *requestCount) doubt() string {
 
 func (r *requestCount) found() string {
 	heading := "no such request"
+	if r.skipped > 0 {
+		heading = fmt.Sprintf("only the %d that skip leaves out", r.skipped)
+	}
 	if r.selected > 0 {
 		heading = fmt.Sprintf("%d so far; the latest: %s", r.selected, r.latest)
 	}

@@ -68,9 +68,13 @@ func DescribeRequests(r *scenarios.RequestSelector) string {
 	p.add("named ", r.Name)
 	p.add("in ", r.Namespace)
 	p.add("as field manager ", r.FieldManager)
+	p.add("at ", r.Site)
 	p.add("where ", Shorten(shownWhere(r.RequestMatcher), maxValueLength))
 	if r.Code != 0 {
 		p.add("answered with ", fmt.Sprint(r.Code))
+	}
+	if r.Skip != 0 {
+		p.add("after the first ", fmt.Sprint(r.Skip))
 	}
 	return strings.Join(p, " ")
 }

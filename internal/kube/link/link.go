@@ -16,8 +16,9 @@
 // A test binary takes the place of the steps. After the first Next, the host sends Tests, the director answers with Up,
 // and the host starts the binary. Play follows when that has set itself up, and empty Steps when it has ended.
 // Meanwhile the host sends a Server for each API server that it starts or stops, and the director a Tap for each port.
+// A Focus comes when the spec begins that is to be disturbed.
 //
-// A snapshot can be taken after Booted, after each Next, and when a test binary has set itself up.
+// A snapshot can be taken after Booted, after each Next, and at any time after a test binary has set itself up.
 //
 // The host sends Exited whenever a process ends, and answers nothing else.
 package link
@@ -84,6 +85,7 @@ type Message struct {
 	Exited *Exited `json:"exited,omitempty"`
 	Tests  *Tests  `json:"tests,omitempty"`
 	Server *Server `json:"server,omitempty"`
+	Focus  *Focus  `json:"focus,omitempty"`
 
 	Start  *Start  `json:"start,omitempty"`
 	Signal *Signal `json:"signal,omitempty"`

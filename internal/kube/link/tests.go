@@ -1,11 +1,22 @@
 package link
 
-import "github.com/lockstep/lockstep/scenarios"
+import (
+	"encoding/json"
+
+	"github.com/lockstep/lockstep/reports/trace"
+	"github.com/lockstep/lockstep/scenarios"
+)
 
 // Tests asks the director to get ready for a test binary.
 type Tests struct {
 	// Run has the pod rules and the date.
 	Run scenarios.Run `json:"run"`
+}
+
+// Focus is as in [trace.Suite].
+type Focus struct {
+	Faults json.RawMessage `json:"faults,omitempty"`
+	Holds  []trace.Hold    `json:"holds,omitempty"`
 }
 
 // EnvtestIndexHost is where envtest looks up the versions that it can download. The director answers in its place.

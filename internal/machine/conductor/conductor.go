@@ -97,6 +97,8 @@ type Event struct {
 	Exited, Status string
 	// Reached is the name of a process that has come to the breakpoint of its Stalls.
 	Reached string
+	// Stopped says that the time of [Conductor.StopAfter] has passed.
+	Stopped bool
 	// Note is what a test binary has said of its tests.
 	Note *Note
 	// Child is a program that a process has started, or that has now ended.
@@ -129,7 +131,9 @@ type Conductor struct {
 	copies map[string]copies
 	digest [sha256.Size]byte
 	events []Event
-	pace   pace
+	// stopAfter is 0 if there is no such time.
+	stopAfter int64
+	pace      pace
 	// broken is a failure of the machine in the middle of a turn.
 	broken error
 	buffer []byte
@@ -240,6 +244,15 @@ func (c *Conductor) Shrink(ctx context.Context) error {
 	return nil
 }
 
+// StopAfter has Next return an Event before the first turn that would begin after a time. It cuts no turn short, so
+// the simulation is the same with and without it. The zero time takes that back.
+func (c *Conductor) StopAfter(at time.Time) {
+	c.stopAfter = 0
+	if !at.IsZero() {
+		c.stopAfter = at.UnixNano()
+	}
+}
+
 // Next runs the simulation until there is an Event. After an error, only Close may be called.
 func (c *Conductor) Next(ctx context.Context) (Event, error) {
 	for len(c.events) == 0 {
@@ -249,6 +262,10 @@ func (c *Conductor) Next(ctx context.Context) (Event, error) {
 		p, due, horizon := c.nextUp()
 		if p == nil {
 			return Event{}, ErrDeadlock
+		}
+		if c.stopAfter != 0 && due > c.stopAfter {
+			c.stopAfter = 0
+			return Event{Stopped: true}, nil
 		}
 		c.now = due
 		if err := cmp.Or(c.turn(ctx, p, horizon), c.broken); err != nil {

@@ -18,6 +18,9 @@ type Gateway struct {
 	Certificate tls.Certificate
 	// Intercept, unless nil, returns what takes the place of an address for the API server, or nil.
 	Intercept func(netip.AddrPort) func(net.Conn)
+	// Called, unless nil, is told of each request that a program sends, as "POST /reload". What it says to another
+	// real program is not read, so it is told of that connection, as "connect".
+	Called func(from netip.Addr, dialled netip.AddrPort, command string)
 }
 
 // ServeHTTP is a proxy that takes CONNECT, as the API server's egress selector sends it.
@@ -41,7 +44,7 @@ func (g Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			http.Error(w, "connection refused", http.StatusServiceUnavailable)
 			return
 		}
-		take = func(conn net.Conn) { g.serve(conn, to) }
+		take = func(conn net.Conn) { g.serve(conn, to, func(string) {}) }
 	}
 	conn, _, err := http.NewResponseController(w).Hijack()
 	if err != nil {
@@ -58,14 +61,19 @@ func (g Gateway) ServeRedirected(ctx context.Context, listener net.Listener) {
 		dialled, _ := netip.ParseAddrPort(conn.LocalAddr().String()) // it is TCP
 		if dialled == NameServer {
 			go g.Network.serveDNS(conn)
-		} else {
-			go g.serve(conn, g.Network.Route(dialled))
+			continue
 		}
+		caller, _ := netip.ParseAddrPort(conn.RemoteAddr().String())
+		go g.serve(conn, g.Network.Route(dialled), func(command string) {
+			if g.Called != nil {
+				g.Called(caller.Addr(), dialled, command)
+			}
+		})
 	}
 }
 
 // serve speaks HTTP, in TLS if the caller begins with that. The connection breaks once nobody listens.
-func (g Gateway) serve(conn net.Conn, to netip.AddrPort) {
+func (g Gateway) serve(conn net.Conn, to netip.AddrPort, called func(command string)) {
 	const handshake = 0x16
 	listener, listens := g.Network.listener(to)
 	if !listens {
@@ -73,6 +81,7 @@ func (g Gateway) serve(conn net.Conn, to netip.AddrPort) {
 		return
 	}
 	if program, isReal := listener.(Program); isReal {
+		called("connect")
 		program.join(conn)
 		return
 	}
@@ -87,6 +96,7 @@ func (g Gateway) serve(conn net.Conn, to netip.AddrPort) {
 		if !listens {
 			panic(http.ErrAbortHandler)
 		}
+		called(r.Method + " " + r.URL.Path)
 		handler.ServeHTTP(w, r)
 	}))
 }

@@ -164,6 +164,10 @@ func (d *director) listen(ctx context.Context) error {
 			d.cluster.Exited(*message.Exited)
 		case message.Server != nil:
 			d.fronts.Follow(ctx, *message.Server)
+		case message.Focus != nil:
+			if err := d.focus(*message.Focus); err != nil {
+				return err
+			}
 		case len(d.orders) > 0 || message.Nodes == nil && message.Tests == nil && message.Play == nil && message.Steps == nil:
 			return errOutOfTurn
 		default:

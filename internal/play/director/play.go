@@ -36,6 +36,7 @@ func (d *director) play(ctx context.Context, play link.Play) error {
 	}
 	d.faults.SetSeed(play.Header.Seed)
 	if play.Header.Suite != nil {
+		d.faults.HoldSpecs(play.Header.Suite.Holds)
 		d.trace.Record(trace.Event{Outcome: d.followTests(ctx)})
 	} else {
 		d.trace.Record(trace.Event{Outcome: d.playSteps(ctx, play.Run)})

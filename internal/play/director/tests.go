@@ -3,9 +3,11 @@ package director
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/kube"
 	"github.com/lockstep/lockstep/internal/kube/link"
@@ -55,4 +57,22 @@ func (d *director) followTests(ctx context.Context) *trace.Outcome {
 	}
 	evidence.Notes, evidence.Unmodelled = d.doubts.all(), d.unmodelled.all()
 	return evidence.Pending()
+}
+
+// focus disturbs the spec that has just begun.
+func (d *director) focus(focus link.Focus) error {
+	d.faults.HoldSpecs(focus.Holds)
+	if len(focus.Faults) == 0 {
+		return nil
+	}
+	var injected []faults.Fault
+	if err := json.Unmarshal(focus.Faults, &injected); err != nil {
+		return err
+	}
+	for _, fault := range injected {
+		if err := d.faults.Inject(fault); err != nil {
+			return err
+		}
+	}
+	return nil
 }

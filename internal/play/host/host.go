@@ -79,8 +79,10 @@ type Simulation struct {
 	progress
 	forked bool
 	// stalls says that the run's controllers are stalled throughout.
-	stalls     bool
-	tests      TestRun
+	stalls bool
+	tests  TestRun
+	// unfocused has how long the trace and each log were when the spec of a [Focus] began.
+	unfocused  map[string]int64
 	unmodelled []string
 	// credentials are those that the Secrets have held.
 	credentials []string
@@ -176,7 +178,7 @@ func (s *Simulation) serve(ctx context.Context) (link.Message, error) {
 }
 
 // receive returns the director's next message, and meanwhile tells it of each process that ends. It
-// returns an empty message when a test binary has ended or come to its breakpoint.
+// returns an empty message when a test binary has ended or come to a stop.
 func (s *Simulation) receive(ctx context.Context) (message link.Message, err error) {
 	for {
 		if line, rest, whole := bytes.Cut(s.unread, []byte("\n")); whole {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"math"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/play/outline"
@@ -25,7 +26,7 @@ const (
 	End Position = math.MaxInt
 )
 
-// AfterSteps is the position just before the next step.
+// AfterSteps is the position just before the next step or, for a test binary, at one of the Starts of its [Focus].
 func AfterSteps(count int) Position { return begun + Position(count) }
 
 // Script is all that the director is told of a run.
@@ -57,6 +58,9 @@ func (s Script) Keys(last Position) []Key {
 		if s.tests != nil {
 			told = append(told, s.tests.Key...)
 		}
+		if start, stops := s.startAfter(at); stops {
+			told = start.AppendFormat(told, time.RFC3339Nano)
+		}
 		keys = append(keys, sha256.Sum256(append(told, keys[at][:]...)))
 	}
 	return keys
@@ -70,7 +74,7 @@ func (s Script) messageAt(at Position, rest bool) link.Message {
 	case Registered:
 		return link.Message{Play: &s.play}
 	}
-	left := s.steps[at-begun:]
+	left := s.steps[min(int(at-begun), len(s.steps)):]
 	if !rest {
 		left = left[:min(len(left), 1)]
 	}
@@ -86,6 +90,13 @@ type progress struct {
 // Play goes on with a script until a position, unless the run ends before it.
 func (s *Simulation) Play(ctx context.Context, script Script, until Position) error {
 	for s.position < until && (s.position == Booted || s.wanted != nil) {
+		if start, stops := script.startAfter(s.position); stops {
+			if err := s.playTestsUntil(ctx, start); err != nil {
+				return err
+			}
+			s.position++
+			continue
+		}
 		if err := s.prepare(ctx, script); err != nil {
 			return err
 		}
@@ -114,8 +125,10 @@ func (s *Simulation) prepare(ctx context.Context, script Script) error {
 	switch {
 	case s.position == Registered && s.virtual != nil:
 		return s.begin(ctx, script)
+	case s.position >= begun && script.tests != nil && script.tests.Focus != nil:
+		return s.playFocus(ctx, script.tests.Focus)
 	case s.position == begun && script.tests != nil:
-		return s.finishTests(ctx)
+		return s.serveTests(ctx)
 	}
 	return nil
 }

@@ -42,6 +42,7 @@ func (s *Snapshot) Fork(ctx context.Context, dir string, core int) (*Simulation,
 // clone shares no map or slice with the original, which a test checks for each field.
 func (s Simulation) clone() *Simulation {
 	s.lives = maps.Clone(s.lives)
+	s.unfocused = maps.Clone(s.unfocused)
 	s.unread = bytes.Clone(s.unread)
 	s.credentials = slices.Clone(s.credentials)
 	s.unmodelled = slices.Clone(s.unmodelled)

@@ -31,6 +31,8 @@ type Tests struct {
 	CheckSetUp func(soFar TestRun) error
 	// Stalls begin with the seed.
 	Stalls conductor.Stalls
+	// Focus is nil for a run of all specs.
+	Focus *Focus
 }
 
 // With returns a script in which a test binary takes the place of the steps.
@@ -51,6 +53,9 @@ type TestRun struct {
 	Doubts []string
 
 	setUp bool
+	// focus is set while its spec runs. isNoted says that a note has told of its end.
+	focus   *Focus
+	isNoted bool
 }
 
 // TestRun is for a simulation whose script has Tests. If the binary never ended, Ended is now.
@@ -102,9 +107,9 @@ func (s *Simulation) setUpTests(ctx context.Context, script Script) error {
 	return nil
 }
 
-// finishTests returns when the binary has ended, or the director has ended the run under it.
-func (s *Simulation) finishTests(ctx context.Context) error {
-	if s.tests.Status != "" {
+// serveTests returns when the binary has ended or come to a stop, or the director has ended the run under it.
+func (s *Simulation) serveTests(ctx context.Context) error {
+	if s.tests.Status != "" || s.wanted == nil {
 		return nil
 	}
 	message, err := s.serve(ctx)
@@ -124,9 +129,12 @@ func (s *Simulation) followTests(event conductor.Event) (stops bool, err error) 
 	switch {
 	case event.Note != nil && event.Note.Process == TestProcess:
 		s.tests.Notes = append(s.tests.Notes, *event.Note)
-		return !s.tests.setUp, nil
+		s.tests.isNoted = s.tests.focus != nil && s.tests.focus.EndsWith(*event.Note)
+		return !s.tests.setUp || s.tests.isNoted, nil
 	case event.Reached == TestProcess:
 		s.tests.setUp = true
+		return true, nil
+	case event.Stopped:
 		return true, nil
 	case event.Exited == TestProcess:
 		s.tests.Status = event.Status

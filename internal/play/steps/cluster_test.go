@@ -269,4 +269,6 @@ func (c *fakeCluster) Stall(ctx context.Context, process string, duration time.D
 
 func (c *fakeCluster) Recovering() bool { return false }
 
+func (c *fakeCluster) Controllers() []string { return nil }
+
 func (c *fakeCluster) RuleUses() []node.RuleUse { return nil }

@@ -77,6 +77,8 @@ type Processes interface {
 	// Pause and Stall return at once.
 	Pause(ctx context.Context, process string, duration time.Duration) error
 	Stall(ctx context.Context, process string, duration time.Duration) error
+	// Controllers names those of the scenario that run, or else kube-controller-manager.
+	Controllers() []string
 	// Recovering says that a process is on its way back without any step.
 	Recovering() bool
 }

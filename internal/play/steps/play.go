@@ -83,7 +83,8 @@ func Play(ctx context.Context, env Env, run scenarios.Run) *trace.Outcome {
 	reader.Close()
 	p.Requests.follow(nil, nil)
 	if evidence.Stop == nil {
-		p.settle(ctx)
+		p.settle(ctx, 0)
+		p.restartAtRest(ctx)
 		evidence.Stop = stopOf(ctx, nil)
 	}
 	outcome := evidence.Pending()

@@ -50,6 +50,22 @@ func (s *Suite) Complete(simulation *host.Simulation, events []trace.Event, fail
 		e.evidence.Stop = cmp.Or(e.evidence.Stop, judge.StopOf(err))
 	}
 	moments := s.momentsOf(&e, ginkgo)
+	events = events[:len(events)-1]
+	origin := cmp.Or(events[0].Origin, e.Ended)
+	if focus := events[0].Header.Suite.Focus; focus != nil {
+		moments = narrow(moments, focus, e.Ended)
+		end := slices.MaxFunc(moments, func(a, b moment) int { return a.at.Compare(b.at) }).at.Sub(origin)
+		events = slices.DeleteFunc(events, func(event trace.Event) bool { return event.At > end })
+		last.At = end
+		// Lockstep has ended the binary.
+		e.Status = "exit status 0"
+		if failed(moments) {
+			e.Status = "exit status 1"
+		}
+		if ginkgo != nil && logOutputOf(focus, ginkgo, simulation) != nil {
+			notes = append(notes, "the log lacks the output of the spec")
+		}
+	}
 	masker := simulation.Masker()
 	for _, m := range moments {
 		m.spec.Message = masker.Replace(m.spec.Message)
@@ -58,7 +74,7 @@ func (s *Suite) Complete(simulation *host.Simulation, events []trace.Event, fail
 	e.evidence.Notes = slices.Concat(e.evidence.Notes, e.Doubts, notes)
 	s.explain(&e, moments)
 
-	events = merge(events[:len(events)-1], moments, cmp.Or(events[0].Origin, e.Ended))
+	events = merge(events, moments, origin)
 	last.Seq = len(events)
 	last.At = max(last.At, events[len(events)-1].At)
 	last.Outcome = redact.Value(e.evidence).Pending()

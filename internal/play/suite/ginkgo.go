@@ -30,6 +30,7 @@ type ginkgoSpec struct {
 	StartTime                     time.Time
 	RunTime                       time.Duration
 	NumAttempts, MaxFlakeAttempts int
+	CapturedGinkgoWriterOutput    string
 	Failure                       ginkgoFailure
 	AdditionalFailures            []struct{ Failure ginkgoFailure }
 	SpecEvents                    []struct {

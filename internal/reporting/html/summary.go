@@ -97,7 +97,11 @@ func summarize(report reports.Report) summary {
 	if s.Searches = report.Searches; len(s.Searches) > 0 {
 		findings := 0
 		for _, search := range s.Searches {
-			findings += len(search.Findings)
+			for _, finding := range search.Findings {
+				if !finding.Accepted {
+					findings++
+				}
+			}
 		}
 		s.Tally, s.OK = wording.Count(findings, "finding"), s.OK && findings == 0
 	}

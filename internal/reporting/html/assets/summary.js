@@ -34,11 +34,11 @@ function overview(summary, allSeries) {
 
 function searchView(summary, search) {
   const findingView = (finding) => {
-    const place = summary.runs.findIndex((run) => run.scenario === finding.name);
-    return el("div", { className: "why failed finding" },
+    const place = summary.runs.findIndex((run) => run.scenario === finding.name || run.description === finding.sentence);
+    return el("div", { className: finding.accepted ? "why finding" : "why failed finding" },
       el("h3", {}, place < 0 ? finding.name : el("a", { href: "#run=" + place }, finding.name)),
       el("p", {}, finding.sentence),
-      factsView([["file", finding.file], ["plans", String(finding.plans)]]));
+      factsView([["file", finding.file], ["plans", String(finding.plans)], ...(finding.accepted ? [["accepted", "yes"]] : [])]));
   };
   return el("section", {}, el("h1", { tabIndex: -1 }, "Chaos search"), detailsView(search.summary), (search.findings ?? []).map(findingView));
 }
