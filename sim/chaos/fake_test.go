@@ -73,6 +73,9 @@ func (c *fakeCluster) run(ctx context.Context, request Request) (reports.Run, er
 	run := reports.Summarize(events)
 	// Some plans lead to conditions that others do not.
 	run.Conditions = []reports.Condition{{Group: "job/train", Type: run.TraceHash[:1]}}
+	if request.OnTrace != nil {
+		request.OnTrace(events, false)
+	}
 	if request.Out == "" {
 		return run, ctx.Err()
 	}
@@ -124,11 +127,13 @@ func (c *fakeCluster) play(request Request) []trace.Event {
 func controllerWrites() []trace.Event {
 	var events []trace.Event
 	for id, resource := range []string{"pods", "pods", "jobs/status", "jobs/status", "jobs/status", "events", "leases"} {
-		request := &trace.Request{ID: id, From: "kube-controller-manager/0", Controller: "job-controller", Verb: "update", Resource: resource}
+		request := &trace.Request{ID: id, From: "kube-controller-manager/0", Controller: "job-controller", By: trace.ByController, Verb: "update", Resource: resource}
+		request.Code, request.ResourceVersion, request.Site = 200, fmt.Sprint(id), fmt.Sprintf("job/%s.go:7", parentOf(resource))
+		watch := &trace.Watch{To: request.From, Resource: parentOf(resource)}
 		if resource == "pods" {
 			request.Verb = "create"
 		}
-		events = append(events, trace.Event{Request: request})
+		events = append(events, trace.Event{Request: request}, trace.Event{Watch: watch}, trace.Event{Object: &trace.Object{ResourceVersion: request.ResourceVersion}})
 	}
 	return events
 }
@@ -144,7 +149,7 @@ func failsWith(place string, fits func(scenarios.Step) bool) *fakeCluster {
 }
 
 func clause(text string) func(scenarios.Step) bool {
-	return func(step scenarios.Step) bool { return targetOf(step) != "" && strings.Contains(describe(step), text) }
+	return func(step scenarios.Step) bool { return targetOf(step) != "" && strings.Contains(describe(step, ""), text) }
 }
 
 // leaveUnjudged gives an outcome the verdict that the real judge gives when one part has no answer.

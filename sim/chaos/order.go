@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"net/http"
@@ -49,6 +50,8 @@ func prospectsOf(c call) []prospect {
 	prospects := []prospect{
 		// Another write would wake the controller, and cover for an error that it has dropped.
 		{failure, either(c.isFollowed, 0.7, 1)},
+		// Several outlast the events that would.
+		{faults.Fault{Do: faults.Error, Code: http.StatusInternalServerError, Times: new(3)}, either(c.isFollowed, 0.2, 0.5)},
 		{faults.Fault{Do: faults.LoseResponse}, either(c.isFollowed || creates, 1, 0.2)},
 		{faults.Fault{Do: faults.Crash}, either(c.isFollowed, 0.8, 0.2)},
 		{faults.Fault{Do: faults.Delay, By: duration(slowWrite)}, either(creates && c.unnamed, 0.6, 0.15)},
@@ -77,7 +80,7 @@ type candidate[P any] struct {
 }
 
 func effectOf(fault faults.Fault) string {
-	return string(fault.Do) + cmp.Or(fault.By, duration(0)).Duration.String()
+	return fmt.Sprint(fault.Do, cmp.Or(fault.By, duration(0)).Duration, *cmp.Or(fault.Times, new(1)))
 }
 
 // inTurns goes round the sites, and within each round its states and effects, the likelier ones more often. Candidates

@@ -74,6 +74,9 @@ func causeOf(fault faults.Fault, faulted *trace.Request) string {
 	case fault.Do == faults.LoseResponse:
 		return "the answer to " + call + " is lost"
 	}
+	if fault.Times != nil && *fault.Times > 1 {
+		return fmt.Sprintf("%s %s, up to %d times in a row", call, effectInWords(fault), *fault.Times)
+	}
 	return call + " " + effectInWords(fault)
 }
 

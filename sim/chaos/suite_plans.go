@@ -98,7 +98,7 @@ func (s *spec) candidates(events []trace.Event) (candidates []candidate[specPlan
 		for _, p := range prospectsOf(c) {
 			// A controller in a test binary cannot die alone.
 			if p.Do != faults.Crash {
-				p.Request, p.Times = new(c.matcher()), new(1)
+				p.Request, p.Times = new(c.matcher()), cmp.Or(p.Times, new(1))
 				p.Skip = tally.before(c, 0)
 				add(c.target(), state, p, aimed)
 			}

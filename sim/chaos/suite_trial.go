@@ -20,7 +20,6 @@ import (
 	"github.com/lockstep/lockstep/internal/play/suite"
 	"github.com/lockstep/lockstep/internal/reporting/specs"
 	"github.com/lockstep/lockstep/internal/text"
-	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
@@ -224,7 +223,7 @@ func (t *specTrial) judgeFailure(ctx context.Context, attempt suite.Attempt) (*h
 		return nil, attempt, nil
 	}
 	account := fmt.Sprintf("spec %q never sees what it expects at %s, even given %s more (%s)",
-		failed.Name, place, wording.Seconds(t.allowance().Seconds()), gistOf(failed.Message))
+		failed.Name, place, t.allowance(), gistOf(failed.Message))
 	return &harm{staysWrong, account, attempt}, attempt, nil
 }
 
@@ -232,7 +231,13 @@ func (t *specTrial) judgeFailure(ctx context.Context, attempt suite.Attempt) (*h
 var preamble = regexp.MustCompile(`Timed out after [\d.]+s\.|The function passed to \w+ failed at \S+ with:|\| 0x[0-9a-f]+`)
 
 func gistOf(message string) string {
-	return text.Clip(text.Line(preamble.ReplaceAllString(message, "")), longestQuote)
+	gist := []rune(text.Line(preamble.ReplaceAllString(message, "")))
+	// Gomega begins with what it found, and ends with what it expected.
+	const head, tail = 70, 150
+	if len(gist) <= head+tail {
+		return string(gist)
+	}
+	return string(gist[:head]) + " … " + string(gist[len(gist)-tail:])
 }
 
 var aboutEvents = regexp.MustCompile(`Events?([^u]|$)|[rR]ecorder`)

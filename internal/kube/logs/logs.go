@@ -35,6 +35,8 @@ func File(process string) string { return Base(process) + ".log" }
 var (
 	replicaNumber = regexp.MustCompile(`-(\d+)$`)
 	address       = regexp.MustCompile(`0x[0-9a-f]+`)
+	// panicValue is what a structured logger puts after many other keys.
+	panicValue = regexp.MustCompile(`\bpanic"?[=:] ?"((?:[^"\\]|\\.)+)"`)
 )
 
 // Panics returns the first of each sort in each log of a folder, which may be nil.
@@ -53,8 +55,11 @@ func Panics(folder fs.FS) (found []Panic) {
 			// Redacting comes first, since no rule knows half a token.
 			redacted := redact.Text(string(log))
 			if at := strings.Index(redacted, mark); at >= 0 {
-				line, _, _ := strings.Cut(redacted[at:min(at+200, len(redacted))], "\n")
-				plain := address.ReplaceAllString(strings.ToValidUTF8(line, ""), "0x…")
+				line, _, _ := strings.Cut(redacted[at:], "\n")
+				if value := panicValue.FindStringSubmatch(line); value != nil {
+					line = mark + ": " + value[1]
+				}
+				plain := address.ReplaceAllString(strings.ToValidUTF8(line[:min(len(line), 200)], ""), "0x…")
 				found = append(found, Panic{Process: process, Line: plain, InHandler: i == 1, Stack: stackAt(redacted, at)})
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -84,23 +85,34 @@ var _ = Describe("a site", Ordered, func() {
 	})
 })
 
+var _ = It("ends a trial", func(ctx context.Context) {
+	site := newSite("stall")
+	site.Spec.TrialSeconds = 2
+	Expect(shared.Create(ctx, site)).To(Succeed())
+	Eventually(func() ([]metav1.Condition, error) {
+		err := shared.Get(ctx, client.ObjectKeyFromObject(site), site)
+		return site.Status.Conditions, err
+	}, "2500ms", "100ms").Should(ContainElement(HaveField("Type", "Expired")))
+})
+
 var _ = It("is broken", Label("broken"), func() {
 	if os.Getenv("BROKEN") != "" {
 		Fail("as asked")
 	}
 })
 
-func TestOpens(t *testing.T) {
+func TestExpires(t *testing.T) {
 	site := newSite("plain")
+	site.Spec.TrialSeconds = 2
 	if err := shared.Create(t.Context(), site); err != nil {
 		t.Fatal(err)
 	}
-	err := wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, 4500*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		err := shared.Get(ctx, client.ObjectKeyFromObject(site), site)
-		return site.Status.Config == "summer", err
+		return meta.IsStatusConditionTrue(site.Status.Conditions, "Expired"), err
 	})
 	if err != nil {
-		t.Fatal("the site is not open:", err)
+		t.Fatal("the site has not expired:", err)
 	}
 }
 
