@@ -1,7 +1,7 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build demo test race lint corpus manual rediscovery mutations damage fuzz determinism operators suites e2e clocks flakes soak bench
+.PHONY: build demo test race lint corpus manual rediscovery mutations damage fuzz determinism operators suites e2e clocks flakes soak bench yield
 
 # Unlike go build, this shares its compiled packages with the programs that lockstep builds.
 build:
@@ -93,7 +93,11 @@ soak:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=soak
 
 bench:
-	$(GO) test -timeout 2h -p 1 ./scenarios ./sim ./sim/chaos -run '^$$' -bench . -benchtime 1x
+	$(GO) test -timeout 2h -p 1 ./scenarios ./sim ./sim/chaos -run '^$$' -bench . -skip Yield -benchtime 1x
+
+# How soon chaos finds 24 bugs, in its own order and in a random one, and what it says of correct controllers.
+yield:
+	$(GO) test -timeout 4h ./sim/chaos -run '^$$' -bench Yield -benchtime 1x
 
 # The machine's own tests under qemu-user. That adds a thread to each process, and refuses clone(CLONE_PARENT).
 .PHONY: arm64

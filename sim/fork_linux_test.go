@@ -24,8 +24,16 @@ var _ = Describe("a session", Ordered, ContinueOnFailure, Label("forks"), func()
 	It("has late writes, missed states, stale lists and lost nodes do what they say", func(ctx context.Context) {
 		results, err := session.Run(ctx, load(GinkgoT(), "testdata/sloppy/faults.yaml"), Options{Seed: 1, Strict: true})
 		Expect(err).NotTo(HaveOccurred())
+		Expect(results).To(HaveLen(6))
+		Expect(unexpected(results)).To(BeEmpty())
+	})
+
+	It("has lagging caches, call sites, rivals and restarts at rest do what they say", func(ctx context.Context) {
+		results, err := session.Run(ctx, load(GinkgoT(), "testdata/shop/faults.yaml"), Options{Seed: 1})
+		Expect(err).NotTo(HaveOccurred())
 		Expect(results).To(HaveLen(5))
 		Expect(unexpected(results)).To(BeEmpty())
+		Expect(results[4].Message).To(ContainSubstring("changed metadata.labels.replaced of secret/store-key"))
 	})
 
 	It("gives a run that is forked between its steps the trace of one that is not", func(ctx context.Context) {

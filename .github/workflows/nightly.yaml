@@ -35,7 +35,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [corpus, manual, rediscovery, mutations, damage, fuzz, determinism, operators, suites, e2e, clocks, flakes, soak, bench, arm64]
+        target: [corpus, manual, rediscovery, mutations, damage, fuzz, determinism, operators, suites, e2e, clocks, flakes, soak, bench, yield, arm64]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5

@@ -32,6 +32,8 @@ type call struct {
 	changes, unnamed bool
 	// isFollowed says that its caller does something else next, which a lost answer could keep it from.
 	isFollowed bool
+	// isFleeting says that its object is deleted later, and any harm to it with it.
+	isFleeting bool
 	// isWatched says that its process has a cache of the resource.
 	isWatched bool
 }
@@ -45,6 +47,7 @@ func callsIn(events []trace.Event, versions []*history.Version) []call {
 	watched := map[[2]string]bool{}
 	var calls []call
 	var given []string
+	var prompts []time.Duration
 	for _, event := range events {
 		switch r := event.Request; {
 		case event.Watch != nil:
@@ -52,6 +55,7 @@ func callsIn(events []trace.Event, versions []*history.Version) []call {
 		case r == nil:
 		case r.By == trace.BySpec && r.IsWrite() && r.Name != "":
 			given = addNew(given, r.Name)
+			prompts = append(prompts, event.At-r.Took)
 		case isController(r) && isFaultable(r):
 			calls = append(calls, call{Request: r, arrival: event.At - r.Took})
 		}
@@ -69,18 +73,25 @@ func callsIn(events []trace.Event, versions []*history.Version) []call {
 			c.purpose = purposeOf(made)
 		}
 		c.role, c.unnamed = roleOf(c.Name, c.object, given)
+		c.isFleeting = c.object != nil && objects.deleted[c.object.UID]
 		c.isWatched = watched[[2]string{c.From, parentOf(c.Resource)}]
 	}
-	markFollowed(calls)
+	slices.Sort(prompts)
+	markFollowed(calls, prompts)
 	return calls
 }
 
-func markFollowed(calls []call) {
+// markFollowed takes the times of the user's writes. What comes after one of those answers it, and no earlier call.
+func markFollowed(calls []call, prompts []time.Duration) {
+	answers := func(c *call) int {
+		prompt, _ := slices.BinarySearch(prompts, c.arrival)
+		return prompt
+	}
 	next := map[string]*call{}
 	for i := range slices.Backward(calls) {
 		c := &calls[i]
 		if later := next[c.Caller()]; later != nil {
-			c.isFollowed = later.arrival-c.arrival < soon && later.target() != c.target()
+			c.isFollowed = later.arrival-c.arrival < soon && later.target() != c.target() && answers(later) == answers(c)
 		}
 		if c.changes || c.isExec() {
 			next[c.Caller()] = c
@@ -163,11 +174,16 @@ func (t *tally) before(c call, since time.Duration) int {
 func tallyOf(calls []call) *tally { return &tally{calls, map[faults.RequestMatcher][]call{}} }
 
 // objects finds the versions that requests are about.
-type objects struct{ byVersion, byName map[string]*history.Version }
+type objects struct {
+	byVersion, byName map[string]*history.Version
+	// deleted is by UID.
+	deleted map[string]bool
+}
 
 func objectsOf(versions []*history.Version) objects {
-	o := objects{map[string]*history.Version{}, map[string]*history.Version{}}
+	o := objects{map[string]*history.Version{}, map[string]*history.Version{}, map[string]bool{}}
 	for _, v := range versions {
+		o.deleted[v.UID] = v.Deleted
 		o.byVersion[v.ResourceVersion] = v
 		if !v.Deleted {
 			o.byName[v.Namespace+"/"+v.Name] = v

@@ -45,7 +45,7 @@ var _ = Describe("a search", func() {
 		Expect(searchOn(&fakeCluster{}, options).Verdicts).To(Equal(map[Verdict]int{Survived: 50}))
 		records := recordsIn(options.Out)
 		for _, effect := range []string{"gets 500", "meets a rival write", "loses its response", "is followed by a crash"} {
-			Expect(records).To(ContainElement(HaveField("Plan", HavePrefix("job-controller's update of jobs/status "+effect+" once (after 2 "))))
+			Expect(records).To(ContainElement(HaveField("Plan", HavePrefix("job-controller's update of jobs/status at jobs.go "+effect+" once (after 2 "))))
 		}
 		Expect(records).To(ContainElement(HaveField("Plan", HavePrefix("kube-controller-manager restarts"))))
 		Expect(records).To(ContainElement(HaveField("Plan", ContainSubstring("watch of jobs is frozen"))))
@@ -56,20 +56,22 @@ var _ = Describe("a search", func() {
 		events := append([]trace.Event{{Step: &trace.Step{State: trace.StepStarted}}}, controllerWrites()...)
 		Expect(surveyOf(events, 0).processes).To(ConsistOf("kube-controller-manager"))
 		for _, replica := range []string{"kube-controller-manager/0", "kube-controller-manager/1"} {
-			events = append(events, trace.Event{Request: &trace.Request{From: replica, Verb: "get", Resource: "leases", Name: "lock"}})
+			events = append(events, trace.Event{Request: &trace.Request{From: replica, By: trace.ByController, Verb: "get", Resource: "leases", Name: "lock"}})
 		}
 		Expect(surveyOf(events, 0).processes).To(ConsistOf("kube-controller-manager", "kube-controller-manager/leader"))
 	})
 
 	It("groups failures, and writes a file with one fault that fails again", func(ctx context.Context) {
 		// After a crash a controller starts afresh, which hides a lost retry.
-		losesWrite := func(step scenarios.Step) bool { return clause("update of jobs/status")(step) && !clause("crash")(step) }
+		losesWrite := func(step scenarios.Step) bool {
+			return clause("update of jobs/status")(step) && !clause("crash")(step) && !clause("delayed")(step)
+		}
 		cluster, options := failsWith("done", losesWrite), usual()
 		summary := searchOn(cluster, options)
-		Expect(summary.Groups).To(ConsistOf(HaveField("Plans", BeNumerically(">", 10))))
+		Expect(summary.Groups).To(ConsistOf(HaveField("Plans", BeNumerically(">", 5))))
 		written, err := scenarios.Load(summary.Groups[0].File(options.Out))
 		Expect(err).NotTo(HaveOccurred())
-		Expect(written[0].Description).To(HavePrefix("When job-controller's update of jobs/status gets 500 once"))
+		Expect(written[0].Description).To(HavePrefix("When job-controller's update of jobs/status at jobs.go gets 500 once"))
 		Expect(written[0].Seed).To(HaveValue(BeEquivalentTo(1)))
 		Expect(written[0].Steps).To(HaveLen(4))
 		Expect(written[0].Steps[1].Apply).To(HaveValue(ConsistOf(HaveField("Object", MatchJSON((*load(training)[0].Steps[0].Apply)[0].Object)))))
@@ -113,12 +115,12 @@ var _ = Describe("a search", func() {
 			Expect(summary.Groups).To(BeEmpty())
 		},
 		Entry("when the scenario's own write fails", failsWith("step-1", clause("restarts"))),
-		Entry("when a lost response leads to one pod more", failsWith("two-pods", clause("create of pods loses"))),
+		Entry("when a lost response leads to one pod more", failsWith("two-pods", clause("create of pods at pods.go loses"))),
 		Entry("when a state that does not last is missed", failsWith("two-pods", func(step scenarios.Step) bool {
 			return step.Inject != nil || step.Keep != nil
 		})),
 		Entry("when a longer wait mends the end state", &fakeCluster{failsAt: func(s scenarios.Scenario) string {
-			if i := stepIndex(s, "settle"); i >= 0 && s.Steps[i].Sleep.Duration < DefaultPatience {
+			if i := stepIndex(s, "settle"); i >= 0 && s.Steps[i].Sleep.Duration < DefaultPatience && slices.Contains(s.Checkers, "no-orphan") {
 				return "no-orphan"
 			}
 			return ""
@@ -203,7 +205,7 @@ var _ = Describe("a search", func() {
 	})
 
 	It("takes no broken control run for an answer", func() {
-		cluster := failsWith("two-pods", clause("update of jobs/status gets 500"))
+		cluster := failsWith("two-pods", clause("update of jobs/status at jobs.go gets 500"))
 		cluster.amend = func(s scenarios.Scenario, outcome *trace.Outcome) {
 			if s.Steps[len(s.Steps)-1].Keep != nil {
 				*outcome = trace.Outcome{Verdict: trace.Error, Message: "the disk is full"}
@@ -297,12 +299,12 @@ var _ = Describe("a search", func() {
 		searchOn(&fakeCluster{}, whole)
 		content, err := os.ReadFile(filepath.Join(whole.Out, JournalFile))
 		Expect(err).NotTo(HaveOccurred())
-		// The settings, the clean run and 27 plans end in the middle of a walk.
-		kept := strings.Join(strings.SplitAfter(string(content), "\n")[:29], "") + `{"subj`
+		// The settings, the clean run and 32 plans end in the middle of a walk.
+		kept := strings.Join(strings.SplitAfter(string(content), "\n")[:34], "") + `{"subj`
 		Expect(os.WriteFile(filepath.Join(torn.Out, JournalFile), []byte(kept), 0o600)).To(Succeed())
 		cluster := &fakeCluster{}
 		searchOn(cluster, torn)
-		Expect(cluster.runs).To(Equal(4+23), "a clean run, two for its end state, one for its informers, and the plans")
+		Expect(cluster.runs).To(Equal(3+18), "a clean run, two for its end state, and the plans")
 		Expect(recordsIn(torn.Out)).To(Equal(recordsIn(whole.Out)))
 	})
 

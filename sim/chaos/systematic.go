@@ -25,7 +25,7 @@ const (
 	bystander = 0.1
 )
 
-// systematic returns a plan for each single fault, the likeliest first.
+// systematic returns a plan for each single fault and for each sweep, the likeliest first.
 func (s *survey) systematic(rng *rand.Rand) []plan {
 	candidates := slices.Concat(s.onCalls(), s.silences(), s.outages(), s.restarts(), s.staleRestarts(), s.stalls(), s.upheavals(rng))
 	if slices.ContainsFunc(s.processes, func(process string) bool { return !isControlPlane(process) }) {
@@ -36,15 +36,16 @@ func (s *survey) systematic(rng *rand.Rand) []plan {
 		}
 	}
 	var plans []plan
-	for _, c := range inTurns(candidates, scenarioBudget, rng) {
+	for _, c := range inTurns(withSweeps(inTurns(candidates, scenarioBudget, rng)), scenarioBudget, rng) {
 		plans = append(plans, c.plan)
 	}
 	return plans
 }
 
-// onCalls has first the last call of each sort that answers a step, since no later one covers for it.
+// onCalls has first the last call of each sort that answers a step, since no later one covers for it. Of those, the
+// ones whose objects stay come first.
 func (s *survey) onCalls() []candidate[plan] {
-	var last, earlier []candidate[plan]
+	var last, fleeting, earlier []candidate[plan]
 	seen := map[string]bool{}
 	for _, c := range slices.Backward(s.calls) {
 		state := fmt.Sprint(c.purpose, c.changes)
@@ -52,13 +53,15 @@ func (s *survey) onCalls() []candidate[plan] {
 		among := &last
 		if seen[sort] {
 			among = &earlier
+		} else if c.isFleeting {
+			among = &fleeting
 		}
 		seen[sort] = true
 		for _, p := range prospectsOf(c.call) {
 			*among = append(*among, candidate[plan]{plan{c.disturb(p.Fault)}, c.target(), state, effectOf(p.Fault), p.promise})
 		}
 	}
-	return append(last, earlier...)
+	return slices.Concat(last, fleeting, earlier)
 }
 
 // disturb aims an effect at the call.

@@ -29,6 +29,11 @@ func (v visit) list(ctx context.Context) error {
 	if err := v.Get(ctx, client.ObjectKeyFromObject(listing), listing); !apierrors.IsNotFound(err) {
 		return err
 	}
+	// Nothing would collect the listing of a site that only the cache still has.
+	var fresh Site
+	if err := v.Direct.Get(ctx, client.ObjectKeyFromObject(v.site), &fresh); err != nil || fresh.DeletionTimestamp != nil {
+		return client.IgnoreNotFound(err)
+	}
 	var prices corev1.ConfigMap
 	err := v.Direct.Get(ctx, client.ObjectKey{Namespace: v.site.Namespace, Name: "prices"}, &prices)
 	if client.IgnoreNotFound(err) != nil && !v.has("ignores-read-error") {
@@ -42,7 +47,8 @@ func (v visit) giveKey(ctx context.Context) error {
 	key := &corev1.Secret{ObjectMeta: v.child("key")}
 	if v.site.Status.HasKey {
 		err := v.Direct.Get(ctx, client.ObjectKeyFromObject(key), &corev1.Secret{})
-		if err != nil && v.has("takes-error-for-absence") {
+		_, isKnown := v.started.Load(v.site.UID)
+		if err != nil && v.has("takes-error-for-absence") || !isKnown && v.has("replaces-key-on-start") {
 			key.Labels["replaced"] = "true"
 			return v.Update(ctx, key)
 		}

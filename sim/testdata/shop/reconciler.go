@@ -3,6 +3,7 @@ package shop
 import (
 	"context"
 	"reflect"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,13 +25,15 @@ type SiteReconciler struct {
 	// Direct has no cache.
 	Direct client.Reader
 	Config *rest.Config
+	// started has the sites that this process has started.
+	started sync.Map
 }
 
 func Register(manager ctrl.Manager, shared client.Client) error {
 	return ctrl.NewControllerManagedBy(manager).
 		For(&Site{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Owns(&corev1.ConfigMap{}).Owns(&corev1.Pod{}).
-		Complete(&SiteReconciler{shared, manager.GetAPIReader(), manager.GetConfig()})
+		Complete(&SiteReconciler{Client: shared, Direct: manager.GetAPIReader(), Config: manager.GetConfig()})
 }
 
 // visit is one reconcile.
@@ -58,15 +61,16 @@ func (r *SiteReconciler) Reconcile(ctx context.Context, request ctrl.Request) (c
 			return ctrl.Result{}, err
 		}
 	}
-	isFirst := v.site.Status.Started == nil
-	if isFirst {
+	if v.site.Status.Started == nil {
+		r.started.Store(v.site.UID, true)
 		if err := v.setStatus(ctx, func(s *SiteStatus) { s.Started = new(metav1.Now()) }); err != nil {
 			return ctrl.Result{}, err
 		}
 	}
 	left := time.Until(v.site.Status.Started.Add(time.Duration(v.site.Spec.TrialSeconds) * time.Second))
 	var result ctrl.Result
-	if v.site.Spec.TrialSeconds > 0 && left > 0 && (isFirst || !v.has("sets-timer-once")) {
+	_, hasTimer := r.started.Load(v.site.UID)
+	if v.site.Spec.TrialSeconds > 0 && left > 0 && (hasTimer || !v.has("sets-timer-once")) {
 		result.RequeueAfter = left
 	}
 	for _, part := range []func(context.Context) error{v.list, v.giveKey, v.bill, v.migrate} {

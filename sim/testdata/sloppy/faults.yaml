@@ -23,7 +23,8 @@ steps:
 apiVersion: lockstep/v1
 kind: Scenario
 name: watcher-misses-an-order
-controllers: [{use: ./controller.yaml}]
+# Its informers begin with a list, as those of older client-go do.
+controllers: [{use: ./controller.yaml, env: {KUBE_FEATURE_WatchListClient: "false"}}]
 steps:
   - inject: {name: deaf, watch: {from: sloppy, resource: configmaps}, do: miss}
   - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: shoes, labels: {kind: order}}}
@@ -62,3 +63,14 @@ steps:
   - node: {name: node-1, state: gone}
   - await: {object: nodes, count: 2, within: 1s}
   - await: {object: pods, count: 0, notBefore: 40s, within: 70s}
+---
+apiVersion: lockstep/v1
+kind: Scenario
+name: scheduler-streams-its-lists
+controllers: [{use: ./controller.yaml}]
+steps:
+  - inject: {name: old, watch: {from: kube-scheduler, resource: pods}, do: stale}
+  - apply: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: app}]}}
+  - await: {object: pod/p, condition: Ready}
+  - restart: kube-scheduler
+  - await: {fault: old, within: 30s}
