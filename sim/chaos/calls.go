@@ -30,8 +30,8 @@ type call struct {
 	object *history.Version
 	// changes says that it made a version or deleted something, and unnamed that the server made up the name.
 	changes, unnamed bool
-	// isFollowed says that its caller does something else next, which a lost answer could keep it from.
-	isFollowed bool
+	// sequel is what else its caller does next, which a lost answer could keep it from. It may be nil.
+	sequel *trace.Request
 	// isFleeting says that its object is deleted later, and any harm to it with it.
 	isFleeting bool
 	// isWatched says that its process has a cache of the resource.
@@ -77,12 +77,12 @@ func callsIn(events []trace.Event, versions []*history.Version) []call {
 		c.isWatched = watched[[2]string{c.From, parentOf(c.Resource)}]
 	}
 	slices.Sort(prompts)
-	markFollowed(calls, prompts)
+	findSequels(calls, prompts)
 	return calls
 }
 
-// markFollowed takes the times of the user's writes. What comes after one of those answers it, and no earlier call.
-func markFollowed(calls []call, prompts []time.Duration) {
+// findSequels takes the times of the user's writes. What comes after one of those answers it, and no earlier call.
+func findSequels(calls []call, prompts []time.Duration) {
 	answers := func(c *call) int {
 		prompt, _ := slices.BinarySearch(prompts, c.arrival)
 		return prompt
@@ -90,8 +90,8 @@ func markFollowed(calls []call, prompts []time.Duration) {
 	next := map[string]*call{}
 	for i := range slices.Backward(calls) {
 		c := &calls[i]
-		if later := next[c.Caller()]; later != nil {
-			c.isFollowed = later.arrival-c.arrival < soon && later.target() != c.target() && answers(later) == answers(c)
+		if later := next[c.Caller()]; later != nil && later.arrival-c.arrival < soon && later.target() != c.target() && answers(later) == answers(c) {
+			c.sequel = later.Request
 		}
 		if c.changes || c.isExec() {
 			next[c.Caller()] = c
@@ -132,6 +132,14 @@ func (c call) isExec() bool { return c.Resource == "pods/exec" }
 // target is the same for the calls that one line makes about objects with one role.
 func (c call) target() string {
 	return strings.Join([]string{c.Site, c.Caller(), c.Verb, c.Resource, c.role, c.Command}, " ")
+}
+
+// state tells apart the calls of one target.
+func (c call) state() string { return fmt.Sprint(c.purpose, c.changes, c.isMarked()) }
+
+// isMarked says that its caller next writes to the same object from another line, as one does to note what is left to do.
+func (c call) isMarked() bool {
+	return c.changes && c.sequel != nil && c.sequel.Site != c.Site && c.sequel.Resource == c.Resource && c.sequel.Name == c.Name
 }
 
 // matcher leaves out the line, which the fix of a bug would move.

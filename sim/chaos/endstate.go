@@ -72,6 +72,7 @@ const namePath = separator + "metadata" + separator + "name"
 
 // difference is a fact of the usual end that a run's end lacks, or the other way round.
 type difference struct {
+	fact  fact
 	place string
 	// check holds at the usual end.
 	check scenarios.Check
@@ -132,7 +133,7 @@ func (e endState) differenceOf(f fact, ended state) difference {
 			check.Match = nil
 		}
 	}
-	return difference{place: place.String(), check: check, sentence: e.word(f, ended)}
+	return difference{fact: f, place: place.String(), check: check, sentence: e.word(f, ended)}
 }
 
 const longestQuote = 200

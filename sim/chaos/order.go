@@ -22,7 +22,7 @@ const (
 	longLag  = 3 * time.Second
 )
 
-// prospect is an effect, and how likely it is to show a bug, from 0 to 1.
+// prospect is an effect, and how likely it is to show a bug. A likely one has 1.
 type prospect struct {
 	faults.Fault
 	promise float64
@@ -47,13 +47,14 @@ func prospectsOf(c call) []prospect {
 		return unlikely
 	}
 	creates := c.Verb == "create"
+	isFollowed := c.sequel != nil
 	prospects := []prospect{
 		// Another write would wake the controller, and cover for an error that it has dropped.
-		{failure, either(c.isFollowed, 0.7, 1)},
+		{failure, either(isFollowed, 0.7, 1)},
 		// Several outlast the events that would.
-		{faults.Fault{Do: faults.Error, Code: http.StatusInternalServerError, Times: new(3)}, either(c.isFollowed, 0.2, 0.5)},
-		{faults.Fault{Do: faults.LoseResponse}, either(c.isFollowed || creates, 1, 0.2)},
-		{faults.Fault{Do: faults.Crash}, either(c.isFollowed, 0.8, 0.2)},
+		{faults.Fault{Do: faults.Error, Code: http.StatusInternalServerError, Times: new(3)}, either(isFollowed, 0.2, 0.5)},
+		{faults.Fault{Do: faults.LoseResponse}, either(c.isMarked(), 1.5, either(isFollowed || creates, 1, 0.2))},
+		{faults.Fault{Do: faults.Crash}, either(isFollowed, 0.8, 0.2)},
 		{faults.Fault{Do: faults.Delay, By: duration(slowWrite)}, either(creates && c.unnamed, 0.6, 0.15)},
 		{faults.Fault{Do: faults.LandLate, By: duration(lateWrite)}, 0.15},
 		{faults.Fault{Do: faults.Crash, By: duration(deadWrite)}, 0.1},

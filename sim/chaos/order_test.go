@@ -84,7 +84,7 @@ var _ = It("does not take the answer to a user's write for the sequel of an earl
 		write(1, trace.ByController, "pods"), write(2, trace.ByController, "secrets"), write(3, trace.BySpec, "sites"), write(4, trace.ByController, "configmaps"),
 	}, nil)
 	Expect(calls).To(HaveExactElements(HaveField("Resource", "pods"), HaveField("Resource", "secrets"), HaveField("Resource", "configmaps")))
-	Expect([]bool{calls[0].isFollowed, calls[1].isFollowed}).To(Equal([]bool{true, false}))
+	Expect([]bool{calls[0].sequel != nil, calls[1].sequel != nil}).To(Equal([]bool{true, false}))
 })
 
 var _ = DescribeTable("a control is as late as its fault, and loses nothing",

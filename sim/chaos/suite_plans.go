@@ -94,7 +94,7 @@ func (s *spec) candidates(events []trace.Event) (candidates []candidate[specPlan
 		if c.object != nil && !own.has(c.object) {
 			continue
 		}
-		aimed, state := specPlan{site: c.Site, purpose: c.purpose}, fmt.Sprint(c.purpose, c.changes)
+		aimed, state := specPlan{site: c.Site, purpose: c.purpose}, c.state()
 		for _, p := range prospectsOf(c) {
 			// A controller in a test binary cannot die alone.
 			if p.Do != faults.Crash {

@@ -100,8 +100,8 @@ func (o ownership) has(v *history.Version) bool {
 	return false
 }
 
-// stateAt has the spec's objects in the trace of one of its own runs.
-func (s *spec) stateAt(events []trace.Event, at time.Duration) state {
+// objectsAt has the spec's objects in the trace of one of its own runs.
+func (s *spec) objectsAt(events []trace.Event, at time.Duration) (objects []*history.Version) {
 	latest := map[string]*history.Version{}
 	for uid, v := range s.older {
 		// A version keeps what it has decoded, and other workers read the same.
@@ -119,14 +119,13 @@ func (s *spec) stateAt(events []trace.Event, at time.Duration) state {
 		}
 		return nil
 	})
-	var objects []*history.Version
 	for _, uid := range slices.Sorted(maps.Keys(latest)) {
 		if v := latest[uid]; !v.Deleted && own.has(v) {
 			// A spec tends to make up its namespace.
 			objects = append(objects, &history.Version{Object: withoutNamespace(*v.Object)})
 		}
 	}
-	return withConditions(stateOf(objects), objects)
+	return objects
 }
 
 func withoutNamespace(object trace.Object) *trace.Object {
@@ -134,14 +133,17 @@ func withoutNamespace(object trace.Object) *trace.Object {
 	return &object
 }
 
-// withConditions adds what finalConditions checks in a scenario.
-func withConditions(s state, objects []*history.Version) state {
+const conditionsPath = separator + "conditions" + separator
+
+// stateWithConditions adds what finalConditions checks in a scenario.
+func stateWithConditions(objects []*history.Version) state {
+	s := stateOf(objects)
 	for _, v := range objects {
 		conditions := builtin.ConditionsOf(v.Content)
 		ended := slices.ContainsFunc(endings, conditions.IsTrue)
 		for _, c := range conditions {
 			if c.Status == "True" && v.Kind != "Pod" && (!ended || slices.Contains(endings, c.Type)) {
-				at := field{schema.FromAPIVersionAndKind(v.APIVersion, v.Kind), separator + "conditions" + separator + c.Type}
+				at := field{schema.FromAPIVersionAndKind(v.APIVersion, v.Kind), conditionsPath + c.Type}
 				reader{state: s, object: v}.add(at, fmt.Sprintf("the condition %s=True", c.Type))
 			}
 		}

@@ -154,7 +154,7 @@ func (t *specTrial) judge(ctx context.Context) (*harm, error) {
 		return nil, err
 	}
 	t.first, t.record.Hash = t.request(&t.fault, holds), trace.Hash(attempt.Events)
-	if !slices.ContainsFunc(attempt.Events, func(e trace.Event) bool { return e.Fault != nil && e.Fault.State == trace.FaultFired }) {
+	if !slices.ContainsFunc(attempt.Events, isFiring) {
 		t.conclude(Inconclusive, "the fault never fired")
 		return nil, nil
 	}
@@ -163,7 +163,7 @@ func (t *specTrial) judge(ctx context.Context) (*harm, error) {
 		return &harm{panics, fmt.Sprintf("a controller panics in %q: %s", t.spec.Name, line), attempt}, nil
 	}
 	if failureIn(attempt.Events) != nil {
-		found, longer, err := t.judgeFailure(ctx, attempt)
+		found, longer, err := t.judgeFailure(ctx, usual, attempt)
 		if err != nil || found != nil || t.record.Verdict != Survived {
 			return found, err
 		}
@@ -191,7 +191,7 @@ func panicIn(events []trace.Event) string {
 }
 
 // judgeFailure returns an attempt in which the spec has passed, unless it has found harm or left a verdict.
-func (t *specTrial) judgeFailure(ctx context.Context, attempt suite.Attempt) (*harm, suite.Attempt, error) {
+func (t *specTrial) judgeFailure(ctx context.Context, usual *usualCourse, attempt suite.Attempt) (*harm, suite.Attempt, error) {
 	answer, attempt, err := t.giveLonger(ctx, &t.fault, attempt)
 	if err != nil || answer == trace.PassesGivenLonger {
 		return nil, attempt, err
@@ -204,6 +204,14 @@ func (t *specTrial) judgeFailure(ctx context.Context, attempt suite.Attempt) (*h
 		return nil, attempt, nil
 	case awaitsEvent(attempt.Events, *failed):
 		t.conclude(Inconclusive, "it waits for an Event at %s, and Events may be lost", place)
+		return nil, attempt, nil
+	}
+	wrong, pending, err := t.endOfFailed(ctx, usual, attempt, *failed)
+	if err != nil {
+		return nil, attempt, err
+	}
+	if wrong == "" && pending != "" {
+		t.conclude(Inconclusive, awaitsPods, pending)
 		return nil, attempt, nil
 	}
 	// Holding the spec shows too whether what it waits for lasts. A state that passes by itself may rightly be missed.
@@ -224,11 +232,27 @@ func (t *specTrial) judgeFailure(ctx context.Context, attempt suite.Attempt) (*h
 	}
 	account := fmt.Sprintf("spec %q never sees what it expects at %s, even given %s more (%s)",
 		failed.Name, place, t.allowance(), gistOf(failed.Message))
+	if wrong != "" {
+		account += ", and " + wrong
+	}
 	return &harm{staysWrong, account, attempt}, attempt, nil
 }
 
-// preamble is what Gomega says of its wait, before it says what was wrong.
-var preamble = regexp.MustCompile(`Timed out after [\d.]+s\.|The function passed to \w+ failed at \S+ with:|\| 0x[0-9a-f]+`)
+// endOfFailed compares the objects of a spec that has failed, if it has got as far as it usually does.
+func (t *specTrial) endOfFailed(ctx context.Context, usual *usualCourse, attempt suite.Attempt, failed specs.Part) (wrong, pending string, err error) {
+	if usual.restsAt == "" || attempt.WritesUntil(failed.Decided) != t.spec.lastWrite {
+		return "", "", nil
+	}
+	varied, err := t.variedEnd(ctx, usual)
+	if varied == nil {
+		return "", "", err
+	}
+	wrong, pending = t.spec.restAt(attempt.Events, failed.Decided).against(*varied)
+	return wrong, pending, nil
+}
+
+// preamble is what Gomega says of its wait before it says what was wrong, and of a value's type.
+var preamble = regexp.MustCompile(`Timed out after [\d.]+s\.|The function passed to \w+ failed at \S+ with:|<[^<>\n]+>: |\| 0x[0-9a-f]+`)
 
 func gistOf(message string) string {
 	gist := []rune(text.Line(preamble.ReplaceAllString(message, "")))
@@ -263,11 +287,13 @@ func (t *specTrial) judgeEnd(ctx context.Context, usual *usualCourse, attempt su
 		return nil, nil
 	}
 	if usual.harmIn(rest, usual.plain) == nil {
+		t.notePending(rest, usual.plain)
 		return nil, nil
 	}
 	varied, err := t.variedEnd(ctx, usual)
 	if err != nil || varied == nil || usual.harmIn(rest, *varied) == nil {
 		t.record.AssertionsOnly = varied == nil
+		t.notePending(rest, usual.plain)
 		return nil, err
 	}
 	var found *harm
@@ -282,6 +308,7 @@ func (t *specTrial) judgeEnd(ctx context.Context, usual *usualCourse, attempt su
 			t.conclude(Unjudged, "its objects differ from the clean run's, and %q cannot be given the time to mend that", t.spec.Name)
 			return nil, nil
 		case fault == &t.fault && shown == nil:
+			t.notePending(rest, *varied)
 			return nil, nil
 		case fault == &t.fault:
 			found = shown
@@ -293,4 +320,12 @@ func (t *specTrial) judgeEnd(ctx context.Context, usual *usualCourse, attempt su
 	}
 	found.account = fmt.Sprintf("spec %q passes, but %s", t.spec.Name, found.account)
 	return found, nil
+}
+
+const awaitsPods = "%s, but the controller may be waiting for pods, and envtest runs none"
+
+func (t *specTrial) notePending(r rest, end endState) {
+	if _, pending := r.against(end); pending != "" {
+		t.conclude(Inconclusive, awaitsPods, pending)
+	}
 }

@@ -1,11 +1,14 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/internal/play/suite"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -31,6 +34,45 @@ type rest struct {
 	state state
 	// loop says which request a controller keeps making, if any.
 	loop string
+	// pending has the conditions that were True until the fault, if a workload lacks its pods. A controller that has
+	// reported the fault there may well wait for those before it says that all is well, and envtest runs none.
+	pending map[fact]bool
+}
+
+// restAt takes the trace of one of the spec's own runs.
+func (s *spec) restAt(events []trace.Event, at time.Duration) rest {
+	objects := s.objectsAt(events, at)
+	r := rest{state: stateWithConditions(objects), pending: map[fact]bool{}}
+	if fired := slices.IndexFunc(events, isFiring); fired >= 0 && slices.ContainsFunc(objects, lacksPods) {
+		for f := range stateWithConditions(s.objectsAt(events, events[fired].At)) {
+			r.pending[f] = strings.HasPrefix(f.path, conditionsPath)
+		}
+	}
+	return r
+}
+
+func isFiring(event trace.Event) bool {
+	return event.Fault != nil && event.Fault.State == trace.FaultFired
+}
+
+func lacksPods(v *history.Version) bool {
+	workload := history.As[struct {
+		Spec   struct{ Replicas int }
+		Status struct{ ReadyReplicas int }
+	}](v)
+	return v.APIVersion == "apps/v1" && workload.Status.ReadyReplicas < workload.Spec.Replicas
+}
+
+// against returns the first way in which it is wrong, and the first condition that may only be waiting for pods.
+func (r rest) against(end endState) (wrong, pending string) {
+	for _, found := range end.differences(r.state) {
+		if r.pending[found.fact] {
+			pending = cmp.Or(pending, found.sentence)
+		} else if !found.isHistory {
+			wrong = cmp.Or(wrong, found.sentence)
+		}
+	}
+	return wrong, pending
 }
 
 // usualCourse plays the spec without a fault, once for all its plans. Those runs count for none of them, so that a
@@ -121,7 +163,7 @@ func (u *usualCourse) restIn(attempt suite.Attempt) (r rest, rested bool) {
 		return r, false
 	}
 	events := attempt.Events[:write.Seq+1]
-	r.state = u.spec.stateAt(events, write.At)
+	r = u.spec.restAt(events, write.At)
 	r.loop = checkers.Ask([]string{"no-hot-loop"}, events, checkers.Outside{})[0].Found
 	return r, true
 }
@@ -131,10 +173,8 @@ func (u *usualCourse) harmIn(r rest, end endState) *harm {
 	if r.loop != "" && u.rest.loop == "" {
 		return &harm{symptom: loops, account: "a controller is in a hot loop: " + r.loop}
 	}
-	for _, found := range end.differences(r.state) {
-		if !found.isHistory {
-			return &harm{symptom: staysWrong, account: found.sentence}
-		}
+	if wrong, _ := r.against(end); wrong != "" {
+		return &harm{symptom: staysWrong, account: wrong}
 	}
 	return nil
 }

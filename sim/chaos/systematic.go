@@ -48,7 +48,7 @@ func (s *survey) onCalls() []candidate[plan] {
 	var last, fleeting, earlier []candidate[plan]
 	seen := map[string]bool{}
 	for _, c := range slices.Backward(s.calls) {
-		state := fmt.Sprint(c.purpose, c.changes)
+		state := c.state()
 		sort := fmt.Sprint(c.target(), state, s.lastAct(c.arrival))
 		among := &last
 		if seen[sort] {
