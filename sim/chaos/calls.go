@@ -215,19 +215,25 @@ var (
 // roleOf puts a star for the name of an owner or of what the user has made, and for each part that has a digit or is
 // generated. It returns "" if nothing else is left.
 func roleOf(name string, object *history.Version, given []string) (role string, unnamed bool) {
+	isPart := func(other string) bool { return strings.Contains("-"+name+"-", "-"+other+"-") }
 	if object != nil {
 		meta := metaOf(object)
 		unnamed = meta.GenerateName != "" && strings.HasPrefix(name, meta.GenerateName)
 		if unnamed {
 			name = meta.GenerateName + "*"
 		}
+		var owners []string
 		for _, owner := range meta.OwnerReferences {
-			given = append(slices.Clip(given), owner.Name)
+			owners = append(owners, owner.Name)
+		}
+		// A child keeps its role though the user writes to it, or to a sibling whose name is part of its own.
+		if slices.ContainsFunc(owners, isPart) {
+			given = owners
 		}
 	}
 	longest := ""
 	for _, other := range given {
-		if len(other) > len(longest) && strings.Contains("-"+name+"-", "-"+other+"-") {
+		if len(other) > len(longest) && isPart(other) {
 			longest = other
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -73,6 +74,12 @@ var _ = DescribeTable("an object's role is its name without the owner's or a gen
 	Entry(nil, "rabbit-server-conf", "*-server-conf"), Entry(nil, "rabbit-two-nodes", "*-nodes"), Entry(nil, "rabbit", ""),
 	Entry(nil, "rabbit-server-0", "*-server-*"), Entry(nil, "job-rabbit-7f3ab", "job-*"), Entry(nil, "rabbits", "rabbits"),
 )
+
+var _ = It("keeps the role of a child that the user has written to", func() {
+	child := &history.Version{Object: &trace.Object{Content: []byte(`{"metadata":{"ownerReferences":[{"name":"rabbit"}]}}`)}}
+	role, _ := roleOf("rabbit-server-conf", child, []string{"rabbit", "rabbit-server", "rabbit-server-conf"})
+	Expect(role).To(Equal("*-server-conf"))
+})
 
 var _ = It("does not take the answer to a user's write for the sequel of an earlier call", func() {
 	write := func(id int, by trace.Role, resource string) trace.Event {

@@ -52,9 +52,14 @@ func (s *Suite) Complete(simulation *host.Simulation, events []trace.Event, fail
 	moments := s.momentsOf(&e, ginkgo)
 	events = events[:len(events)-1]
 	origin := cmp.Or(events[0].Origin, e.Ended)
+	// The first test begins in the set-up, which has no times in the trace.
+	slices.SortStableFunc(moments, byTime)
+	for i := 0; i < len(moments) && moments[i].at.Before(origin); i++ {
+		moments[i].at = origin
+	}
 	if focus := events[0].Header.Suite.Focus; focus != nil {
 		moments = narrow(moments, focus, e.Ended)
-		end := slices.MaxFunc(moments, func(a, b moment) int { return a.at.Compare(b.at) }).at.Sub(origin)
+		end := slices.MaxFunc(moments, byTime).at.Sub(origin)
 		events = slices.DeleteFunc(events, func(event trace.Event) bool { return event.At > end })
 		last.At = end
 		// Lockstep has ended the binary.
@@ -113,7 +118,7 @@ func (s *Suite) momentsOf(e *ending, ginkgo *ginkgoSuite) []moment {
 
 // merge numbers the specs, and puts their events among the others.
 func merge(events []trace.Event, moments []moment, origin time.Time) []trace.Event {
-	slices.SortStableFunc(moments, func(a, b moment) int { return a.at.Compare(b.at) })
+	slices.SortStableFunc(moments, byTime)
 	numbers := map[*spec]int{}
 	for _, m := range moments {
 		if numbers[m.spec] == 0 {
@@ -126,7 +131,7 @@ func merge(events []trace.Event, moments []moment, origin time.Time) []trace.Eve
 		}
 		event.Name = redact.Text(event.Name)
 		event.Number = numbers[m.spec]
-		events = append(events, trace.Event{At: max(0, m.at.Sub(origin)), Spec: &event})
+		events = append(events, trace.Event{At: m.at.Sub(origin), Spec: &event})
 	}
 	slices.SortStableFunc(events, func(a, b trace.Event) int { return cmp.Compare(a.At, b.At) })
 	for i := range events {

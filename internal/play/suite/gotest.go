@@ -26,6 +26,8 @@ type moment struct {
 	state trace.SpecState
 }
 
+func byTime(a, b moment) int { return a.at.Compare(b.at) }
+
 // spec is a Ginkgo spec or a test. Its State is the latest.
 type spec struct {
 	trace.Spec
