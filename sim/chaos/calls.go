@@ -208,12 +208,13 @@ func metaOf(v *history.Version) *metav1.ObjectMeta {
 }
 
 var (
-	numbered  = regexp.MustCompile(`[a-z0-9]*[0-9][a-z0-9]*`)
+	// madeUp finds a part that has a digit, or only the letters of a hash or of a generated name.
+	madeUp    = regexp.MustCompile(`[a-z0-9]*[0-9][a-z0-9]*|\b([a-f]{5,}|[bcdfghjklmnpqrstvwxz]{5,})\b`)
 	manyStars = regexp.MustCompile(`\*([-.]?\*)+`)
 )
 
-// roleOf puts a star for the name of an owner or of what the user has made, and for each part that has a digit or is
-// generated. It returns "" if nothing else is left.
+// roleOf puts a star for the name of an owner or of what the user has made, and for each part that is
+// made up. It returns "" if nothing else is left.
 func roleOf(name string, object *history.Version, given []string) (role string, unnamed bool) {
 	isPart := func(other string) bool { return strings.Contains("-"+name+"-", "-"+other+"-") }
 	if object != nil {
@@ -240,7 +241,7 @@ func roleOf(name string, object *history.Version, given []string) (role string, 
 	if longest != "" {
 		name = strings.Trim(strings.Replace("-"+name+"-", "-"+longest+"-", "-*-", 1), "-")
 	}
-	role = manyStars.ReplaceAllString(numbered.ReplaceAllString(name, "*"), "*")
+	role = manyStars.ReplaceAllString(madeUp.ReplaceAllString(name, "*"), "*")
 	if role == "*" || strings.ContainsAny(role, `?[\`) {
 		return "", unnamed
 	}

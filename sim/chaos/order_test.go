@@ -73,6 +73,7 @@ var _ = DescribeTable("an object's role is its name without the owner's or a gen
 	},
 	Entry(nil, "rabbit-server-conf", "*-server-conf"), Entry(nil, "rabbit-two-nodes", "*-nodes"), Entry(nil, "rabbit", ""),
 	Entry(nil, "rabbit-server-0", "*-server-*"), Entry(nil, "job-rabbit-7f3ab", "job-*"), Entry(nil, "rabbits", "rabbits"),
+	Entry(nil, "job-rabbit-ccbfd", "job-*"), Entry(nil, "rabbit-runner-xkqzb", "*-runner-*"),
 )
 
 var _ = It("keeps the role of a child that the user has written to", func() {

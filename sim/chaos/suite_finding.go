@@ -51,6 +51,10 @@ func (t *specTrial) sentence(h harm) string {
 	}
 	again := 0
 	for _, event := range h.Events {
+		// What the spec's cleaning up causes is no retry.
+		if event.Spec != nil && event.Spec.State == trace.SpecDecided {
+			break
+		}
 		if r := event.Request; r != nil && r.ID > faulted.ID && r.Fault == "" && r.Site == faulted.Site && r.Verb == faulted.Verb && r.Name == faulted.Name {
 			again++
 		}
