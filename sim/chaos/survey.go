@@ -164,6 +164,16 @@ func (s *survey) lastAct(at time.Duration) int {
 	return step
 }
 
+// actsWithin reports whether a step acts soon after a time, with no await between them that a delay would prolong.
+func (s *survey) actsWithin(at, length time.Duration) bool {
+	for step := s.stepAt(at); step < len(s.starts)-1 && s.starts[step] < at+length && s.actions[step] != "await"; step++ {
+		if s.starts[step] > at && trace.StepActs(s.actions[step]) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *survey) findOccupied(index *history.Index) {
 	for _, at := range s.quiet {
 		for _, object := range index.AliveAt(s.timeOf(at)) {

@@ -23,6 +23,8 @@ const (
 	// bystander is the share of its promise that a plan keeps if it is about the control plane, in a scenario that
 	// has controllers of its own.
 	bystander = 0.1
+	// overtaken multiplies the promise of a delay during which the user acts again.
+	overtaken = 2
 )
 
 // systematic returns a plan for each single fault and for each sweep, the likeliest first.
@@ -58,7 +60,12 @@ func (s *survey) onCalls() []candidate[plan] {
 		}
 		seen[sort] = true
 		for _, p := range prospectsOf(c.call) {
-			*among = append(*among, candidate[plan]{plan{c.disturb(p.Fault)}, c.target(), state, effectOf(p.Fault), p.promise})
+			one := candidate[plan]{plan{c.disturb(p.Fault)}, c.target(), state, effectOf(p.Fault), p.promise}
+			if p.By != nil && p.Do != faults.Crash && s.actsWithin(c.arrival, p.By.Duration) {
+				one.state += " overtaken"
+				one.promise *= overtaken
+			}
+			*among = append(*among, one)
 		}
 	}
 	return slices.Concat(last, fleeting, earlier)
