@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/history"
@@ -13,8 +14,8 @@ import (
 	"github.com/lockstep/lockstep/scenarios"
 )
 
-// deed is something that a controller does outside the objects, in every clean run: an exec, or a call to a pod. After
-// a fault it may do so again, but may not leave it out.
+// deed is something that a controller does outside the objects, in every clean run: an exec, or a call to a pod that
+// may change it. After a fault it may do so again, but may not leave it out.
 type deed struct {
 	process, resource, command string
 	// name is a pattern for the pod or Service.
@@ -24,7 +25,11 @@ type deed struct {
 }
 
 func isDeed(r *trace.Request) bool {
-	return r != nil && isController(r) && r.Succeeded() && (r.Resource == "pods/exec" || r.Resource == faults.PodCalls)
+	if r == nil || !isController(r) || !r.Succeeded() {
+		return false
+	}
+	method, _, _ := strings.Cut(r.Command, " ")
+	return r.Resource == "pods/exec" || r.Resource == faults.PodCalls && method != http.MethodGet && method != http.MethodHead
 }
 
 // deedsOf has each for its pod's own name and for its role, since only other runs can show whether names last.

@@ -105,7 +105,7 @@ func (c *fakeCluster) play(request Request) []trace.Event {
 		at := time.Duration(i) * 2 * time.Second
 		mark := func(state trace.StepState, at time.Duration) {
 			summary, _ := json.Marshal(step) // it has been validated
-			events = append(events, trace.Event{At: at, Step: &trace.Step{Number: i + 1, Name: step.Name, State: state, Summary: string(summary)}})
+			events = append(events, trace.Event{At: at, Step: &trace.Step{Number: i + 1, Name: step.Name, Action: step.Action(), State: state, Summary: string(summary)}})
 		}
 		mark(trace.StepStarted, at)
 		if i == 0 {

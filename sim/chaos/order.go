@@ -65,9 +65,10 @@ func prospectsOf(c call) []prospect {
 	if c.isWatched {
 		// A controller that does not see these does the deed again.
 		promise := either(creates && c.unnamed || c.Verb == "delete" || c.purpose == finalizers, 1, 0.5)
+		// After a brief lag, an object that was let go vanishes in the middle of a reconcile.
 		prospects = append(prospects,
 			prospect{faults.Fault{Do: faults.Lag, By: duration(longLag)}, promise},
-			prospect{faults.Fault{Do: faults.Lag, By: duration(briefLag)}, promise / 2})
+			prospect{faults.Fault{Do: faults.Lag, By: duration(briefLag)}, either(c.purpose == finalizers, 1.1, promise/2)})
 	}
 	return prospects
 }

@@ -50,7 +50,7 @@ func TestEachSiteHasATurnBeforeAnyHasTwo(t *testing.T) {
 func TestASweepHasOneEffectAtSeveralSitesAndDisplacesNoSingleFault(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		singles := someCandidates(t, 0.2, 0.5, 1)
-		all := withSweeps(slices.Clone(singles))
+		all := withSweeps(slices.Clone(singles), 1)
 		g := NewWithT(t)
 		for i, c := range singles {
 			g.Expect(all[i].plan).To(Equal(c.plan))
@@ -119,3 +119,16 @@ var _ = DescribeTable("a deed is owed after the step that it answers", func(exec
 		Expect(missing.check.Request.Skip).To(Equal(execsBefore))
 	}
 }, Entry(nil, 0, 0, true), Entry(nil, 2, 0, true), Entry(nil, 1, 1, false), Entry(nil, 0, 3, false))
+
+var _ = DescribeTable("a teardown begins at the first deletion that no other change follows",
+	func(letters string, first int) {
+		var steps []scenarios.Step
+		for _, letter := range letters {
+			steps = append(steps, map[rune]scenarios.Step{
+				'p': {Patch: &scenarios.Patch{}}, 'd': {Delete: &scenarios.Delete{}}, 'w': {Await: &scenarios.Await{}},
+			}[letter])
+		}
+		Expect(teardownOf(steps)).To(Equal(first))
+	},
+	Entry(nil, "pwdwdw", 2), Entry(nil, "pdpwd", 4), Entry(nil, "pwdpw", 0), Entry(nil, "pw", 0), Entry(nil, "wdw", 0),
+)

@@ -91,7 +91,8 @@ func (s *subject) play(ctx context.Context, u unit, worker int) error {
 func (s *subject) try(ctx context.Context, p plan, record Record, worker int) (Record, error) {
 	record.Subject, record.Plan = s.Title, p.String()
 	return s.search.once(record, func(record *Record) error {
-		t := trial{search: s.search, subject: s, disturbed: s.disturb(p, s.search.Patience), worker: worker, record: record}
+		stage := s.stageFor(p)
+		t := trial{search: s.search, subject: stage, disturbed: stage.disturb(p, s.search.Patience), worker: worker, record: record}
 		return t.try(ctx)
 	})
 }

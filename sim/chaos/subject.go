@@ -34,20 +34,35 @@ type subject struct {
 	// tail is for how long after the last step the clean run goes on.
 	tail  time.Duration
 	plans []plan
+	// standing is the variant without its teardown, or nil.
+	standing *subject
 }
 
 // meet returns nil if the variant cannot be searched.
 func (s *subject) meet(ctx context.Context) (searchable, error) {
 	variant := s.Standalone
 	broken, record, err := s.learn(ctx)
+	var shorter Standalone
+	var brokenSooner []string
+	if err == nil && record.Verdict == Clean {
+		shorter, brokenSooner, err = s.learnStanding(ctx, variant, &record)
+	}
 	if err == nil {
 		err = s.search.noteClean(record)
 	}
 	for i := 0; err == nil && i < len(broken); i++ {
 		err = s.reportWithoutFault(ctx, variant, broken[i])
 	}
+	for i := 0; err == nil && i < len(brokenSooner); i++ {
+		err = s.reportWithoutFault(ctx, shorter, brokenSooner[i])
+	}
 	if err != nil || record.Verdict != Clean {
 		return nil, err
+	}
+	rng := rngFor(s.search.Seed, s.Title)
+	s.plans = s.survey.systematic(s.teardownAt(), rng)
+	if s.search.atRandom {
+		s.plans = shuffled(rng, s.plans)
 	}
 	return s, nil
 }
@@ -84,11 +99,6 @@ func (s *subject) learn(ctx context.Context) (broken []string, record Record, er
 	record.Simulations += runs
 	if s.end == nil {
 		record.Notes = append(record.Notes, "no plan can survive: "+noEndState)
-	}
-	rng := rngFor(s.search.Seed, s.Title)
-	s.plans = s.survey.systematic(rng)
-	if s.search.atRandom {
-		s.plans = shuffled(rng, s.plans)
 	}
 	return broken, record, err
 }

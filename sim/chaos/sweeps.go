@@ -19,10 +19,12 @@ const (
 	swept = 0.3
 )
 
-// withSweeps takes candidates in the order of their turns. It sweeps the first for each site, state and effect.
-func withSweeps(candidates []candidate[plan]) []candidate[plan] {
+// withSweeps takes candidates in the order of their turns. It sweeps the first for each site, state and effect. No
+// sweep has faults on both sides of the step at which the teardown begins.
+func withSweeps(candidates []candidate[plan], teardown int) []candidate[plan] {
 	type sweep struct {
 		effect  string
+		isLate  bool
 		sites   []string
 		members []int
 	}
@@ -34,12 +36,13 @@ func withSweeps(candidates []candidate[plan]) []candidate[plan] {
 			continue
 		}
 		seen[key] = true
+		isLate := c.plan[0].before >= teardown
 		open := slices.IndexFunc(sweeps, func(s *sweep) bool {
-			return s.effect == c.effect && len(s.sites) < sweepWidth && !slices.Contains(s.sites, c.site)
+			return s.effect == c.effect && s.isLate == isLate && len(s.sites) < sweepWidth && !slices.Contains(s.sites, c.site)
 		})
 		if open < 0 {
 			open = len(sweeps)
-			sweeps = append(sweeps, &sweep{effect: c.effect})
+			sweeps = append(sweeps, &sweep{effect: c.effect, isLate: isLate})
 		}
 		sweeps[open].sites = append(sweeps[open].sites, c.site)
 		sweeps[open].members = append(sweeps[open].members, i)

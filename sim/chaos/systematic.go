@@ -28,7 +28,7 @@ const (
 )
 
 // systematic returns a plan for each single fault and for each sweep, the likeliest first.
-func (s *survey) systematic(rng *rand.Rand) []plan {
+func (s *survey) systematic(teardown int, rng *rand.Rand) []plan {
 	candidates := slices.Concat(s.onCalls(), s.silences(), s.outages(), s.restarts(), s.staleRestarts(), s.stalls(), s.upheavals(rng))
 	if slices.ContainsFunc(s.processes, func(process string) bool { return !isControlPlane(process) }) {
 		for i, c := range candidates {
@@ -38,7 +38,7 @@ func (s *survey) systematic(rng *rand.Rand) []plan {
 		}
 	}
 	var plans []plan
-	for _, c := range inTurns(withSweeps(inTurns(candidates, scenarioBudget, rng)), scenarioBudget, rng) {
+	for _, c := range inTurns(withSweeps(inTurns(candidates, scenarioBudget, rng), teardown), scenarioBudget, rng) {
 		plans = append(plans, c.plan)
 	}
 	return plans
