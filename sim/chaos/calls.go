@@ -72,8 +72,11 @@ func callsIn(events []trace.Event, versions []*history.Version) []call {
 		if isAuthor {
 			c.purpose = purposeOf(made)
 		}
+		if objects.isLetGo(c) {
+			c.changes, c.purpose = true, finalizers
+		}
 		c.role, c.unnamed = roleOf(c.Name, c.object, given)
-		c.isFleeting = c.object != nil && objects.deleted[c.object.UID]
+		c.isFleeting = c.object != nil && c.object.Of.Last().Deleted
 		c.isWatched = watched[[2]string{c.From, parentOf(c.Resource)}]
 	}
 	slices.Sort(prompts)
@@ -184,20 +187,27 @@ func tallyOf(calls []call) *tally { return &tally{calls, map[faults.RequestMatch
 // objects finds the versions that requests are about.
 type objects struct {
 	byVersion, byName map[string]*history.Version
-	// deleted is by UID.
-	deleted map[string]bool
 }
 
 func objectsOf(versions []*history.Version) objects {
-	o := objects{map[string]*history.Version{}, map[string]*history.Version{}, map[string]bool{}}
+	o := objects{map[string]*history.Version{}, map[string]*history.Version{}}
 	for _, v := range versions {
-		o.deleted[v.UID] = v.Deleted
 		o.byVersion[v.ResourceVersion] = v
 		if !v.Deleted {
 			o.byName[v.Namespace+"/"+v.Name] = v
 		}
 	}
 	return o
+}
+
+// isLetGo finds the write that removes an object's last finalizer. It makes no version, and is answered with the one before.
+func (o objects) isLetGo(c *call) bool {
+	before := o.byVersion[c.ResourceVersion]
+	if before == nil || !c.IsWrite() || !c.Succeeded() || len(metaOf(before).Finalizers) == 0 {
+		return false
+	}
+	last := before.Of.Last()
+	return last.Deleted && last.Previous == before && last.At >= c.arrival && last.At-c.arrival < c.Took+soon
 }
 
 func metaOf(v *history.Version) *metav1.ObjectMeta {

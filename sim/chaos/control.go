@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -89,4 +90,25 @@ func (t *trial) playControl(ctx context.Context, failed reports.Run) (reports.Ru
 		t.subject.controls.Store(key, reports.Run{Verdict: run.Verdict, FailedAt: run.FailedAt, Message: run.Message, Steps: run.Steps, Faults: run.Faults})
 	}
 	return run, err
+}
+
+var celDuration = regexp.MustCompile(`\bduration\(["'][^"']*["']\)`)
+
+// isOnlyLate plays a failed check on times again, with longer durations. No delay of a request can stand in for the
+// fault there, since a controller may have taken the time before it made the request.
+func (t *trial) isOnlyLate(ctx context.Context, failedAt string) (bool, error) {
+	if !celDuration.MatchString(t.claimAt(failedAt).CEL) {
+		return false, nil
+	}
+	stretched := t.Scenario
+	stretched.Steps, stretched.Never = slices.Clone(t.Steps), slices.Clone(t.Never)
+	if i := stepIndex(stretched, failedAt); i >= 0 && stretched.Steps[i].Await != nil {
+		stretched.Steps[i].Await = new(*stretched.Steps[i].Await)
+	} else if i >= 0 {
+		stretched.Steps[i].Keep = new(*stretched.Steps[i].Keep)
+	}
+	check := claimOf(stretched, failedAt)
+	check.CEL = celDuration.ReplaceAllString(check.CEL, fmt.Sprintf("($0 + duration(%q))", t.allowance))
+	run, err := t.play(ctx, stretched)
+	return run.FailedAt != failedAt, err
 }

@@ -81,6 +81,8 @@ func stateOf(objects []*history.Version) state {
 			owner, number := revisionOf(object)
 			earlier, _ := slices.BinarySearch(revisions[owner], number)
 			content.Object["revision"] = earlier + 1
+			// So do the annotations, which are those that the owner had at that moment.
+			content.SetAnnotations(nil)
 		}
 		r := reader{s, object, nodes}
 		exists := field{kind: content.GroupVersionKind()}

@@ -149,7 +149,9 @@ func failsWith(place string, fits func(scenarios.Step) bool) *fakeCluster {
 }
 
 func clause(text string) func(scenarios.Step) bool {
-	return func(step scenarios.Step) bool { return targetOf(step) != "" && strings.Contains(describe(step, ""), text) }
+	return func(step scenarios.Step) bool {
+		return targetOf(step) != "" && strings.Contains(describe(step, ""), text)
+	}
 }
 
 // leaveUnjudged gives an outcome the verdict that the real judge gives when one part has no answer.

@@ -209,6 +209,9 @@ func (t *trial) judge(ctx context.Context, run reports.Run) (verdict Verdict, no
 	case t.hasSurplus(), t.plan.mayDuplicate() && isCounted(*check) && t.subject.kindOf(*check) == "pod" && !strings.Contains(check.Object, "/"):
 		return Inconclusive, at + " counts on no create being repeated", nil
 	}
+	if late, err := t.isOnlyLate(ctx, at); late || err != nil {
+		return Inconclusive, at + " bounds a time, and holds if that gets the same allowance as a wait", err
+	}
 	switch control, err := t.playControl(ctx, run); {
 	case err != nil || control.Verdict == trace.Error && !control.BadInput:
 		return Broken, "its control run broke: " + control.Message, err

@@ -132,3 +132,16 @@ var _ = DescribeTable("a teardown begins at the first deletion that no other cha
 	},
 	Entry(nil, "pwdwdw", 2), Entry(nil, "pdpwd", 4), Entry(nil, "pwdpw", 0), Entry(nil, "pw", 0), Entry(nil, "wdw", 0),
 )
+
+var _ = It("takes the removal of the last finalizer for a change, though it is answered with the version before", func() {
+	held := &trace.Object{UID: "a", Name: "a", ResourceVersion: "1", Content: []byte(`{"metadata":{"finalizers":["x"]}}`)}
+	request := &trace.Request{From: "shop/0", By: trace.ByController, Verb: "update", Resource: "sites", Name: "a", Code: 200, ResourceVersion: "1"}
+	events := []trace.Event{
+		{Object: held},
+		{At: time.Second, Object: &trace.Object{UID: "a", Name: "a", ResourceVersion: "2", Deleted: true}},
+		{At: time.Second, Request: request},
+	}
+	calls := callsIn(events, history.Of(events).Versions)
+	Expect(calls[0].changes).To(BeTrue())
+	Expect(calls[0].purpose).To(Equal(finalizers))
+})

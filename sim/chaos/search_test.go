@@ -97,6 +97,21 @@ var _ = Describe("a search", func() {
 		Expect(filepath.Join(options.Out, reports.HTMLFile)).To(BeARegularFile())
 	})
 
+	It("does not blame a fault for a time that is only late", func(ctx context.Context) {
+		timed := load(strings.Replace(training, "condition: Complete", `cel: 'self.took < duration("5s")'`, 1))
+		for mends, findings := range map[string]int{` + duration("`: 0, "nothing": 1} {
+			cluster := &fakeCluster{failsAt: func(s scenarios.Scenario) string {
+				if check := claimOf(s, "done"); slices.ContainsFunc(s.Steps, clause("crash")) && check != nil && !strings.Contains(check.CEL, mends) {
+					return "done"
+				}
+				return ""
+			}}
+			summary, err := Search(ctx, cluster.run, timed, usual())
+			Expect(err).NotTo(HaveOccurred())
+			Expect(summary.Groups).To(HaveLen(findings))
+		}
+	})
+
 	It("finds what takes two faults", func() {
 		cluster := &fakeCluster{failsAt: func(s scenarios.Scenario) string {
 			if slices.ContainsFunc(s.Steps, clause("create of pods")) && slices.ContainsFunc(s.Steps, clause("watch of jobs")) {

@@ -33,7 +33,9 @@ type checker struct {
 	check func(*record) string
 }
 
-var all = []checker{noPanic, jobAccounting, kueueQuota, kueueUsage, noOrphan, noStuckFinalizer, noHotLoop, noBusyProcess, noChangeOnRestart}
+var all = []checker{
+	noPanic, jobAccounting, kueueQuota, kueueUsage, noOrphan, noResurrection, noStuckFinalizer, noHotLoop, noBusyProcess, noChangeOnRestart,
+}
 
 // JudgesEndState says whether a longer wait could make the named checker content.
 func JudgesEndState(name string) bool {

@@ -47,6 +47,21 @@ func at(seconds time.Duration, event trace.Event) trace.Event {
 	return event
 }
 
+// madeTwice has the user delete a Secret between two creations. It returns the arguments of an entry.
+func madeTwice(objector string, first, second trace.Role, content string) []any {
+	events := []any{objector}
+	write := func(by trace.Role, verb, uid, content string) {
+		version := stored("v1", "Secret", "key", content)
+		version.Object.UID, version.Object.ResourceVersion = uid, fmt.Sprint(len(events))
+		request := &trace.Request{By: by, Verb: verb, Resource: "secrets", Name: "key", ResourceVersion: version.Object.ResourceVersion}
+		events = append(events, version, trace.Event{Request: request})
+	}
+	write(first, "create", "old", `{}`)
+	write(trace.BySpec, "delete", "old", "")
+	write(second, "create", "new", content)
+	return events
+}
+
 func repeated(times int) []trace.Event {
 	request := &trace.Request{From: "kueue/0", Verb: "update", Resource: "jobs", Name: "train"}
 	return slices.Repeat([]trace.Event{at(50, trace.Event{Request: request})}, times)
@@ -54,7 +69,7 @@ func repeated(times int) []trace.Event {
 
 const (
 	// A question mark stands for a checker without an answer.
-	unsettled = "kueue-usage? no-orphan? no-stuck-finalizer? no-hot-loop? no-busy-process?"
+	unsettled = "kueue-usage? no-orphan? no-resurrection? no-stuck-finalizer? no-hot-loop? no-busy-process?"
 	complete  = `{"spec": {"completions": 1}, "status": {"conditions": [{"type": "Complete", "status": "True"}], "succeeded": %d}}`
 	deleted   = `"deletionTimestamp": "2030-01-01T00:00:00Z", "finalizers": ["in-use"]`
 )
@@ -71,7 +86,9 @@ var _ = DescribeTable("a minute's run",
 		first := trace.Event{Origin: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 		events = slices.Concat([]trace.Event{first}, events, []trace.Event{at(60, trace.Event{Outcome: &trace.Outcome{}})})
 		var objections []string
-		for _, answer := range Ask(scenarios.CheckerNames(), events, Outside{}) {
+		// No run here has the restart that one of them judges.
+		names := slices.DeleteFunc(scenarios.CheckerNames(), func(name string) bool { return name == NoChangeOnRestart })
+		for _, answer := range Ask(names, events, Outside{}) {
 			if answer.Found != "" {
 				objections = append(objections, answer.Checker)
 			} else if answer.Doubt != "" {
@@ -90,6 +107,10 @@ var _ = DescribeTable("a minute's run",
 	Entry("with an orphan behind a frozen watch", unsettled, frozen, aPod, aJob("")),
 	Entry("with an orphan just after a heal", unsettled, frozen, aPod, aJob(""), at(50, thawed)),
 	Entry("with an orphan long after a heal", "no-orphan", frozen, aPod, aJob(""), at(10, thawed)),
+	Entry("with a deleted object that a controller makes again", madeTwice("no-resurrection", trace.BySpec, trace.ByController, `{}`)...),
+	Entry("with one that the user makes again", madeTwice("", trace.BySpec, trace.BySpec, `{}`)...),
+	Entry("with one that was the controller's all along", madeTwice("", trace.ByController, trace.ByController, `{}`)...),
+	Entry("with one that comes back as a child", madeTwice("", trace.BySpec, trace.ByController, `{"metadata": {"ownerReferences": [{"uid": "shop"}]}}`)...),
 	Entry("with an empty queue that cannot go", "no-stuck-finalizer", aQueue(deleted, 2, 0)),
 	Entry("with a deleted queue that is in use", "", aQueue(deleted, 2, 2), admitted("a", "False")),
 	Entry("with a stopped pod that cannot go", "no-stuck-finalizer", stoppedPod),
