@@ -119,7 +119,6 @@ func failsAlike(a, b reports.Run) bool {
 }
 
 func (s *shrinker) shrink(ctx context.Context) error {
-	s.dropUnplayed()
 	// Each success may open the way for what failed before, so the list starts over.
 	for again := true; again; {
 		again = false
@@ -136,7 +135,6 @@ func (s *shrinker) shrink(ctx context.Context) error {
 			}
 			if again = failsAlike(run, s.failure); again {
 				s.best, s.failure = candidate, run
-				s.dropUnplayed()
 				break
 			}
 		}
@@ -144,23 +142,24 @@ func (s *shrinker) shrink(ctx context.Context) error {
 	return nil
 }
 
-// dropUnplayed needs no run, since it takes out only what came after the failure.
-func (s *shrinker) dropUnplayed() {
+// withoutUnplayed takes out what came after the failure. That too needs a run: the director is told of all checks before
+// the first step, which can shift it by a microsecond and so decide a race.
+func (s *shrinker) withoutUnplayed() scenarios.Scenario {
 	short := s.best
 	short.Steps = short.Steps[:min(len(short.Steps), max(len(s.failure.Steps), 1))]
 	// A process may fail while the run settles for a checker.
 	if brokenProcess(s.failure) == "" {
 		short.Checkers = slices.DeleteFunc(slices.Clone(short.Checkers), func(name string) bool { return name != s.failure.FailedAt })
 	}
-	// A never may be about an object that only a later step remembers.
-	if _, err := short.Runs(); err == nil {
-		s.best = short
-	}
+	return short
 }
 
 // candidates are the scenarios one move smaller than the best, the removals first.
 func (s *shrinker) candidates() []scenarios.Scenario {
 	var removed, milder []scenarios.Scenario
+	if short := s.withoutUnplayed(); len(short.Steps) < len(s.best.Steps) || len(short.Checkers) < len(s.best.Checkers) {
+		removed = append(removed, short)
+	}
 	for i, step := range s.best.Steps {
 		if !s.mayTouch(step) {
 			continue

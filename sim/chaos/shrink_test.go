@@ -52,9 +52,9 @@ var _ = Describe("shrinking", func() {
 		ctx, interrupt := context.WithCancel(ctx)
 		defer interrupt()
 		cluster := &fakeCluster{failsAt: func(scenarios.Scenario) string { return "done" }}
-		// The first run fails, the second does without one fault, and the third lasts until it is stopped.
+		// The first run fails, the second without its last step, the third without one fault, and the fourth lasts until it is stopped.
 		run := func(ctx context.Context, request Request) (reports.Run, error) {
-			if cluster.runs < 2 {
+			if cluster.runs < 3 {
 				return cluster.run(context.WithoutCancel(ctx), request)
 			}
 			if limit == 0 {
@@ -68,7 +68,8 @@ var _ = Describe("shrinking", func() {
 		Expect(err).NotTo(HaveOccurred())
 		Expect(shrunk).To(And(HaveField("CutShort", true), HaveField("FaultsBefore", 4), HaveField("Faults", 3)))
 		Expect(shrunk.Scenario.Seed).To(HaveValue(BeEquivalentTo(7)))
-		Expect(progress.String()).To(Equal("After 1 run it fails with 4 faults in 9 steps\nAfter 2 runs it fails with 3 faults in 7 steps\n"))
+		Expect(progress.String()).To(Equal(
+			"After 1 run it fails with 4 faults in 10 steps\nAfter 2 runs it fails with 4 faults in 9 steps\nAfter 3 runs it fails with 3 faults in 7 steps\n"))
 	},
 		Entry("when its time is over", time.Millisecond),
 		Entry("when it is interrupted", time.Duration(0)),
