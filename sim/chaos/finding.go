@@ -118,7 +118,15 @@ func (t *trial) report(ctx context.Context, observed observed) error {
 	if t.record.Finding != nil {
 		return nil
 	}
-	small := shrinker{play: t.play, mayTouch: inserted, best: t.Scenario, failure: failed}
+	play := func(ctx context.Context, scenario scenarios.Scenario) (reports.Run, error) {
+		run, err := t.subject.observe(ctx, t.request(scenario))
+		// Without the other faults, one may take another request.
+		if failsAlike(run.Run, failed) {
+			sites = sitesOfFaultsIn(run.events)
+		}
+		return run.Run, err
+	}
+	small := shrinker{play: play, mayTouch: inserted, best: t.Scenario, failure: failed}
 	if err := small.shrink(ctx); err != nil {
 		return err
 	}
