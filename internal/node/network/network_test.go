@@ -81,7 +81,7 @@ func TestAServiceSpreadsConnectionsOverItsReadyPods(t *testing.T) {
 	gateway := Gateway{Network: newNetwork(g)}
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(_ context.Context, _, address string) (net.Conn, error) {
 		client, server := net.Pipe()
-		go gateway.serve(server, gateway.Network.Route(netip.MustParseAddrPort(address)))
+		go gateway.serve(server, gateway.Network.Route(netip.MustParseAddrPort(address)), func(string) {})
 		return client, nil
 	}}}
 	get := func(url string) (string, error) {

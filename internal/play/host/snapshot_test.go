@@ -9,5 +9,5 @@ import (
 )
 
 func TestAForkSharesOnlyWhatNeverChangesOrIsReplaced(t *testing.T) {
-	NewWithT(t).Expect(forktest.Shared((*Simulation).clone)).To(ConsistOf("recipe", "virtual", "progress.wanted"))
+	NewWithT(t).Expect(forktest.Shared((*Simulation).clone)).To(ConsistOf("recipe", "virtual", "progress.wanted", "tests.focus"))
 }

@@ -23,8 +23,7 @@ steps:
 apiVersion: lockstep/v1
 kind: Scenario
 name: watcher-misses-an-order
-# Its informers begin with a list, as those of older client-go do.
-controllers: [{use: ./controller.yaml, env: {KUBE_FEATURE_WatchListClient: "false"}}]
+controllers: [{use: ./listing.yaml}]
 steps:
   - inject: {name: deaf, watch: {from: sloppy, resource: configmaps}, do: miss}
   - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: shoes, labels: {kind: order}}}
