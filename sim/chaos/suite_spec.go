@@ -138,6 +138,11 @@ const conditionsPath = separator + "conditions" + separator
 // stateWithConditions adds what finalConditions checks in a scenario.
 func stateWithConditions(objects []*history.Version) state {
 	s := stateOf(objects)
+	s.addConditions(objects)
+	return s
+}
+
+func (s state) addConditions(objects []*history.Version) {
 	for _, v := range objects {
 		conditions := builtin.ConditionsOf(v.Content)
 		ended := slices.ContainsFunc(endings, conditions.IsTrue)
@@ -148,5 +153,4 @@ func stateWithConditions(objects []*history.Version) state {
 			}
 		}
 	}
-	return s
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/history"
@@ -34,18 +33,23 @@ type rest struct {
 	state state
 	// loop says which request a controller keeps making, if any.
 	loop string
-	// pending has the conditions that were True until the fault, if a workload lacks its pods. A controller that has
-	// reported the fault there may well wait for those before it says that all is well, and envtest runs none.
-	pending map[fact]bool
+	// pending has the conditions that were True at the fault or since, if a workload lacks its pods. A controller that has
+	// reported an error there may well wait for those before it says that all is well, and envtest runs none.
+	pending state
 }
 
 // restAt takes the trace of one of the spec's own runs.
 func (s *spec) restAt(events []trace.Event, at time.Duration) rest {
 	objects := s.objectsAt(events, at)
-	r := rest{state: stateWithConditions(objects), pending: map[fact]bool{}}
-	if fired := slices.IndexFunc(events, isFiring); fired >= 0 && slices.ContainsFunc(objects, lacksPods) {
-		for f := range stateWithConditions(s.objectsAt(events, events[fired].At)) {
-			r.pending[f] = strings.HasPrefix(f.path, conditionsPath)
+	r := rest{state: stateWithConditions(objects), pending: state{}}
+	fired := slices.IndexFunc(events, isFiring)
+	if fired < 0 || !slices.ContainsFunc(objects, lacksPods) {
+		return r
+	}
+	r.pending.addConditions(s.objectsAt(events, events[fired].At))
+	for _, event := range events[fired:] {
+		if event.Object != nil && event.At <= at && !event.Object.Deleted && (s.older[event.Object.UID] != nil || !s.isOlder(event.Object.UID)) {
+			r.pending.addConditions([]*history.Version{{Object: withoutNamespace(*event.Object)}})
 		}
 	}
 	return r
@@ -66,7 +70,7 @@ func lacksPods(v *history.Version) bool {
 // against returns the first way in which it is wrong, and the first condition that may only be waiting for pods.
 func (r rest) against(end endState) (wrong, pending string) {
 	for _, found := range end.differences(r.state) {
-		if r.pending[found.fact] {
+		if r.pending[found.fact] != nil {
 			pending = cmp.Or(pending, found.sentence)
 		} else if !found.isHistory {
 			wrong = cmp.Or(wrong, found.sentence)
