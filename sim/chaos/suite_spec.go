@@ -29,6 +29,8 @@ type spec struct {
 	lastWrite int
 	// older has the objects that were there at its start and changed under it, as they were then.
 	older map[string]*history.Version
+	// leaving has the UIDs of those that were being deleted. No other spec sees the end of them.
+	leaving []string
 
 	// mu is held while usual is learnt.
 	mu    sync.Mutex
@@ -45,6 +47,9 @@ func specOf(of *testSuite, part specs.Part, events []trace.Event, starts []time.
 	for _, v := range of.index.Between(from, to) {
 		if v.Previous != nil && v.Previous.Place < from {
 			s.older[v.UID] = v.Previous
+			if metaOf(v.Previous).DeletionTimestamp != nil {
+				s.leaving = append(s.leaving, v.UID)
+			}
 		}
 	}
 	return s
@@ -82,12 +87,12 @@ func (s *spec) isOlder(uid string) bool {
 	return known != nil && known.Versions[0].At < s.Began
 }
 
-// has finds what the spec has written to, what is new and has no owner, and what belongs to either.
+// has finds what the spec has written to, what is leaving, what is new and has no owner, and what belongs to those.
 func (o ownership) has(v *history.Version) bool {
 	const deepest = 8 // owners may form a ring
 	for range deepest {
 		owners := metaOf(v).OwnerReferences
-		if o.written[[2]string{v.Namespace, v.Name}] {
+		if o.written[[2]string{v.Namespace, v.Name}] || slices.Contains(o.leaving, v.UID) {
 			return true
 		}
 		if len(owners) == 0 {
