@@ -57,6 +57,8 @@ type testSuite struct {
 	specs []*spec
 	// index has the objects of the clean run.
 	index *history.Index
+	// nodes has a version of each. Which of them a pod gets is no part of an end state.
+	nodes []*history.Version
 }
 
 // playClean returns the trace, which is too big to keep.
@@ -66,6 +68,11 @@ func (s *testSuite) playClean(ctx context.Context) (events []trace.Event, err er
 		return nil, err
 	}
 	s.index = history.Of(events)
+	for _, object := range s.index.Objects {
+		if first := object.Versions[0]; first.Kind == "Node" {
+			s.nodes = append(s.nodes, first)
+		}
+	}
 	var starts []time.Time
 	for _, part := range specs.Split(events) {
 		if part.State == trace.SpecSkipped {

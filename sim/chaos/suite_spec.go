@@ -140,19 +140,13 @@ func withoutNamespace(object trace.Object) *trace.Object {
 
 const conditionsPath = separator + "conditions" + separator
 
-// stateWithConditions adds what finalConditions checks in a scenario.
-func stateWithConditions(objects []*history.Version) state {
-	s := stateOf(objects)
-	s.addConditions(objects)
-	return s
-}
-
+// addConditions adds what finalConditions checks in a scenario.
 func (s state) addConditions(objects []*history.Version) {
 	for _, v := range objects {
 		conditions := builtin.ConditionsOf(v.Content)
 		ended := slices.ContainsFunc(endings, conditions.IsTrue)
 		for _, c := range conditions {
-			if c.Status == "True" && v.Kind != "Pod" && (!ended || slices.Contains(endings, c.Type)) {
+			if c.Status == "True" && v.Kind != "Pod" && !isHousekeepingKind(v.Kind) && (!ended || slices.Contains(endings, c.Type)) {
 				at := field{schema.FromAPIVersionAndKind(v.APIVersion, v.Kind), conditionsPath + c.Type}
 				reader{state: s, object: v}.add(at, fmt.Sprintf("the condition %s=True", c.Type))
 			}

@@ -41,7 +41,8 @@ type rest struct {
 // restAt takes the trace of one of the spec's own runs.
 func (s *spec) restAt(events []trace.Event, at time.Duration) rest {
 	objects := s.objectsAt(events, at)
-	r := rest{state: stateWithConditions(objects), pending: state{}}
+	r := rest{state: stateOf(slices.Concat(objects, s.of.nodes)), pending: state{}}
+	r.state.addConditions(objects)
 	fired := slices.IndexFunc(events, isFiring)
 	if fired < 0 || !slices.ContainsFunc(objects, lacksPods) {
 		return r
