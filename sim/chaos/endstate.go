@@ -147,7 +147,7 @@ func (e endState) word(f fact, ended state) string {
 		more, fewer = usual, now
 	}
 	name := more[max(slices.IndexFunc(more, func(name string) bool { return !slices.Contains(fewer, name) }), 0)]
-	kind, path, _ := strings.Cut(f.field.String(), " ")
+	kind, path, _ := strings.Cut(f.String(), " ")
 	object, value := kind+"/"+name, text.Clip(f.match, longestQuote)
 	if f.match == anyTime {
 		value = path

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/lockstep/lockstep/faults"
+	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -117,3 +118,18 @@ func TestNoRunThatAnEndStateWasLearntFromDiffersFromIt(t *testing.T) {
 		}
 	})
 }
+
+var _ = DescribeTable("a spec's end", func(lacksPods bool, usual, now string, isWrong, isPending bool) {
+	stateWith := func(status string) state {
+		s := state{}
+		content := `{"status":{"conditions":[{"type":"Ready","status":"` + status + `"}]}}`
+		s.addConditions([]*history.Version{{Object: &trace.Object{APIVersion: "shop/v1", Kind: "Site", Name: "a", Content: []byte(content)}}})
+		return s
+	}
+	wrong, pending := rest{state: stateWith(now), lacksPods: lacksPods}.against(endStateOf(stateWith(usual)))
+	Expect([]bool{wrong != "", pending != ""}).To(Equal([]bool{isWrong, isPending}))
+},
+	Entry("is wrong without a condition", false, "True", "False", true, false),
+	Entry("unless that may be waiting for pods", true, "True", "False", false, true),
+	Entry("is wrong with one too many, pods or not", true, "False", "True", true, false),
+)

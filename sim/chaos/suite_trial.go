@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path"
 	"regexp"
@@ -205,12 +206,15 @@ func (t *specTrial) judgeFailure(ctx context.Context, usual *usualCourse, attemp
 	case awaitsEvent(attempt.Events, *failed):
 		t.conclude(Inconclusive, "it waits for an Event at %s, and Events may be lost", place)
 		return nil, attempt, nil
+	case endsInConflict(attempt.Events, *failed):
+		t.conclude(Inconclusive, "the spec's own write meets a conflict at %s", place)
+		return nil, attempt, nil
 	}
 	wrong, pending, err := t.endOfFailed(ctx, usual, attempt, *failed)
 	if err != nil {
 		return nil, attempt, err
 	}
-	if wrong == "" && pending != "" {
+	if pending != "" {
 		t.conclude(Inconclusive, awaitsPods, pending)
 		return nil, attempt, nil
 	}
@@ -262,6 +266,12 @@ func gistOf(message string) string {
 		return string(gist)
 	}
 	return string(gist[:head]) + " … " + string(gist[len(gist)-tail:])
+}
+
+// endsInConflict finds a spec that has written an older version of an object, and has not tried again.
+func endsInConflict(events []trace.Event, failed specs.Part) bool {
+	requests := suite.RequestsOf(events).Until(failed.Decided)
+	return len(requests) > 0 && requests[len(requests)-1].Request.Code == http.StatusConflict
 }
 
 var aboutEvents = regexp.MustCompile(`Events?([^u]|$)|[rR]ecorder`)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/history"
@@ -33,26 +34,16 @@ type rest struct {
 	state state
 	// loop says which request a controller keeps making, if any.
 	loop string
-	// pending has the conditions that were True at the fault or since, if a workload lacks its pods. A controller that has
-	// reported an error there may well wait for those before it says that all is well, and envtest runs none.
-	pending state
+	// lacksPods says that a workload has too few. A controller that has met an error may well wait for those before it
+	// says that all is well, and envtest runs none.
+	lacksPods bool
 }
 
 // restAt takes the trace of one of the spec's own runs.
 func (s *spec) restAt(events []trace.Event, at time.Duration) rest {
 	objects := s.objectsAt(events, at)
-	r := rest{state: stateOf(slices.Concat(objects, s.of.nodes)), pending: state{}}
+	r := rest{state: stateOf(slices.Concat(objects, s.of.nodes)), lacksPods: slices.ContainsFunc(objects, lacksPods)}
 	r.state.addConditions(objects)
-	fired := slices.IndexFunc(events, isFiring)
-	if fired < 0 || !slices.ContainsFunc(objects, lacksPods) {
-		return r
-	}
-	r.pending.addConditions(s.objectsAt(events, events[fired].At))
-	for _, event := range events[fired:] {
-		if event.Object != nil && event.At <= at && !event.Object.Deleted && (s.older[event.Object.UID] != nil || !s.isOlder(event.Object.UID)) {
-			r.pending.addConditions([]*history.Version{{Object: withoutNamespace(*event.Object)}})
-		}
-	}
 	return r
 }
 
@@ -71,7 +62,8 @@ func lacksPods(v *history.Version) bool {
 // against returns the first way in which it is wrong, and the first condition that may only be waiting for pods.
 func (r rest) against(end endState) (wrong, pending string) {
 	for _, found := range end.differences(r.state) {
-		if r.pending[found.fact] != nil {
+		isMissing := len(r.state[found.fact]) < len(end.usual[found.fact])
+		if r.lacksPods && isMissing && strings.HasPrefix(found.fact.path, conditionsPath) {
 			pending = cmp.Or(pending, found.sentence)
 		} else if !found.isHistory {
 			wrong = cmp.Or(wrong, found.sentence)
