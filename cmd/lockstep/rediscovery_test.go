@@ -38,8 +38,8 @@ var _ = Describe("chaos on real clusters", Label("rediscovery"), func() {
 		Entry(nil, "podsready.yaml", "4", "pods-ready"),
 		Entry(nil, "podsready.yaml", "5", "pods-ready"),
 		Entry(nil, "two-completions.yaml", "1", "third-pod"),
-		// A bug of the garbage collector comes first.
-		Entry(nil, "recreated-job.yaml", "1", "no-orphan", "pod-runs"),
+		// The second is a bug of the garbage collector.
+		Entry(nil, "recreated-job.yaml", "1", "pod-runs", "pod-exists-as-clean"),
 		Entry(nil, "two-replicas.yaml", "1", "kueue-usage"),
 	)
 
