@@ -33,7 +33,7 @@ var _ = Describe("a session", Ordered, ContinueOnFailure, Label("forks"), func()
 		Expect(err).NotTo(HaveOccurred())
 		Expect(results).To(HaveLen(5))
 		Expect(unexpected(results)).To(BeEmpty())
-		Expect(results[4].Message).To(ContainSubstring("changed metadata.labels.replaced of secret/store-key"))
+		Expect(results[4].Found).To(ContainSubstring("changed metadata.labels.replaced of secret/store-key"))
 	})
 
 	It("gives a run that is forked between its steps the trace of one that is not", func(ctx context.Context) {
