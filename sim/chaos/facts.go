@@ -81,7 +81,7 @@ func stateOf(objects []*history.Version) state {
 			owner, number := revisionOf(object)
 			earlier, _ := slices.BinarySearch(revisions[owner], number)
 			content.Object["revision"] = earlier + 1
-			// So do the annotations, which are those that the owner had at that moment.
+			// Its annotations are a copy of the owner's at that moment, so they too only record the way.
 			content.SetAnnotations(nil)
 		}
 		r := reader{s, object, nodes}

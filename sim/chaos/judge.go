@@ -210,7 +210,7 @@ func (t *trial) judge(ctx context.Context, run reports.Run) (verdict Verdict, no
 		return Inconclusive, at + " counts on no create being repeated", nil
 	}
 	if late, err := t.isOnlyLate(ctx, at); late || err != nil {
-		return Inconclusive, at + " bounds a time, and holds if that gets the same allowance as a wait", err
+		return Inconclusive, at + " is only late: it holds once its durations are extended by the time allowed for the faults", err
 	}
 	switch control, err := t.playControl(ctx, run); {
 	case err != nil || control.Verdict == trace.Error && !control.BadInput:
