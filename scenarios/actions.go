@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -111,15 +112,26 @@ type ContainerChange struct {
 	Ready *bool `json:"ready,omitempty"`
 	// HTTP is tried before the answers that they had.
 	HTTP []HTTPAnswer `json:"http,omitempty"`
+	// TCP is tried before the replies that they had.
+	TCP []TCPAnswer `json:"tcp,omitempty"`
+	// Usage replaces the cpu or the memory that they use.
+	Usage corev1.ResourceList `json:"usage,omitempty"`
 	// Exec is tried before the results that they had.
 	Exec []ExecAnswer `json:"exec,omitempty"`
 }
 
-// NodeChange silences a node's kubelet, has it report NotReady, brings it back, or takes the node away.
+// Partition cuts the selected pods off from all other pods and controllers. They still reach each other, and the API server.
+type Partition struct {
+	Selector
+	// For is how long. The next step starts at once.
+	For metav1.Duration `json:"for"`
+}
+
+// NodeChange cuts a node off, has it report NotReady, switches it off, brings it back, or takes it away.
 type NodeChange struct {
-	// Name is the node's.
+	// Name is the node's. $name is a remembered Node, or the node of a remembered Pod.
 	Name string `json:"name"`
-	// State is down, notReady, up, or gone for a node that is down and deleted.
+	// State is down, notReady, poweredOff, up, or gone for a node that is down and deleted.
 	State NodeState `json:"state"`
 }
 
@@ -130,6 +142,8 @@ type NodeState string
 const (
 	NodeDown     NodeState = "down"
 	NodeNotReady NodeState = "notReady"
+	// NodePoweredOff also ends its containers, which start again when it is up.
+	NodePoweredOff NodeState = "poweredOff"
 	// NodeGone also deletes the Node.
 	NodeGone NodeState = "gone"
 	NodeUp   NodeState = "up"

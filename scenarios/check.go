@@ -135,6 +135,9 @@ type Keep struct {
 // a LIST with its labels. Not Found selects nothing.
 type Get struct {
 	Check
-	// Subresource, such as status, is read instead of the object itself.
+	// Subresource, such as status, is read instead of the object itself. For log, the check is on the pod
+	// with the further field log.
 	Subresource string `json:"subresource,omitempty"`
+	// Container is the one whose log is read, in a pod that has several.
+	Container string `json:"container,omitempty"`
 }

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/component-helpers/storage/volume"
 )
 
 // cleanManifest takes out what another cluster has put into an object. The API server would refuse some of
@@ -16,6 +18,7 @@ func cleanManifest(object *unstructured.Unstructured) {
 	pasted := object.GetUID() != "" || object.GetResourceVersion() != ""
 	remove(object, "metadata", "uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
 		"deletionGracePeriodSeconds", "managedFields", "selfLink")
+	lastApplied := object.GetAnnotations()[corev1.LastAppliedConfigAnnotation]
 	remove(object, "metadata.annotations", corev1.LastAppliedConfigAnnotation)
 	cleanStatus(object, pasted)
 	kind := object.GroupVersionKind().GroupKind().String()
@@ -30,17 +33,54 @@ func cleanManifest(object *unstructured.Unstructured) {
 	switch kind {
 	case "Pod":
 		remove(object, "spec", "nodeName")
-		if finalizers := object.GetFinalizers(); slices.Equal(finalizers, []string{batchv1.JobTrackingFinalizer}) {
-			object.SetFinalizers(nil)
-		} else if i := slices.Index(finalizers, batchv1.JobTrackingFinalizer); i >= 0 {
-			object.SetFinalizers(slices.Delete(finalizers, i, i+1))
-		}
+		removeFinalizers(object, batchv1.JobTrackingFinalizer)
 	case "Service":
-		if ip, _, _ := unstructured.NestedString(object.Object, "spec", "clusterIP"); ip != corev1.ClusterIPNone {
-			remove(object, "spec", "clusterIP", "clusterIPs")
+		cleanService(object, lastApplied)
+	case "PersistentVolumeClaim":
+		if object.GetAnnotations()[volume.AnnBoundByController] != "" {
+			remove(object, "spec", "volumeName")
 		}
+		remove(object, "metadata.annotations", volume.AnnBindCompleted, volume.AnnBoundByController, volume.AnnSelectedNode,
+			volume.AnnStorageProvisioner, volume.AnnBetaStorageProvisioner, volume.AnnMigratedTo, "volume.kubernetes.io/storage-resizer")
+	case "PersistentVolume":
+		remove(object, "spec.claimRef", "uid", "resourceVersion")
+		removeFinalizers(object, "external-provisioner.volume.kubernetes.io/", "external-attacher/")
 	case "Deployment.apps":
 		remove(object, "metadata.annotations", "deployment.kubernetes.io/revision")
+	}
+}
+
+// removeFinalizers takes off those that begin so, which nobody here would.
+func removeFinalizers(object *unstructured.Unstructured, prefixes ...string) {
+	all := object.GetFinalizers()
+	kept := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	})
+	switch len(kept) {
+	case len(all):
+	case 0:
+		object.SetFinalizers(nil)
+	default:
+		object.SetFinalizers(kept)
+	}
+}
+
+// cleanService keeps the node ports that its author chose.
+func cleanService(service *unstructured.Unstructured, lastApplied string) {
+	if ip, _, _ := unstructured.NestedString(service.Object, "spec", "clusterIP"); ip != corev1.ClusterIPNone {
+		remove(service, "spec", "clusterIP", "clusterIPs")
+	}
+	if families, _, _ := unstructured.NestedStringSlice(service.Object, "spec", "ipFamilies"); slices.Contains(families, string(corev1.IPv6Protocol)) {
+		remove(service, "spec", "ipFamilies", "ipFamilyPolicy")
+	}
+	removeFinalizers(service, "service.kubernetes.io/load-balancer-cleanup", "service.k8s.aws/", "gke.networking.io/")
+	remove(service, "spec", "healthCheckNodePort")
+	ports, _, _ := unstructured.NestedFieldNoCopy(service.Object, "spec", "ports")
+	list, _ := ports.([]any)
+	for _, port := range list {
+		if fields, isMap := port.(map[string]any); isMap && !strings.Contains(lastApplied, fmt.Sprintf(`"nodePort":%v`, fields["nodePort"])) {
+			delete(fields, "nodePort")
+		}
 	}
 }
 

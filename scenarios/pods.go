@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lockstep/lockstep/internal/spelling"
@@ -37,9 +38,14 @@ type PodRule struct {
 	// OnTerm is its answer to SIGTERM. The default is to exit with 143 at once.
 	OnTerm *OnTerm `json:"onTerm,omitempty"`
 
+	// Usage is the cpu and the memory that it uses, as the metrics API reports them. More memory than its limit
+	// has it killed.
+	Usage corev1.ResourceList `json:"usage,omitempty"`
 	// HTTP says how it answers requests, those of probes included. The first that matches wins, and the
 	// default is 200.
 	HTTP []HTTPAnswer `json:"http,omitempty"`
+	// TCP says how it answers on ports that do not speak HTTP. The first that matches wins.
+	TCP []TCPAnswer `json:"tcp,omitempty"`
 	// Exec says what commands do in it, those of probes and hooks included. The first that matches wins, and
 	// the default is to run the command.
 	Exec []ExecAnswer `json:"exec,omitempty"`
@@ -58,8 +64,20 @@ type HTTPAnswer struct {
 	Status int `json:"status,omitempty"`
 	// Body is the answer's text.
 	Body string `json:"body,omitempty"`
+	// Headers are the answer's. A body that is JSON has that Content-Type by default.
+	Headers map[string]string `json:"headers,omitempty"`
 	// After is how long the answer takes.
 	After metav1.Duration `json:"after,omitzero"`
+}
+
+// TCPAnswer is what a container replies to some of what it is sent.
+type TCPAnswer struct {
+	// Port is the container's.
+	Port int32 `json:"port"`
+	// Receive limits it to the messages that match, where * is any text. A message is what the caller writes at once.
+	Receive string `json:"receive,omitempty"`
+	// Send is the reply.
+	Send string `json:"send,omitempty"`
 }
 
 // ExecAnswer is the result of some commands in a container.

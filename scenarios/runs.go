@@ -115,9 +115,13 @@ func (p *planner) planStep(at place, step Step) plannedStep {
 		// It stays in, so that nothing misses it.
 		only = nil
 	}
-	if step.Apply != nil {
-		found := p.manifests.read(at.key("apply"), *step.Apply)
-		step.Apply = &found.objects
+	if manifests := step.Manifests(); manifests != nil {
+		found := p.manifests.read(at.key(step.Action()), *manifests)
+		if step.Apply != nil {
+			step.Apply = &found.objects
+		} else {
+			step.Create = &found.objects
+		}
 		p.checkMentions(found.mentions)
 	}
 	p.checkStep(at, step)

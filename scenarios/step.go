@@ -18,6 +18,8 @@ type Step struct {
 	// Apply creates or updates objects: a manifest, the path of a file or a folder, or a list of those. In a
 	// manifest or a patch, {$cel: owner.metadata.uid} stands for the value of CEL on remembered objects.
 	Apply *Apply `json:"apply,omitempty"`
+	// Create is like apply, but fails for an object that exists.
+	Create *Apply `json:"create,omitempty"`
 	// Patch changes the selected objects with a PATCH.
 	Patch *Patch `json:"patch,omitempty"`
 	// Replace reads each selected object, changes it, and writes it back with a PUT. On a conflict it
@@ -31,8 +33,10 @@ type Step struct {
 	Exit *Exit `json:"exit,omitempty"`
 	// Containers changes how the running containers of the selected pods answer, or turns them unready.
 	Containers *ContainerChange `json:"containers,omitempty"`
-	// Node silences a kubelet, has it report NotReady, brings it back, or takes the node away.
+	// Node cuts a node off, has it report NotReady, switches it off, brings it back, or takes it away.
 	Node *NodeChange `json:"node,omitempty"`
+	// Partition cuts the selected pods off from the others for a while.
+	Partition *Partition `json:"partition,omitempty"`
 	// Kill ends a process until it is started.
 	Kill *ProcessChange `json:"kill,omitempty"`
 	// Start starts a killed process, and waits until it is ready.
@@ -76,15 +80,18 @@ func (s Step) Action() string {
 	return ""
 }
 
+// Manifests returns what the step applies or creates, or nil.
+func (s Step) Manifests() *Apply { return cmp.Or(s.Apply, s.Create) }
+
 func (s Step) actions() []string {
 	return given(s.actionKeys()...)
 }
 
 func (s Step) actionKeys() []key {
 	return []key{
-		{"apply", s.Apply != nil}, {"patch", s.Patch != nil}, {"replace", s.Replace != nil},
+		{"apply", s.Apply != nil}, {"create", s.Create != nil}, {"patch", s.Patch != nil}, {"replace", s.Replace != nil},
 		{"delete", s.Delete != nil}, {"evict", s.Evict != nil}, {"exit", s.Exit != nil}, {"node", s.Node != nil},
-		{"containers", s.Containers != nil},
+		{"containers", s.Containers != nil}, {"partition", s.Partition != nil},
 		{"kill", s.Kill != nil}, {"start", s.Start != nil}, {"restart", s.Restart != nil}, {"pause", s.Pause != nil},
 		{"stall", s.Stall != nil}, {"inject", s.Inject != nil}, {"heal", s.Heal != nil}, {"sleep", s.Sleep != nil},
 		{"expect", s.Expect != nil}, {"await", s.Await != nil}, {"keep", s.Keep != nil}, {"get", s.Get != nil},
@@ -120,6 +127,8 @@ func (s Step) Selector() Selector {
 		return s.Exit.Selector
 	case s.Containers != nil:
 		return s.Containers.Selector
+	case s.Partition != nil:
+		return s.Partition.Selector
 	case s.Expect != nil:
 		return s.Expect.Selector
 	case s.Await != nil:

@@ -117,11 +117,26 @@ func checkPodRule(at place, rule PodRule) {
 			at.key("onTerm.exit").exitCode(*rule.OnTerm.Exit)
 		}
 	}
-	checkAnswers(at, rule.HTTP, rule.Exec)
+	checkAnswers(at, rule.HTTP, rule.TCP, rule.Exec)
+	checkUsage(at, rule.Usage)
 }
 
-func checkAnswers(at place, http []HTTPAnswer, exec []ExecAnswer) {
-	at.filled("http", "exec")
+func checkUsage(at place, usage corev1.ResourceList) {
+	at.filled("usage")
+	for _, name := range sortedKeys(usage) {
+		amount, amountAt := usage[name], at.key("usage").item(name)
+		oneOf(amountAt, "resource", name, corev1.ResourceCPU, corev1.ResourceMemory)
+		if amount.Sign() < 0 {
+			amountAt.failf("must not be negative")
+		}
+	}
+}
+
+func checkAnswers(at place, http []HTTPAnswer, tcp []TCPAnswer, exec []ExecAnswer) {
+	at.filled("http", "tcp", "exec")
+	for i, answer := range tcp {
+		at.key("tcp").item(i).key("port").between(int(answer.Port), 1, math.MaxUint16)
+	}
 	for i, answer := range http {
 		at := at.key("http").item(i)
 		at.filled("path", "port", "status")
@@ -131,6 +146,9 @@ func checkAnswers(at place, http []HTTPAnswer, exec []ExecAnswer) {
 		at.key("port").optionalCount(int(answer.Port), math.MaxUint16)
 		if answer.Status != 0 && (answer.Status < 200 || answer.Status > 599) {
 			at.key("status").failf("must be from 200 to 599, not %d", answer.Status)
+		}
+		for _, name := range sortedKeys(answer.Headers) {
+			checkSyntax(at.key("headers").item(name), name, validation.IsHTTPHeaderName)
 		}
 		at.key("after").duration(answer.After.Duration)
 	}

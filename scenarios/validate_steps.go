@@ -16,11 +16,11 @@ import (
 func (p *planner) checkStep(at place, step Step) {
 	if at.exactlyOne(step.actionKeys()...) {
 		p.checkAction(at.key(step.Action()), step)
-		at.forbid("goes only with apply", key{"copies", step.Copies != 0 && step.Apply == nil})
+		at.forbid("goes only with apply or create", key{"copies", step.Copies != 0 && step.Manifests() == nil})
 		at.forbid("goes only with a step that writes", key{"rejected", step.Rejected != "" && !trace.StepWrites(step.Action())})
 	}
 	at.filled("rejected")
-	if step.Apply != nil {
+	if step.Manifests() != nil {
 		p.checkApply(at, step)
 	}
 	if step.Name != "" {
@@ -45,6 +45,9 @@ func (p *planner) checkAction(at place, step Step) {
 		p.checkContainerChange(at, *step.Containers)
 	case step.Node != nil:
 		p.checkNodeChange(at, *step.Node)
+	case step.Partition != nil:
+		p.checkSelector(at, step.Partition.Selector)
+		at.key("for").positiveDuration(step.Partition.For.Duration)
 	case step.Kill != nil:
 		p.checkProcessChange(at, *step.Kill)
 	case step.Start != nil:
@@ -72,6 +75,7 @@ func (p *planner) checkAction(at place, step Step) {
 		p.pass(at.key("for"), step.Keep.For.Duration)
 	case step.Get != nil:
 		at.forbid("get reads objects; use expect for requests", key{"request", step.Get.Request != nil})
+		at.forbid("goes only with subresource: log", key{"container", step.Get.Container != "" && step.Get.Subresource != "log"})
 		if subresource := step.Get.Subresource; subresource == "" || subresource == "status" {
 			p.checkCheck(at, step.Get.Check)
 		} else {
@@ -185,7 +189,7 @@ func (p *planner) checkApply(at place, step Step) {
 		return
 	}
 	var nodes []NodeGroup
-	for _, manifest := range *step.Apply {
+	for _, manifest := range *step.Manifests() {
 		var object struct {
 			metav1.TypeMeta
 			Metadata struct{ Name any }
@@ -198,23 +202,26 @@ func (p *planner) checkApply(at place, step Step) {
 			}
 		}
 	}
-	objects := len(*step.Apply) * max(step.Copies, 1)
+	objects := len(*step.Manifests()) * max(step.Copies, 1)
 	p.later(func(s *scope) { s.apply(at, objects, nodes) })
 }
 
 func (p *planner) checkNodeChange(at place, change NodeChange) {
-	if at.key("name").required(change.Name) && !p.nodeNames[change.Name] {
+	if strings.HasPrefix(change.Name, "$") {
+		p.checkReference(at.key("name"), change.Name)
+	} else if at.key("name").required(change.Name) && !p.nodeNames[change.Name] {
 		p.later(func(s *scope) { s.checkNode(at, change.Name) })
 	}
-	oneOf(at.key("state"), "state", change.State, NodeDown, NodeNotReady, NodeUp, NodeGone)
+	oneOf(at.key("state"), "state", change.State, NodeDown, NodeNotReady, NodePoweredOff, NodeUp, NodeGone)
 }
 
 func (p *planner) checkContainerChange(at place, change ContainerChange) {
 	at.filled("container", "ready")
 	p.checkSelector(at, change.Selector)
-	checkAnswers(at, change.HTTP, change.Exec)
-	if change.Ready == nil && len(change.HTTP)+len(change.Exec) == 0 {
-		at.failf("it changes nothing; give ready, http or exec")
+	checkAnswers(at, change.HTTP, change.TCP, change.Exec)
+	checkUsage(at, change.Usage)
+	if change.Ready == nil && len(change.HTTP)+len(change.TCP)+len(change.Exec)+len(change.Usage) == 0 {
+		at.failf("it changes nothing; give ready, http, tcp, exec or usage")
 	}
 }
 

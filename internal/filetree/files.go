@@ -13,6 +13,7 @@ import (
 // Files is what one container sees: a writable root of its own, and mounts. It is safe for concurrent use.
 type Files struct {
 	root      *Inode
+	readOnly  bool
 	isProgram func(folder, name string) bool // nil in the view of a Tree
 
 	mu     sync.Mutex
@@ -33,7 +34,10 @@ func NewFiles(isProgram func(folder, name string) bool) *Files {
 func (f *Files) Mount(at string, tree *Tree, subPath string, readOnly bool) error {
 	source, err := tree.view().Find(subPath, true)
 	if errors.Is(err, fs.ErrNotExist) {
-		source.Inode, err = tree.view().MakeFolders(subPath)
+		// As the kubelet does, it gets the volume's own permissions.
+		if source.Inode, err = tree.view().MakeFolders(subPath); err == nil {
+			source.Inode.SetPerm(tree.root.Perm())
+		}
 	}
 	if err != nil {
 		return PathError("mount", subPath, err)
@@ -77,11 +81,11 @@ func (f *Files) WriteFile(name string, data []byte) error {
 	return PathError("write", name, err)
 }
 
-// Mounted reports whether the path lies in a mount.
-func (f *Files) Mounted(name string) bool {
-	at, _ := f.Locate(name, true)
-	return at.mounted
-}
+// Disk returns the one that holds all but the mounts.
+func (f *Files) Disk() *Disk { return f.root.disk }
+
+// Seal makes all but the mounts read-only. It must come before any concurrent use.
+func (f *Files) Seal() { f.readOnly = true }
 
 func (f *Files) mountTable() map[string]mount {
 	f.mu.Lock()
@@ -120,7 +124,7 @@ func (f *Files) Writable(name string) (*Inode, error) {
 		return at.Create(FileMode, "")
 	case at.Inode.Mode.IsDir():
 		return nil, syscall.EISDIR
-	case at.ReadOnly:
+	case at.ReadOnly && at.Inode.Mode != DeviceMode:
 		return nil, syscall.EROFS
 	}
 	return at.Inode, nil

@@ -33,25 +33,53 @@ type Disk struct {
 	used    int
 	inodes  int
 	changed chan struct{}
+	// incomplete says that something which is not simulated may write to it.
+	incomplete bool
+	// exceeded, unless nil, is called once more than limit bytes of data are written.
+	exceeded func()
+	limit    int64
+}
+
+// Incomplete reports whether the real disk may have more files.
+func (d *Disk) Incomplete() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.incomplete
+}
+
+// MarkIncomplete is for a disk that something which is not simulated may write to.
+func (d *Disk) MarkIncomplete() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.incomplete = true
+}
+
+// Watch calls exceeded, which must not use the disk, if its files ever outgrow the limit.
+func (d *Disk) Watch(limit int64, exceeded func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.limit, d.exceeded = limit, exceeded
 }
 
 // Inode is a file, folder, link or device.
 type Inode struct {
 	disk   *Disk
 	Number int
-	Mode   fs.FileMode
-	Target string // of a link, or the name of a device
+	Mode   fs.FileMode // as it was made: see Perm
+	Target string      // of a link, or the name of a device
 
 	// The disk's lock guards the rest.
 	data     []byte
 	children map[string]*Inode
 	modified time.Time
 	removed  bool
+	perm     fs.FileMode
+	owner    int64
 }
 
 func (d *Disk) newInode(mode fs.FileMode) *Inode {
 	d.inodes++
-	return &Inode{disk: d, Number: d.inodes, Mode: mode, modified: time.Now()}
+	return &Inode{disk: d, Number: d.inodes, Mode: mode, perm: mode.Perm(), modified: time.Now()}
 }
 
 func (d *Disk) reserve(bytes int) error {
@@ -188,6 +216,9 @@ func (n *Inode) writeLocked(p []byte, offset int) error {
 			return err
 		}
 		n.data = append(n.data, make([]byte, growth)...)
+		if n.disk.exceeded != nil && int64(n.disk.used) > n.disk.limit {
+			n.disk.exceeded()
+		}
 	}
 	copy(n.data[offset:], p)
 	n.modified = time.Now()
@@ -211,22 +242,46 @@ func (n *Inode) Size() int {
 	return len(n.data)
 }
 
+// Perm returns the permission bits.
+func (n *Inode) Perm() fs.FileMode {
+	defer n.lock()()
+	return n.perm
+}
+
+// SetPerm is chmod.
+func (n *Inode) SetPerm(perm fs.FileMode) {
+	defer n.lock()()
+	n.perm = perm
+}
+
+// Owner returns a user's ID.
+func (n *Inode) Owner() int64 {
+	defer n.lock()()
+	return n.owner
+}
+
+// SetOwner is chown.
+func (n *Inode) SetOwner(user int64) {
+	defer n.lock()()
+	n.owner = user
+}
+
 // Info describes n under a name.
 func (n *Inode) Info(name string) fs.FileInfo {
 	defer n.lock()()
-	return fileInfo{name: name, size: len(n.data), modified: n.modified, inode: n}
+	return fileInfo{name: name, size: len(n.data), modified: n.modified, mode: n.Mode.Type() | n.perm}
 }
 
 type fileInfo struct {
 	name     string
 	size     int
 	modified time.Time
-	inode    *Inode
+	mode     fs.FileMode
 }
 
 func (i fileInfo) Name() string       { return i.name }
 func (i fileInfo) Size() int64        { return int64(i.size) }
-func (i fileInfo) Mode() fs.FileMode  { return i.inode.Mode }
+func (i fileInfo) Mode() fs.FileMode  { return i.mode }
 func (i fileInfo) ModTime() time.Time { return i.modified }
-func (i fileInfo) IsDir() bool        { return i.inode.Mode.IsDir() }
+func (i fileInfo) IsDir() bool        { return i.mode.IsDir() }
 func (i fileInfo) Sys() any           { return nil }

@@ -13,14 +13,13 @@ type Place struct {
 	parent     *Inode
 	Inode      *Inode // nil if nothing is there
 	ReadOnly   bool
-	mounted    bool
 	mountPoint bool
 }
 
 // These stand for what no disk holds. They are only ever reached read-only.
 var (
-	ProgramFile = &Inode{disk: new(Disk), Mode: 0o755}
-	wayToMount  = &Inode{disk: new(Disk), Mode: FolderMode}
+	ProgramFile = &Inode{disk: new(Disk), Mode: 0o755, perm: 0o755}
+	wayToMount  = &Inode{disk: new(Disk), Mode: FolderMode, perm: 0o755}
 )
 
 // Find is Locate for what must exist.
@@ -35,7 +34,7 @@ func (f *Files) Find(name string, followLink bool) (Place, error) {
 // Locate follows a path, whose last name need not exist. With an error it returns how far it got.
 func (f *Files) Locate(name string, followLink bool) (Place, error) {
 	mounts := f.mountTable()
-	trail := []Place{Place{Path: "/", Inode: f.root, mountPoint: true}.under(mounts)}
+	trail := []Place{Place{Path: "/", Inode: f.root, ReadOnly: f.readOnly, mountPoint: true}.under(mounts)}
 	if len(name) > MaxPathBytes {
 		return trail[0], syscall.ENAMETOOLONG
 	}
@@ -75,7 +74,7 @@ func (f *Files) Locate(name string, followLink bool) (Place, error) {
 func (f *Files) step(from Place, name string, mounts map[string]mount) Place {
 	at := Place{
 		Path: strings.TrimSuffix(from.Path, "/") + "/" + name, parent: from.Inode, Inode: from.Inode.child(name),
-		ReadOnly: from.ReadOnly, mounted: from.mounted,
+		ReadOnly: from.ReadOnly,
 	}.under(mounts)
 	if at.Inode != nil {
 		return at
@@ -93,10 +92,17 @@ func (f *Files) step(from Place, name string, mounts map[string]mount) Place {
 
 func (p Place) under(mounts map[string]mount) Place {
 	if m, ok := mounts[p.Path]; ok {
-		p.Inode, p.ReadOnly, p.mounted, p.mountPoint = m.inode, m.readOnly, true, true
+		p.Inode, p.ReadOnly = m.inode, m.readOnly
+		p.mountPoint = true
 	}
 	return p
 }
+
+// IsWayToMount reports whether it is a folder that was made up, within a read-only mount, to lead to another.
+func (p Place) IsWayToMount() bool { return p.Inode == wayToMount }
+
+// Folder returns the folder that has it, which is nil for the root.
+func (p Place) Folder() *Inode { return p.parent }
 
 // Disk returns the disk that holds what is there, or would hold it.
 func (p Place) Disk() *Disk {

@@ -26,15 +26,27 @@ func (t *Tree) Sub(dir string) (*Tree, error) {
 	return &Tree{root: folder}, nil
 }
 
+// Disk returns the one that holds it.
+func (t *Tree) Disk() *Disk { return t.root.disk }
+
+// ReadFile returns a file's content.
+func (t *Tree) ReadFile(name string) ([]byte, error) { return t.view().ReadFile(name) }
+
 // Stat describes a file or folder.
 func (t *Tree) Stat(name string) (fs.FileInfo, error) { return t.view().Stat(name, true) }
 
 // WriteFile writes a file and makes its parents.
 func (t *Tree) WriteFile(name string, data []byte) error { return t.view().WriteFile(name, data) }
 
+// File is what a projection has.
+type File struct {
+	Data []byte
+	Perm fs.FileMode
+}
+
 // Project replaces all content in one step. As in Kubernetes, a mount of a subPath keeps what it had.
 // Files that do not fit are left out.
-func (t *Tree) Project(files map[string][]byte) {
+func (t *Tree) Project(files map[string]File) {
 	d := t.root.disk
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -65,8 +77,27 @@ func (t *Tree) Files() map[string][]byte {
 	return files
 }
 
+// CopyTo puts a copy of all that t has into an empty tree.
+func (t *Tree) CopyTo(empty *Tree) {
+	defer t.root.lock()()
+	defer empty.root.lock()()
+	var copyBelow func(from, to *Inode)
+	copyBelow = func(from, to *Inode) {
+		for _, name := range slices.Sorted(maps.Keys(from.children)) {
+			source := from.children[name]
+			// It fitted into a tree before.
+			made, _ := to.ensureLocked(name, source.Mode, source.Target)
+			made.perm, made.owner = source.perm, source.owner
+			_ = made.writeLocked(source.data, 0)
+			copyBelow(source, made)
+		}
+	}
+	copyBelow(t.root, empty.root)
+	empty.root.disk.incomplete = t.root.disk.incomplete
+}
+
 // plant makes a file below n. The disk is locked.
-func (n *Inode) plant(names []string, data []byte) (err error) {
+func (n *Inode) plant(names []string, file File) (err error) {
 	if len(names) == 0 {
 		return syscall.EISDIR
 	}
@@ -78,7 +109,8 @@ func (n *Inode) plant(names []string, data []byte) (err error) {
 	if n, err = n.ensureLocked(names[len(names)-1], FileMode, ""); err != nil {
 		return err
 	}
-	return n.writeLocked(data, 0)
+	n.perm = file.Perm
+	return n.writeLocked(file.Data, 0)
 }
 
 // view makes t a root, which no ".." or link can leave.

@@ -20,12 +20,13 @@ const checkRemedy = "correct the check, or remove it"
 
 // remedies say how to mend what was not judged. The reason has the particulars.
 var remedies = map[trace.Subject]string{
-	trace.OfStep:    checkRemedy,
-	trace.OfNever:   checkRemedy,
-	trace.OfFault:   "correct its matcher, inject it sooner, or remove it",
-	trace.OfPodRule: "correct its labels, where or container, or remove it",
-	trace.OfChecker: "add steps that bring the cluster to rest, such as a start or a sleep, or take it out of checkers",
-	trace.OfProcess: "end the scenario with a sleep that lets it come back, and look at its log",
+	trace.OfStep:      checkRemedy,
+	trace.OfNever:     checkRemedy,
+	trace.OfFault:     "correct its matcher, inject it sooner, or remove it",
+	trace.OfPodRule:   "correct its labels, where or container, or remove it",
+	trace.OfChecker:   "add steps that bring the cluster to rest, such as a start or a sleep, or take it out of checkers",
+	trace.OfContainer: "say with a pod rule what it does",
+	trace.OfProcess:   "end the scenario with a sleep that lets it come back, and look at its log",
 }
 
 // doubt rules that something was not judged, though the run had every chance.

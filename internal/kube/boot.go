@@ -180,6 +180,7 @@ func (c *Cluster) startKubelets(lifetime, booting context.Context) error {
 		options.Runtime = podRuntime{c}
 	}
 	c.Kubelets = node.New(options)
+	c.routes.Store(c.Kubelets.Network)
 	if err := c.serveGateway(lifetime); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"net/netip"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -25,6 +26,7 @@ import (
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/internal/node"
+	"github.com/lockstep/lockstep/internal/node/network"
 	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
@@ -83,6 +85,11 @@ type Cluster struct {
 	identities []identity
 	// issued has the caller who asked for each token that the API server has given out.
 	issued sync.Map
+	// logs has the host's answer to whoever holds readingLog.
+	logs       chan link.Log
+	readingLog sync.Mutex
+	// routes is set once there are kubelets.
+	routes atomic.Pointer[network.Network]
 
 	mu sync.Mutex
 	// changed is closed and replaced whenever something that can be waited for has changed.
@@ -104,6 +111,7 @@ func New(plan link.Plan, options Options) (*Cluster, error) {
 	c := &Cluster{
 		options: options, clock: options.Clock, network: options.Network,
 		replicas: map[string]*replica{}, changed: make(chan struct{}), serviceOwners: map[types.NamespacedName]*member{}, nodes: plan.Nodes,
+		logs:       make(chan link.Log, 1),
 		identities: []identity{administrator(installer, installer), administrator(Kubelet, Kubelet), administrator(Scenario, Scenario), administrator(Test, Scenario)},
 	}
 	c.webhooks.cluster = c

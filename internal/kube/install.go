@@ -127,7 +127,7 @@ func (m *member) namespaces() []*unstructured.Unstructured {
 // MakeRoomFor deletes the default StorageClass if a step brings one of its name, since most fields cannot be changed.
 func (c *Cluster) MakeRoomFor(ctx context.Context, steps []scenarios.Step) error {
 	for _, step := range steps {
-		for _, manifest := range ptr.Deref(step.Apply, nil) {
+		for _, manifest := range ptr.Deref(step.Manifests(), nil) {
 			var object metav1.PartialObjectMetadata
 			if json.Unmarshal(manifest.Object, &object) != nil || object.Kind != "StorageClass" || object.Name != storage.DefaultClass {
 				continue

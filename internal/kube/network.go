@@ -94,5 +94,5 @@ func firstAddresses(realClock bool) (nodes, pods netip.Addr) {
 	if realClock {
 		first = 240
 	}
-	return netip.AddrFrom4([4]byte{first, 1}), netip.AddrFrom4([4]byte{first, 128})
+	return netip.AddrFrom4([4]byte{first, 2}), netip.AddrFrom4([4]byte{first, 128})
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/node"
-	"github.com/lockstep/lockstep/internal/node/network"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -115,15 +114,13 @@ func (c podRuntime) launchLocked(r *replica, wanted node.Program) (node.Process,
 	c.adopt(r, wanted.Tokens)
 	err := r.program.launcher.start(link.Start{
 		Process: r.name, Program: r.program.name, Version: version, Address: wanted.Address, Args: wanted.Args, Env: wanted.Env,
-		Container: &wanted.Container, Files: map[string][]byte{
-			"etc/resolv.conf": network.ResolvConf(wanted.ID.Pod.Namespace),
-			"etc/hosts":       fmt.Appendf(nil, "127.0.0.1 localhost\n%s %s\n", wanted.Address, wanted.Container.Hostname),
-		},
+		Container: &wanted.Container, Files: wanted.Files,
 	})
 	if err != nil {
 		return nil, &ProcessError{Process: r.name, Err: fmt.Errorf("could not be started: %w", err)}
 	}
-	r.process = &process{started: c.clock.Now(), stopProbing: func() {}, ended: make(chan node.Ending, 1), finishes: wanted.Finishes}
+	r.process = &process{started: c.clock.Now(), stopProbing: func() {}, ended: make(chan node.Ending, 1), finishes: wanted.Finishes, life: r.lives}
+	r.lives++
 	c.record(r, trace.ProcessStarted)
 	c.announceLocked()
 	return podProcess{c.Cluster, r, r.process}, nil
@@ -181,6 +178,20 @@ func (p podProcess) Project(volumes []link.Volume, tokens []string) {
 		return p.cluster.options.Host.Send(link.Message{Project: &link.Project{Process: p.replica.name, Volumes: volumes}})
 	})
 }
+
+func (p podProcess) Output(from int64) (text []byte, end int64) {
+	c := p.cluster
+	c.readingLog.Lock()
+	defer c.readingLog.Unlock()
+	if c.options.Host.Send(link.Message{ReadLog: &link.ReadLog{Process: p.replica.name, Life: p.process.life, From: from}}) != nil {
+		return nil, from
+	}
+	log := <-c.logs
+	return log.Text, log.End
+}
+
+// TakeLog passes on the host's answer to a [link.ReadLog].
+func (c *Cluster) TakeLog(log link.Log) { c.logs <- log }
 
 func (p podProcess) Ended() <-chan node.Ending { return p.process.ended }
 

@@ -41,19 +41,33 @@ func (c *Cluster) serveProxies(ctx context.Context) {
 		},
 	})
 	c.change(func() {
-		c.apiProxy = c.serve(ctx, "API proxy", c.apiListener, api, c.proxyCertificate, protocols(true))
+		c.apiProxy = c.serve(ctx, "API proxy", apiListener{c.apiListener, c}, api, c.proxyCertificate, protocols(true))
 		c.openAPIProxy = func() {
 			listener, err := net.Listen("tcp4", c.apiAddress.String())
 			if err != nil {
 				c.options.Fail(fmt.Errorf("opening the API proxy's port again: %w", err))
 				return
 			}
-			c.apiProxy = c.serve(ctx, "API proxy", listener, api, c.proxyCertificate, protocols(true))
+			c.apiProxy = c.serve(ctx, "API proxy", apiListener{listener, c}, api, c.proxyCertificate, protocols(true))
 		}
 	})
 
 	// The API server calls webhooks over HTTP/1.1, except on loopback. This keeps the two clocks alike.
 	c.serve(ctx, "webhook proxy", c.webhookListener, c.webhooks.handler(types.NamespacedName{}, 0), c.webhookCertificate, protocols(false))
+}
+
+// apiListener lets a partition or a NetworkPolicy come between a pod and the API server.
+type apiListener struct {
+	net.Listener
+	cluster *Cluster
+}
+
+func (l apiListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if routes := l.cluster.routes.Load(); err == nil && routes != nil {
+		conn = routes.ToAPIServer(conn)
+	}
+	return conn, err
 }
 
 // followAPIServerLocked has the API proxy refuse connections from when the API server has ended until it is ready again.

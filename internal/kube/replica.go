@@ -50,6 +50,7 @@ type replica struct {
 	container node.ContainerID
 	held      bool
 	exits     int
+	lives     int
 }
 
 // process is one life of a replica. It is guarded by the cluster's mutex.
@@ -71,6 +72,7 @@ type process struct {
 	// These are for a container. unhealthy says that its kubelet has stopped it for a probe.
 	ended               chan node.Ending
 	finishes, unhealthy bool
+	life                int
 }
 
 func (r *replica) isReady() bool { return r.process != nil && r.process.ready && !r.process.signalled }

@@ -30,6 +30,9 @@ func admit(pod *corev1.Pod, node *corev1.Node, active []*corev1.Pod, now time.Ti
 	if reason == "" && slices.ContainsFunc(active, func(other *corev1.Pod) bool { return sharesHostPort(pod, other) }) {
 		reason, message = "NodePorts", "Predicate NodePorts failed: node(s) didn't have free ports for the requested pod ports"
 	}
+	if name := forbiddenSysctl(pod); reason == "" && name != "" {
+		reason, message = "SysctlForbidden", fmt.Sprintf("forbidden sysctl: %q not allowlisted", name)
+	}
 	if reason == "" {
 		return nil
 	}
@@ -40,6 +43,42 @@ func admit(pod *corev1.Pod, node *corev1.Node, active []*corev1.Pod, now time.Ti
 		Message:            "Pod was rejected: " + message,
 		StartTime:          new(stamp(now)),
 	}
+}
+
+// safeSysctls are all that a kubelet allows by default.
+var safeSysctls = []string{
+	"kernel.shm_rmid_forced", "net.ipv4.ip_local_port_range", "net.ipv4.tcp_syncookies", "net.ipv4.ping_group_range",
+	"net.ipv4.ip_unprivileged_port_start", "net.ipv4.ip_local_reserved_ports", "net.ipv4.tcp_keepalive_time", "net.ipv4.tcp_fin_timeout",
+	"net.ipv4.tcp_keepalive_intvl", "net.ipv4.tcp_keepalive_probes", "net.ipv4.tcp_rmem", "net.ipv4.tcp_wmem",
+}
+
+func forbiddenSysctl(pod *corev1.Pod) string {
+	for _, sysctl := range ptr.Deref(pod.Spec.SecurityContext, corev1.PodSecurityContext{}).Sysctls {
+		if !slices.Contains(safeSysctls, strings.ReplaceAll(sysctl.Name, "/", ".")) {
+			return sysctl.Name
+		}
+	}
+	return ""
+}
+
+// unmodelledIn lists what an admitted pod asks for in vain.
+func unmodelledIn(pod *corev1.Pod) (notes []string) {
+	if len(pod.Spec.ResourceClaims) > 0 {
+		notes = append(notes, "devices are not modelled: a pod starts without its resource claims being prepared")
+	}
+	for _, spec := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		security := securityOf(pod, &spec)
+		if ptr.Deref(security.SeccompProfile, corev1.SeccompProfile{}).LocalhostProfile != nil ||
+			ptr.Deref(security.AppArmorProfile, corev1.AppArmorProfile{}).LocalhostProfile != nil {
+			notes = append(notes, "a node's seccomp and AppArmor profiles are not modelled: container "+spec.Name+" starts without its own")
+		}
+		if slices.ContainsFunc(spec.RestartPolicyRules, func(rule corev1.ContainerRestartRule) bool {
+			return rule.Action != corev1.ContainerRestartRuleActionRestart
+		}) {
+			notes = append(notes, "RestartAllContainers is not modelled: that rule of container "+spec.Name+" is passed over")
+		}
+	}
+	return notes
 }
 
 func requests(pod *corev1.Pod) corev1.ResourceList {

@@ -3,8 +3,11 @@ package node
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -21,8 +24,10 @@ import (
 
 // answers are what rules and steps have scripted for a container.
 type answers struct {
-	http []scenarios.HTTPAnswer
-	exec []scenarios.ExecAnswer
+	http  []scenarios.HTTPAnswer
+	tcp   []scenarios.TCPAnswer
+	exec  []scenarios.ExecAnswer
+	usage corev1.ResourceList
 }
 
 func (t *task) scripted() answers {
@@ -35,6 +40,12 @@ func (t *task) serve(w http.ResponseWriter, r *http.Request, port int32) {
 	for _, answer := range t.scripted().http {
 		if cmp.Or(answer.Port, port) == port && images.Matches(cmp.Or(answer.Path, "*"), r.URL.Path) {
 			t.worker.kubelets.pause(r.Context(), answer.After.Duration)
+			if json.Valid([]byte(answer.Body)) && strings.IndexAny(strings.TrimSpace(answer.Body), "{[") == 0 {
+				w.Header().Set("Content-Type", "application/json")
+			}
+			for name, value := range answer.Headers {
+				w.Header().Set(name, value)
+			}
 			w.WriteHeader(cmp.Or(answer.Status, http.StatusOK))
 			_, _ = io.WriteString(w, answer.Body)
 			return
@@ -42,7 +53,51 @@ func (t *task) serve(w http.ResponseWriter, r *http.Request, port int32) {
 	}
 	if t.image.serve != nil {
 		t.image.serve(t, w, r)
+		return
 	}
+	w.Header().Set(shell.MadeUp, fmt.Sprintf("port %d of container %s", port, t.spec.Name))
+}
+
+func (t *task) standIn(port int32) network.StandIn {
+	standIn := network.StandIn{
+		Handler:      http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { t.serve(w, r, port) }),
+		Certificates: t.certificates,
+		Unheard: func() {
+			t.unmodelled(fmt.Sprintf("a program speaks to its port %d, not in HTTP, and gets no answer. "+
+				"The pod rule {container: %s, tcp: [{port: %[1]d, receive: …, send: …}]} would give one", port, t.spec.Name))
+		},
+	}
+	replies := slices.DeleteFunc(slices.Clone(t.answers.tcp), func(answer scenarios.TCPAnswer) bool { return answer.Port != port })
+	if len(replies) > 0 {
+		standIn.Reply = func(message string) (string, bool) {
+			for _, answer := range replies {
+				if images.Matches(cmp.Or(answer.Receive, "*"), strings.ToValidUTF8(message, "?")) {
+					return answer.Send, true
+				}
+			}
+			return "", false
+		}
+	}
+	return standIn
+}
+
+// certificates are those of the Secrets that the container mounts.
+func (t *task) certificates() (found []tls.Certificate) {
+	for _, volume := range mounts(t.pod, t.spec) {
+		for _, projection := range projections(volume) {
+			if projection.Secret == nil {
+				continue
+			}
+			secret, err := t.worker.kubelets.secrets.Secrets(t.pod.Namespace).Get(projection.Secret.Name)
+			if err != nil {
+				continue
+			}
+			if pair, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey]); err == nil {
+				found = append(found, pair)
+			}
+		}
+	}
+	return found
 }
 
 func (t *task) execAnswer(argv []string) (scenarios.ExecAnswer, bool) {
@@ -64,15 +119,29 @@ func (t *task) play(ctx context.Context, answer scenarios.ExecAnswer, stdout io.
 	return answer.Exit
 }
 
-// exec runs a further command in the container, and returns what [task.run] does.
-func (t *task) exec(ctx context.Context, command shell.Command) (code int32, doubt string) {
+// exec runs a further command in the container. One that cannot be followed succeeds as a whole.
+func (t *task) exec(ctx context.Context, what string, command shell.Command) int32 {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(t.ctx, cancel)()
-	if answer, scripted := t.execAnswer(command.Args); scripted {
-		return t.play(ctx, answer, command.Stdout), ""
+	if exit, answered := t.answerCommand(ctx, command.Args, command.Stdout); answered {
+		return exit
 	}
-	return t.run(ctx, command, t.succeed)
+	result := t.run(ctx, command)
+	unknown := result.Unknown
+	if unknown == nil {
+		return result.Exit
+	}
+	settings := answerTo(command.Args)
+	if unknown.Command != nil {
+		settings = answerTo(unknown.Command)
+	}
+	if unknown.Rest == shell.FailureLeft {
+		t.undecided(what+" then fails on every path", unknown, settings)
+	} else {
+		t.assume(what+" is taken to succeed", unknown, settings)
+	}
+	return 0
 }
 
 // tasks returns those of the pod's containers that run.
@@ -93,9 +162,7 @@ func (k *Kubelets) containerAt(at netip.AddrPort) (http.Handler, bool) {
 	port := int32(at.Port())
 	var tasks []*task
 	for _, w := range k.addresses[at.Addr()] {
-		if !w.node.down {
-			tasks = append(tasks, w.tasks()...)
-		}
+		tasks = append(tasks, w.tasks()...)
 	}
 	i := slices.IndexFunc(tasks, func(t *task) bool {
 		return slices.ContainsFunc(t.spec.Ports, func(p corev1.ContainerPort) bool { return p.ContainerPort == port })
@@ -112,7 +179,7 @@ func (k *Kubelets) containerAt(at netip.AddrPort) (http.Handler, bool) {
 	if tasks[i].real {
 		return network.Program(tasks[i].programAt(port)), true
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { tasks[i].serve(w, r, port) }), true
+	return tasks[i].standIn(port), true
 }
 
 // PodAt returns the first pod that has an address, or nothing.
@@ -127,6 +194,11 @@ func (k *Kubelets) PodAt(address netip.Addr) types.NamespacedName {
 
 // Change changes how a pod's running containers answer. It returns once the kubelet has tried to report that.
 func (k *Kubelets) Change(ctx context.Context, pod types.NamespacedName, change scenarios.ContainerChange) error {
+	if len(change.Usage) > 0 {
+		if err := k.offerMetrics(ctx); err != nil {
+			return err
+		}
+	}
 	return k.act(ctx, pod, func(w *worker) error {
 		tasks := slices.DeleteFunc(w.tasks(), func(t *task) bool {
 			return t.spec.Name != change.Container && (change.Container != "" || t.container.role != regular)
@@ -135,8 +207,14 @@ func (k *Kubelets) Change(ctx context.Context, pod types.NamespacedName, change 
 			return fmt.Errorf("pod %s has no running container%s", pod, strings.TrimSuffix(" "+change.Container, " "))
 		}
 		for _, t := range tasks {
-			t.answers = answers{slices.Concat(change.HTTP, t.answers.http), slices.Concat(change.Exec, t.answers.exec)}
+			t.answers = answers{
+				slices.Concat(change.HTTP, t.answers.http), slices.Concat(change.TCP, t.answers.tcp), slices.Concat(change.Exec, t.answers.exec),
+				withDefaults(maps.Clone(change.Usage), t.answers.usage),
+			}
 			t.container.forcedReady = cmp.Or(change.Ready, t.container.forcedReady)
+			if exceedsMemory(t.container.spec, t.answers.usage) {
+				w.machine.killForMemory(t.container)
+			}
 		}
 		w.machine.settle()
 		return nil

@@ -62,7 +62,7 @@ func inCluster(t *testing.T, rules string, test func(*testing.T, *cluster)) {
 			Nodes: netip.MustParseAddr("10.1.0.0"), Pods: netip.MustParseAddr("10.128.0.0"),
 		})
 		c.Expect(c.Start(t.Context())).To(Succeed())
-		c.Expect(c.SetRules(parse[[]scenarios.PodRule]("[" + rules + "]"))).To(Succeed())
+		c.Expect(c.SetRules(t.Context(), parse[[]scenarios.PodRule]("["+rules+"]"))).To(Succeed())
 		c.Expect(c.Register(t.Context(), []scenarios.NodeGroup{{Name: "node"}})).To(Succeed())
 		synctest.Wait()
 		c.began = time.Now()

@@ -97,7 +97,8 @@ type instance struct {
 	image             string
 	started, finished time.Time
 	exit              int32
-	message           string
+	// reason is empty if the exit code tells it.
+	reason, message string
 }
 
 type container struct {

@@ -47,7 +47,7 @@ func (e environment) list() (list []string) {
 
 // environment fails where the kubelet says CreateContainerConfigError.
 func (w *worker) environment(pod *corev1.Pod, spec *corev1.Container) (environment, error) {
-	env := environment{}
+	env := w.serviceVariables(pod)
 	for _, from := range spec.EnvFrom {
 		var data map[string][]byte
 		var err error
@@ -72,6 +72,8 @@ func (w *worker) environment(pod *corev1.Pod, spec *corev1.Container) (environme
 		case from.SecretKeyRef != nil:
 			ref := from.SecretKeyRef
 			err = w.setFromKey(env, variable.Name, source{secret, ref.Name, ref.Optional}, ref.Key)
+		case from.FileKeyRef != nil:
+			err = w.setFromFile(env, variable.Name, pod, from.FileKeyRef)
 		case from.FieldRef != nil:
 			env[variable.Name] = w.field(pod, from.FieldRef.FieldPath)
 		case from.ResourceFieldRef != nil:
@@ -87,8 +89,12 @@ func (w *worker) environment(pod *corev1.Pod, spec *corev1.Container) (environme
 }
 
 func checkUser(pod *corev1.Pod, spec *corev1.Container) error {
-	own, shared := ptr.Deref(spec.SecurityContext, corev1.SecurityContext{}), ptr.Deref(pod.Spec.SecurityContext, corev1.PodSecurityContext{})
-	if ptr.Deref(cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot), false) && ptr.Deref(cmp.Or(own.RunAsUser, shared.RunAsUser), 1) == 0 {
+	security := securityOf(pod, spec)
+	switch {
+	case !ptr.Deref(security.RunAsNonRoot, false):
+	case security.RunAsUser == nil && imageOf(spec).bare && commandOf(spec) != nil:
+		return errors.New("container has runAsNonRoot and image will run as root")
+	case ptr.Deref(security.RunAsUser, 1) == 0:
 		return errors.New("container's runAsUser breaks non-root policy")
 	}
 	return nil
@@ -151,12 +157,58 @@ func (w *worker) resourceField(spec *corev1.Container, field *corev1.ResourceFie
 	return strconv.FormatFloat(math.Ceil(float64(value)/float64(amount(corev1.ResourceList{name: divisor}, name))), 'f', 0, 64)
 }
 
-// serviceVariables are the NAME_SERVICE_HOST and NAME_SERVICE_PORT of the Services that the pod sees.
-func (w *worker) serviceVariables(pod *corev1.Pod) []string {
+// serviceVariables describe the Services that the pod sees.
+func (w *worker) serviceVariables(pod *corev1.Pod) environment {
+	asName := func(text string) string { return strings.ToUpper(strings.ReplaceAll(text, "-", "_")) }
 	env := environment{}
 	for _, service := range w.kubelets.Network.Services(pod.Namespace, ptr.Deref(pod.Spec.EnableServiceLinks, true)) {
-		prefix := strings.ToUpper(strings.ReplaceAll(service.Name, "-", "_"))
-		env[prefix+"_SERVICE_HOST"], env[prefix+"_SERVICE_PORT"] = service.Spec.ClusterIP, fmt.Sprint(service.Spec.Ports[0].Port)
+		prefix, address := asName(service.Name), service.Spec.ClusterIP
+		env[prefix+"_SERVICE_HOST"] = address
+		for i, port := range service.Spec.Ports {
+			number, protocol := fmt.Sprint(port.Port), strings.ToLower(string(cmp.Or(port.Protocol, corev1.ProtocolTCP)))
+			url := protocol + "://" + address + ":" + number
+			if i == 0 {
+				env[prefix+"_SERVICE_PORT"], env[prefix+"_PORT"] = number, url
+			}
+			if port.Name != "" {
+				env[prefix+"_SERVICE_PORT_"+asName(port.Name)] = number
+			}
+			link := prefix + "_PORT_" + number + "_" + asName(protocol)
+			maps.Copy(env, environment{link: url, link + "_PROTO": protocol, link + "_PORT": number, link + "_ADDR": address})
+		}
 	}
-	return env.list()
+	return env
+}
+
+// envFileEntry is a comment, an empty line, or NAME='value'. A value that begins with a blank counts as none.
+var envFileEntry = regexp.MustCompile(`\A[ \t]*(?:#.*|([^=\n]*[^=\s])=(?:'([^']*)'[ \t]*(?:#.*)?|[ \t].*))?(?:\n|\z)`)
+
+func (w *worker) setFromFile(env environment, name string, pod *corev1.Pod, from *corev1.FileKeySelector) error {
+	// The API server has checked that there is such a volume.
+	i := slices.IndexFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == from.VolumeName })
+	tree, _ := w.tree(pod, &pod.Spec.Volumes[i])
+	content, err := tree.ReadFile(from.Path)
+	if err != nil && tree.Disk().Incomplete() {
+		w.kubelets.unmodelled(fmt.Sprintf("the variable %s is left out, since a program that is not modelled would write its file %s", name, from.Path))
+		return nil
+	}
+	for rest := string(content); err == nil && rest != ""; {
+		entry := envFileEntry.FindStringSubmatch(rest)
+		switch {
+		case entry == nil:
+			err = errors.New("a line is malformed")
+		case entry[1] == from.Key && entry[2] != "":
+			env[name] = entry[2]
+			return nil
+		default:
+			rest = rest[len(entry[0]):]
+		}
+	}
+	switch {
+	case err != nil:
+		return errors.New("couldn't parse env file")
+	case ptr.Deref(from.Optional, false):
+		return nil
+	}
+	return fmt.Errorf("environment variable key %q not found in file %q", from.Key, from.Path)
 }

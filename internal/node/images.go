@@ -14,6 +14,8 @@ import (
 type image struct {
 	// bare says that it has a shell and the usual programs, and no files of its own that a script would need.
 	bare bool
+	// busyBox says that its sh and its programs are BusyBox's.
+	busyBox bool
 	// modelled says that its own program writes no file.
 	modelled bool
 	// command, unless nil, runs if the pod gives none.
@@ -27,15 +29,17 @@ func imageOf(spec *corev1.Container) image {
 	name, _, _ := strings.Cut(spec.Image, "@")
 	name, _, _ = strings.Cut(path.Base(name), ":")
 	switch name {
-	case "busybox", "alpine", "bash", "debian", "ubuntu":
+	case "debian", "ubuntu":
+		return image{bare: true}
+	case "busybox", "alpine", "bash":
 		// In scenarios, such an image without a command stands for any that runs on. Kubernetes' own tests mean its shell.
 		if strings.Contains(spec.Image, "/e2e-test-images/") && !spec.Stdin {
-			return image{bare: true, command: []string{"sh"}}
+			return image{bare: true, busyBox: true, command: []string{"sh"}}
 		}
-		return image{bare: true}
+		return image{bare: true, busyBox: true}
 	case "agnhost":
 		// Kubernetes' own test image, whose first argument chooses a server.
-		agnhost := image{bare: true, modelled: true, files: []string{"/localhost.crt", "/localhost.key"}}
+		agnhost := image{bare: true, busyBox: true, modelled: true, files: []string{"/localhost.crt", "/localhost.key"}}
 		switch words := slices.Concat(spec.Command, spec.Args); {
 		case slices.Contains(words, "test-webserver"):
 			agnhost.serve = serveFile
@@ -48,7 +52,7 @@ func imageOf(spec *corev1.Container) image {
 }
 
 func serveHostname(t *task, w http.ResponseWriter, _ *http.Request) {
-	_, _ = io.WriteString(w, hostnameOf(t.pod))
+	_, _ = io.WriteString(w, t.names.Hostname)
 }
 
 func serveFile(t *task, w http.ResponseWriter, r *http.Request) {

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -55,13 +57,20 @@ type Kubelets struct {
 	server     http.Handler
 	unmodelled func(string)
 	runtime    Runtime
+	// undecided is a set of [Undecided].
+	undecided sync.Map
+	// metricsAddress is where the metrics API is served, once metricsOffered.
+	metricsAddress netip.Addr
+	metricsOffered atomic.Bool
 
 	// mu guards what follows, and every node and worker. It is never held across a request.
-	mu        sync.Mutex
-	rules     ruleSet
-	nodes     map[string]*node
-	pods      map[types.NamespacedName]*worker
-	addresses map[netip.Addr][]*worker
+	mu            sync.Mutex
+	rules         ruleSet
+	nodes         map[string]*node
+	pods          map[types.NamespacedName]*worker
+	addresses     map[netip.Addr][]*worker
+	nodeAddresses map[netip.Addr]*node
+	partitions    []partition
 	// sharedTrees are the volumes that programs have mounted, in the order of their numbers.
 	sharedTrees []*filetree.Tree
 	// nodesChanged is closed and replaced whenever a Node changes.
@@ -76,7 +85,8 @@ func New(options Options) *Kubelets {
 		client: options.Client, clock: options.Clock, informers: shared, runtime: options.Runtime,
 		configMaps: shared.Core().V1().ConfigMaps().Lister(), secrets: shared.Core().V1().Secrets().Lister(),
 		nodes: map[string]*node{}, pods: map[types.NamespacedName]*worker{}, addresses: map[netip.Addr][]*worker{},
-		nodesChanged: make(chan struct{}), lastNodeIP: options.Nodes, lastPodIP: options.Pods,
+		nodeAddresses: map[netip.Addr]*node{},
+		nodesChanged:  make(chan struct{}), lastNodeIP: options.Nodes, lastPodIP: options.Pods, metricsAddress: options.Nodes,
 	}
 	var told sync.Map
 	k.unmodelled = func(what string) {
@@ -84,7 +94,9 @@ func New(options Options) *Kubelets {
 			options.Unmodelled(what)
 		}
 	}
-	k.Network, k.storage, k.server = network.New(shared, k.Listener), storage.New(options.Client, shared, k.unmodelled), k.newServer()
+	k.Network = network.New(shared, k)
+	k.storage = storage.New(options.Client, shared, k.unmodelled)
+	k.server = k.newServer()
 	return k
 }
 
@@ -158,8 +170,11 @@ func follow[T metav1.Object](ctx context.Context, informer cache.SharedInformer,
 }
 
 // SetRules replaces the rules that decide what containers do from their next start on.
-func (k *Kubelets) SetRules(rules []scenarios.PodRule) error {
+func (k *Kubelets) SetRules(ctx context.Context, rules []scenarios.PodRule) error {
 	compiled, err := compileRules(rules)
+	if err == nil && slices.ContainsFunc(rules, func(rule scenarios.PodRule) bool { return len(rule.Usage) > 0 }) {
+		err = k.offerMetrics(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -176,15 +191,18 @@ func (k *Kubelets) RuleUses() []RuleUse {
 	return k.rules.uses()
 }
 
-// SetNodeState cuts a node's kubelet off from the API server, has it report NotReady, or ends either. Its containers
-// carry on meanwhile.
+// SetNodeState cuts a node off, has its kubelet report NotReady, switches it off, or ends any of these.
 func (k *Kubelets) SetNodeState(ctx context.Context, name string, state scenarios.NodeState) error {
 	if err := k.awaitKubelet(ctx, name); err != nil {
 		return err
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if n, down, notReady := k.nodes[name], state == scenarios.NodeDown, state == scenarios.NodeNotReady; n.down != down || n.notReady != notReady {
+	n := k.nodes[name]
+	off, notReady := state == scenarios.NodePoweredOff, state == scenarios.NodeNotReady
+	down := off || state == scenarios.NodeDown
+	k.setPower(n, !off)
+	if n.down != down || n.notReady != notReady {
 		n.down, n.notReady = down, notReady
 		k.reconnect(n)
 	}

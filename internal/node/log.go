@@ -27,6 +27,8 @@ type log struct {
 	closed        bool
 	// grown, unless nil, is closed with the next line or the end.
 	grown chan struct{}
+	// fetch, unless nil, brings in what a real program has printed since. Its lines are dated when they are fetched.
+	fetch func()
 }
 
 type logLine struct {
@@ -70,6 +72,21 @@ func (l *log) endLine() {
 	}
 }
 
+// follow has the log fetch a program's output whenever it is read.
+func (l *log) follow(process Process) {
+	var fetching sync.Mutex
+	var known int64
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.fetch = func() {
+		fetching.Lock()
+		defer fetching.Unlock()
+		text, end := process.Output(known)
+		known = end
+		_, _ = l.Write(text) // it cannot fail
+	}
+}
+
 func (l *log) close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -93,6 +110,14 @@ func (l *log) tail(lines int) string {
 
 func (l *log) copyTo(ctx context.Context, out io.Writer, query logQuery) {
 	for next := 0; ; query.last = -1 {
+		l.mu.Lock()
+		fetch := l.fetch
+		l.mu.Unlock()
+		var due <-chan time.Time
+		if fetch != nil {
+			fetch()
+			due = time.After(time.Second)
+		}
 		l.mu.Lock()
 		first := max(next-l.dropped, 0)
 		if query.last >= 0 {
@@ -121,6 +146,7 @@ func (l *log) copyTo(ctx context.Context, out io.Writer, query logQuery) {
 		}
 		select {
 		case <-grown:
+		case <-due:
 		case <-ctx.Done():
 			return
 		}

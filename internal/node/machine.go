@@ -44,6 +44,8 @@ type machine struct {
 	sandbox   bool
 	stopping  bool
 	finished  bool
+	// off says that its node is.
+	off bool
 	// verdict is a terminal phase that the containers' exit codes cannot change.
 	verdict         corev1.PodPhase
 	reason, message string
@@ -72,7 +74,7 @@ func newMachine(pod *corev1.Pod, addresses addresses, node surroundings, now tim
 // wake returns the next moment at which advance has work to do, or the zero time if there is none.
 func (m *machine) wake() time.Time {
 	var next time.Time
-	if m.finished {
+	if m.finished || m.off {
 		return next
 	}
 	events := []time.Time{m.deadline(), m.mountDue}
@@ -167,6 +169,9 @@ func (m *machine) grace() time.Duration {
 
 // settle applies everything that is due now, and whatever follows from it in the same instant.
 func (m *machine) settle() {
+	if m.off {
+		return
+	}
 	if reached(m.deadline(), m.now) {
 		m.verdict, m.reason = corev1.PodFailed, "DeadlineExceeded"
 		m.message = "Pod was active on the node longer than the specified deadline"
@@ -184,7 +189,7 @@ func (m *machine) settle() {
 			return
 		}
 	}
-	// The real pod worker blocks while it stops containers, so it reports nothing more until all have exited.
+	// The real pod worker blocks while it stops containers, so only probes report anything until all have exited.
 	for _, c := range m.containers {
 		if c.stage == running {
 			c.stop(m.now, m.grace())
@@ -193,10 +198,12 @@ func (m *machine) settle() {
 	for progressed := true; progressed; {
 		progressed = slices.ContainsFunc(m.containers, m.step)
 	}
-	if !slices.ContainsFunc(m.containers, isRunning) {
-		m.finished = true
-		m.status = m.report()
+	if slices.ContainsFunc(m.containers, isRunning) {
+		m.reportReadiness()
+		return
 	}
+	m.finished = true
+	m.status = m.report()
 }
 
 func isRunning(c *container) bool { return c.stage == running }

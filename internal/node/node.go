@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"maps"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -33,6 +34,9 @@ type node struct {
 	object   *corev1.Node
 	// down cuts it off, and notReady has it report so.
 	down, notReady bool
+	// off says that nothing runs on it, and boots counts how often it has come back from that.
+	off   bool
+	boots int
 	// disk holds its host paths, once there are any.
 	disk    *filetree.Tree
 	workers map[*worker]struct{}
@@ -54,8 +58,13 @@ func (k *Kubelets) nodeChanged(ctx context.Context, object *corev1.Node) {
 	n := k.node(object.Name)
 	created := n.object == nil
 	n.object = object
+	if address, err := netip.ParseAddr(n.hostIP()); err == nil {
+		k.nodeAddresses[address] = n
+	}
 	if created {
-		n.down, n.notReady, n.poked = false, false, newSignal()
+		k.setPower(n, true)
+		n.down, n.notReady = false, false
+		n.poked = newSignal()
 		ctx, n.stop = context.WithCancel(asNode(ctx, n.name))
 		go k.heartbeat(ctx, n, n.poked)
 		k.reconnect(n)

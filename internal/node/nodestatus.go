@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -57,7 +58,9 @@ func (k *Kubelets) described(object *corev1.Node, n *node) *corev1.Node {
 	object.Labels = withDefaults(object.Labels, map[string]string{
 		corev1.LabelHostname: object.Name, corev1.LabelOSStable: nodeOS, corev1.LabelArchStable: nodeArch,
 	})
+	object.Annotations = withDefaults(object.Annotations, map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"})
 	status := &object.Status
+	status.VolumesInUse = n.volumesInUse()
 	status.Allocatable = withDefaults(withDefaults(status.Allocatable, status.Capacity), scenarios.DefaultAllocatable())
 	status.Allocatable = withDefaults(status.Allocatable, corev1.ResourceList{corev1.ResourceEphemeralStorage: resource.MustParse("100Gi")})
 	status.Capacity = withDefaults(status.Capacity, status.Allocatable)
@@ -66,6 +69,7 @@ func (k *Kubelets) described(object *corev1.Node, n *node) *corev1.Node {
 	}
 	status.DaemonEndpoints.KubeletEndpoint.Port = kubeletPort
 	info := &status.NodeInfo
+	info.BootID = fmt.Sprintf("%s-boot-%d", object.Name, n.boots)
 	info.KubeletVersion = cmp.Or(info.KubeletVersion, k.version)
 	info.OperatingSystem = cmp.Or(info.OperatingSystem, object.Labels[corev1.LabelOSStable])
 	info.Architecture = cmp.Or(info.Architecture, object.Labels[corev1.LabelArchStable])
@@ -87,6 +91,17 @@ func (k *Kubelets) described(object *corev1.Node, n *node) *corev1.Node {
 		}
 	}
 	return object
+}
+
+// volumesInUse keeps the attach-detach controller from taking them away.
+func (n *node) volumesInUse() (names []corev1.UniqueVolumeName) {
+	for w := range n.workers {
+		if w.machine != nil && !w.machine.finished {
+			names = append(names, w.attached...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func withDefaults[M ~map[K]V, K comparable, V any](values, defaults M) M {

@@ -60,6 +60,28 @@ func (m *machine) report() corev1.PodStatus {
 	return status
 }
 
+// reportReadiness is all that is said of a pod while its containers are being stopped: the probes go on.
+func (m *machine) reportReadiness() {
+	status := m.status.DeepCopy()
+	changed := false
+	for _, list := range [][]corev1.ContainerStatus{status.InitContainerStatuses, status.ContainerStatuses} {
+		for i, reported := range list {
+			c := m.containers[slices.IndexFunc(m.containers, func(c *container) bool { return c.spec.Name == reported.Name })]
+			if c.stage == running && reported.Ready != m.ready(c) {
+				list[i].Ready, changed = m.ready(c), true
+			}
+		}
+	}
+	if !changed {
+		return
+	}
+	current := m.conditions(m.phase())
+	for _, kind := range []corev1.PodConditionType{corev1.PodReady, corev1.ContainersReady} {
+		*findCondition(status.Conditions, kind) = *findCondition(current, kind)
+	}
+	m.status = *status
+}
+
 func (m *machine) phase() corev1.PodPhase {
 	switch {
 	case m.verdict != "":
@@ -141,7 +163,7 @@ func terminated(run instance, id string) corev1.ContainerState {
 	}
 	return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
 		ExitCode:    run.exit,
-		Reason:      reason,
+		Reason:      cmp.Or(run.reason, reason),
 		Message:     run.message,
 		StartedAt:   stamp(run.started),
 		FinishedAt:  stamp(run.finished),

@@ -68,7 +68,7 @@ func (t *task) runHook(hook *corev1.LifecycleHandler) error {
 	case hook.Sleep != nil:
 		t.worker.kubelets.pause(t.ctx, seconds(hook.Sleep.Seconds))
 	case hook.Exec != nil:
-		return t.check(t.ctx, hook.Exec.Command)
+		return t.check(t.ctx, "a hook", hook.Exec.Command)
 	case hook.HTTPGet != nil:
 		// Any answer will do for a hook.
 		_, err := t.get(t.ctx, hook.HTTPGet)
@@ -156,7 +156,7 @@ func (t *task) try(probe *corev1.Probe) error {
 		for i, word := range command {
 			command[i] = t.env.expand(word)
 		}
-		err := t.check(ctx, command)
+		err := t.check(ctx, "a probe", command)
 		if ctx.Err() != nil {
 			return fmt.Errorf("command timed out: %q timed out after %s", strings.Join(command, " "), timeout)
 		}
@@ -176,16 +176,13 @@ func (t *task) try(probe *corev1.Probe) error {
 }
 
 // check runs the command of a probe or a hook. The error is its output.
-func (t *task) check(ctx context.Context, command []string) error {
+func (t *task) check(ctx context.Context, what string, command []string) error {
 	output := newLog(t.worker.kubelets.clock)
-	code, doubt := t.exec(ctx, shell.Command{Args: command, Stdout: output, Stderr: output})
-	if doubt != "" {
-		t.unmodelled("a probe or hook failed, and is taken to have passed: " + doubt)
-	} else if code != 0 {
-		output.close()
-		return errors.New(strings.ToValidUTF8(output.tail(10), "\uFFFD"))
+	if t.exec(ctx, what, shell.Command{Args: command, Stdout: output, Stderr: output}) == 0 {
+		return nil
 	}
-	return nil
+	output.close()
+	return errors.New(strings.ToValidUTF8(output.tail(10), "\uFFFD"))
 }
 
 func (t *task) get(ctx context.Context, action *corev1.HTTPGetAction) (status int, err error) {

@@ -50,6 +50,7 @@ func (t *task) runProgram() {
 	if err != nil {
 		return // the task has ended, or the cluster
 	}
+	t.log.follow(process)
 	t.update(func(*machine, *container) { t.process = process })
 
 	refresh := k.clock.NewTimer(refreshPeriod)
@@ -88,13 +89,12 @@ func (t *task) describeProgram() Program {
 	if len(t.spec.Command) == 0 {
 		words = slices.Insert(words, 0, "/"+path.Base(images.Name(t.spec.Image)))
 	}
-	env := environment{"HOSTNAME": hostnameOf(t.pod), "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
+	env := environment{"HOSTNAME": t.names.Hostname, "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
 	maps.Copy(env, t.env)
 	return Program{
 		ID: idOf(t.pod, t.spec.Name), Image: t.spec.Image, Address: w.programAddress(), Args: words[1:],
-		// Of two values for one name, Go takes the first.
-		Env:       slices.Concat(env.list(), w.serviceVariables(t.pod)),
-		Container: link.Container{Command: words[0], Hostname: hostnameOf(t.pod), WorkDir: t.spec.WorkingDir, Volumes: t.programVolumes()},
+		Env: env.list(), Files: t.names.Files(true),
+		Container: link.Container{Command: words[0], Hostname: t.names.Hostname, WorkDir: t.spec.WorkingDir, Volumes: t.programVolumes()},
 		Tokens:    t.tokenTexts(), Finishes: !t.container.restartsAfter(0, t.pod.Spec.RestartPolicy),
 	}
 }

@@ -149,8 +149,8 @@ func scopeOf(pod *corev1.Pod, per scenarios.Per) scope {
 
 func (r *rule) apply(b behaviour) behaviour {
 	b.pullFails, b.exit = r.Pull == scenarios.PullFail, r.Exit
-	b.answers = answers{r.HTTP, r.Exec}
-	b.ownCommand = len(r.HTTP)+len(r.Exec) > 0 && r.Run == nil && r.OnTerm == nil
+	b.answers = answers{r.HTTP, r.TCP, r.Exec, r.Usage}
+	b.ownCommand = len(r.HTTP)+len(r.TCP)+len(r.Exec)+len(r.Usage) > 0 && r.Run == nil && r.OnTerm == nil
 	if r.Start != nil {
 		b.start, b.ready = r.Start.Duration, new(true)
 	}

@@ -37,6 +37,8 @@ type Program struct {
 	Address   netip.Addr
 	Args, Env []string
 	Container link.Container
+	// Files are the kubelet's own, by their paths below the root.
+	Files map[string][]byte
 	// Tokens are those in its volumes.
 	Tokens []string
 	// Finishes says that its work is done once it exits with 0.
@@ -51,6 +53,8 @@ type Process interface {
 	Ready()
 	// Project replaces the files of volumes.
 	Project(volumes []link.Volume, tokens []string)
+	// Output returns the last of what it has printed from an offset on, even once it has ended. It is called without the mutex.
+	Output(from int64) (text []byte, end int64)
 	Ended() <-chan Ending
 }
 

@@ -30,12 +30,11 @@ const kubeletPort = 10250
 func (k *Kubelets) Listener(at netip.AddrPort) (http.Handler, bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if at.Port() == kubeletPort {
-		for _, n := range k.nodes {
-			if n.connected() && n.hostIP() == at.Addr().String() {
-				return k.server, true
-			}
-		}
+	if at.Addr() == k.metricsAddress {
+		return k.metricsServer(), true
+	}
+	if at.Port() == kubeletPort && k.nodeAt(at.Addr()) != nil {
+		return k.server, true
 	}
 	return k.containerAt(at)
 }
@@ -77,10 +76,7 @@ func (k *Kubelets) serveLog(w http.ResponseWriter, r *http.Request) {
 		}
 		return usual
 	}
-	logs, running, restarting := k.find(r)
-	if running != nil && running.real {
-		k.unmodelled(fmt.Sprintf("the API gives an empty log for container %s, whose program logs to the run's folder", running.spec.Name))
-	}
+	logs, _, restarting := k.find(r)
 	wanted, problem := logs.latest, "container %q in pod %q is waiting to start"
 	if flag("previous") && !restarting {
 		wanted, problem = logs.previous, "previous terminated container %q in pod %q not found"
@@ -134,10 +130,7 @@ func (t *task) ExecInContainer(ctx context.Context, _ string, _ types.UID, _ str
 	if tty {
 		stderr = stdout
 	}
-	code, doubt := t.exec(ctx, shell.Command{Args: args, Stdin: stdin, Stdout: stdout, Stderr: stderr})
-	if doubt != "" {
-		t.unmodelled("an exec failed: " + doubt)
-	}
+	code := t.exec(ctx, "an exec", shell.Command{Args: args, Stdin: stdin, Stdout: stdout, Stderr: stderr})
 	if code != 0 {
 		return exec.CodeExitError{Err: fmt.Errorf("exit status %d", code), Code: int(code)}
 	}

@@ -64,6 +64,11 @@ func (m *machine) stopUnhealthy(c *container, grace *int64) {
 	}
 }
 
+func (m *machine) killForMemory(c *container) {
+	m.ended(c, exitKilled)
+	c.latest.reason = "OOMKilled"
+}
+
 func (m *machine) ended(c *container, code int32) {
 	// A container that the kubelet has stopped is replaced whatever its exit code. One that was stopped for its
 	// image or its size is so whatever the restart policy.

@@ -1,19 +1,19 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/distribution/reference"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/lockstep/lockstep/internal/filetree"
+	"github.com/lockstep/lockstep/internal/node/network"
+	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/internal/shell"
 )
 
@@ -40,6 +40,7 @@ type task struct {
 	// shell is made on first use, because most containers never need one. files is nil until then.
 	shell func() *shell.Container
 	files atomic.Pointer[filetree.Files]
+	names network.Names
 	// opaque says that a program of which we know nothing is at work in it.
 	opaque atomic.Bool
 	// termed is closed on SIGTERM.
@@ -69,11 +70,16 @@ func (w *worker) launch(pod *corev1.Pod, c *container) (life, *corev1.ContainerS
 	}
 	t := &task{
 		worker: w, container: c, pod: pod, spec: c.spec, image: imageOf(c.spec), env: env, answers: c.behaviour.answers,
-		log: w.newLog(c.spec.Name), termed: make(chan struct{}), real: c.behaviour.program,
+		log: w.newLog(c.spec.Name), termed: make(chan struct{}), real: c.behaviour.program, names: network.NamesOf(pod, w.address()),
 	}
 	t.ctx, t.cancel = context.WithCancel(w.ctx)
 	t.shell = sync.OnceValue(t.newShell)
-	t.opaque.Store(!c.behaviour.ownCommand)
+	if !c.behaviour.ownCommand {
+		t.becomeOpaque()
+	}
+	if exceedsMemory(c.spec, t.answers.usage) {
+		go t.update((*machine).killForMemory)
+	}
 	if c.behaviour.ownCommand {
 		go t.runCommand()
 	} else if t.real {
@@ -82,105 +88,22 @@ func (w *worker) launch(pod *corev1.Pod, c *container) (life, *corev1.ContainerS
 	return t.beginChecks(c.behaviour.ready), nil
 }
 
-func (t *task) newShell() *shell.Container {
-	w, files := t.worker, shell.NewFiles()
-	for _, name := range t.image.files {
-		_ = files.WriteFile(name, nil) // the root is new, and has room
-	}
-	w.kubelets.mu.Lock()
-	defer w.kubelets.mu.Unlock()
-	w.mountInto(files, t.spec, t.env)
-	t.files.Store(files)
-	box := &shell.Container{
-		Files: files, Env: slices.Concat(w.serviceVariables(t.pod), t.env.list()), WorkDir: t.spec.WorkingDir, Hostname: hostnameOf(t.pod),
-	}
-	context.AfterFunc(t.ctx, box.Kill)
-	return box
-}
-
-func hostnameOf(pod *corev1.Pod) string {
-	if pod.Spec.HostNetwork {
-		return pod.Spec.NodeName
-	}
-	return cmp.Or(pod.Spec.Hostname, pod.Name)
-}
-
-// run returns the command's exit code and, if a failure may be due to what is not modelled, what that is.
-func (t *task) run(ctx context.Context, command shell.Command, unknown shell.StandIn) (code int32, doubt string) {
-	box := t.shell()
-	network := t.worker.kubelets.Network.SeenFrom(t.pod.Namespace, t.worker.address())
-	command.Network, command.Unknown = network, func(ctx context.Context, argv []string, stdout io.Writer) int32 {
-		if answer, scripted := t.execAnswer(argv); scripted {
-			return t.play(ctx, answer, stdout)
-		}
-		return unknown(ctx, argv, stdout)
-	}
-	process := box.Start(command)
-	defer context.AfterFunc(ctx, process.Kill)()
-	if command.Init {
-		go func() {
-			select {
-			case <-t.termed:
-				process.Terminate()
-			case <-ctx.Done():
-			}
-		}()
-	}
-	result := process.Wait()
-	if result.Exit == 0 || ctx.Err() != nil {
-		return result.Exit, ""
-	}
-	if outside := network.Outside(); outside != "" {
-		return result.Exit, "it needs " + outside + ", which scripts cannot reach"
-	}
-	for _, name := range result.Missing {
-		mayBeInImage := !t.image.bare && !box.Files.Mounted(name) && !strings.HasPrefix(name, "/tmp/")
-		if mayBeInImage || t.opaque.Load() && !t.image.modelled {
-			return result.Exit, "it needs " + name + ", which the real image may have or make"
-		}
-	}
-	return result.Exit, ""
-}
-
-// runCommand is the container's first process.
-func (t *task) runCommand() {
-	args := commandOf(t.spec)
-	for i, arg := range args {
-		args[i] = t.env.expand(arg)
-	}
-	unknown := t.workForEver
-	if t.container.role == initializer {
-		unknown = t.succeed
-	}
-	code, doubt := t.run(t.ctx, shell.Command{Args: args, Stdout: t.log, Stderr: t.log, Init: true}, unknown)
-	t.update(func(m *machine, c *container) {
-		switch {
-		case doubt == "" || !c.termAt.IsZero():
-			m.ended(c, code)
-		case c.role == initializer:
-			t.unmodelled("its command failed, and is taken to have succeeded: " + doubt)
-			m.ended(c, 0)
-		default:
-			t.unmodelled("its command failed, and is taken to run on: " + doubt)
-			t.opaque.Store(true)
-			c.behaviour.termAfter = 0
-		}
-	})
-}
-
-func (t *task) workForEver(ctx context.Context, _ []string, _ io.Writer) int32 {
-	t.opaque.Store(true)
-	<-ctx.Done()
-	return exitTerminated
-}
-
-func (t *task) succeed(_ context.Context, argv []string, _ io.Writer) int32 {
-	t.unmodelled(fmt.Sprintf("%q is not modelled, and is taken to succeed at once", argv[0]))
-	return 0
-}
-
 func (t *task) unmodelled(what string) {
-	t.worker.kubelets.unmodelled(fmt.Sprintf("container %s of image %s: %s", t.spec.Name, t.spec.Image, what))
+	t.worker.kubelets.unmodelled(t.title() + ": " + t.masked(what))
+}
+
+func (t *task) title() string {
+	return fmt.Sprintf("container %s of image %s", t.spec.Name, t.spec.Image)
+}
+
+// masked takes the credentials of the pod's namespace out of a text that may quote its script's values.
+func (t *task) masked(text string) string {
+	secrets, _ := t.worker.kubelets.secrets.Secrets(t.pod.Namespace).List(labels.Everything()) // a cache does not fail
+	var credentials []string
+	for _, secret := range secrets {
+		credentials = append(credentials, redact.Credentials(secret.Data)...)
+	}
+	return redact.Text(redact.Masker(credentials).Replace(text))
 }
 
 // update tells the machine of something, unless the task has ended.
@@ -210,7 +133,8 @@ func (t *task) end(code int32) (message string) {
 		written, _ := files.ReadFile(t.spec.TerminationMessagePath) // no file is no message
 		message = string(written[max(0, len(written)-maxMessage):])
 	}
-	if message == "" && code != 0 && t.spec.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError {
+	// A real program's last words hold addresses, which differ from run to run.
+	if message == "" && code != 0 && !t.real && t.spec.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError {
 		message = t.log.tail(maxMessageLines)
 		message = message[max(0, len(message)-maxMessageFromLog):]
 	}

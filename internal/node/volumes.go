@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"maps"
 	"path"
@@ -14,7 +15,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/lockstep/lockstep/internal/filetree"
-	"github.com/lockstep/lockstep/internal/node/storage"
 )
 
 // refreshPeriod is how often the real kubelet brings the files of ConfigMaps and Secrets up to date.
@@ -83,25 +83,52 @@ func projections(volume *corev1.Volume) []corev1.VolumeProjection {
 	return nil
 }
 
-func (w *worker) project(pod *corev1.Pod, volume *corev1.Volume) (map[string][]byte, error) {
-	files := map[string][]byte{}
+func defaultMode(volume *corev1.Volume) *int32 {
+	switch {
+	case volume.ConfigMap != nil:
+		return volume.ConfigMap.DefaultMode
+	case volume.Secret != nil:
+		return volume.Secret.DefaultMode
+	case volume.DownwardAPI != nil:
+		return volume.DownwardAPI.DefaultMode
+	case volume.Projected != nil:
+		return volume.Projected.DefaultMode
+	}
+	return nil
+}
+
+// addFile takes a file of a projection. Its mode is nil for the volume's.
+type addFile func(name string, data []byte, mode *int32)
+
+func (w *worker) project(pod *corev1.Pod, volume *corev1.Volume) (map[string]filetree.File, error) {
+	files := map[string]filetree.File{}
+	add := func(name string, data []byte, mode *int32) {
+		perm := fs.FileMode(ptr.Deref(cmp.Or(mode, defaultMode(volume)), corev1.ConfigMapVolumeSourceDefaultMode))
+		// Groups are not modelled, and every container is in the fsGroup.
+		if ptr.Deref(pod.Spec.SecurityContext, corev1.PodSecurityContext{}).FSGroup != nil {
+			perm |= 0o444
+		}
+		files[name] = filetree.File{Data: data, Perm: perm.Perm()}
+	}
 	for _, p := range projections(volume) {
 		var err error
 		switch {
 		case p.ConfigMap != nil:
-			err = w.projectKeys(files, source{configMap, p.ConfigMap.Name, p.ConfigMap.Optional}, p.ConfigMap.Items)
+			err = w.projectKeys(add, source{configMap, p.ConfigMap.Name, p.ConfigMap.Optional}, p.ConfigMap.Items)
 		case p.Secret != nil:
-			err = w.projectKeys(files, source{secret, p.Secret.Name, p.Secret.Optional}, p.Secret.Items)
+			err = w.projectKeys(add, source{secret, p.Secret.Name, p.Secret.Optional}, p.Secret.Items)
 		case p.ServiceAccountToken != nil:
-			files[p.ServiceAccountToken.Path] = []byte("simulated")
+			add(p.ServiceAccountToken.Path, []byte("simulated"), nil)
 		case p.DownwardAPI != nil:
 			for _, item := range p.DownwardAPI.Items {
 				if item.FieldRef != nil {
-					files[item.Path] = []byte(w.field(pod, item.FieldRef.FieldPath))
+					add(item.Path, []byte(w.field(pod, item.FieldRef.FieldPath)), item.Mode)
 				} else if spec := specNamed(pod, item.ResourceFieldRef.ContainerName); spec != nil {
-					files[item.Path] = []byte(w.resourceField(spec, item.ResourceFieldRef))
+					add(item.Path, []byte(w.resourceField(spec, item.ResourceFieldRef)), item.Mode)
 				}
 			}
+		default:
+			w.kubelets.unmodelled(fmt.Sprintf("the volume %s projects something that is not modelled, and is left out", volume.Name))
 		}
 		if err != nil {
 			return nil, err
@@ -110,15 +137,19 @@ func (w *worker) project(pod *corev1.Pod, volume *corev1.Volume) (map[string][]b
 	return files, nil
 }
 
-func (w *worker) projectKeys(files map[string][]byte, from source, items []corev1.KeyToPath) error {
+func (w *worker) projectKeys(add addFile, from source, items []corev1.KeyToPath) error {
 	data, err := w.data(from)
-	if err != nil || len(items) == 0 {
-		maps.Copy(files, data)
+	if err != nil {
 		return err
+	}
+	if len(items) == 0 {
+		for key, value := range data {
+			add(key, value, nil)
+		}
 	}
 	for _, item := range items {
 		if value, found := data[item.Key]; found {
-			files[item.Path] = value
+			add(item.Path, value, item.Mode)
 		} else if from.kind == secret && !from.isOptional() {
 			return errors.New("references non-existent secret key: " + item.Key)
 		} else if !from.isOptional() {
@@ -155,6 +186,8 @@ func (w *worker) mount(pod *corev1.Pod) bool {
 		if problem := w.mountProblem(pod, &volume); problem != "" {
 			mounted = false
 			w.kubelets.warn(pod, regular, "", "FailedMount", problem)
+		} else if !w.isAttached(pod, &volume) {
+			mounted = false
 		}
 	}
 	return mounted
@@ -189,22 +222,48 @@ func mounts(pod *corev1.Pod, spec *corev1.Container) iter.Seq2[corev1.VolumeMoun
 }
 
 // mountInto gives a container its volumes. The first to need one makes it.
-func (w *worker) mountInto(files *filetree.Files, spec *corev1.Container, env environment) {
+func (t *task) mountInto(files *filetree.Files) {
+	w := t.worker
 	pod := w.machine.pod
-	for mount, volume := range mounts(pod, spec) {
+	for mount, volume := range mounts(pod, t.spec) {
 		tree, inner := w.tree(pod, volume)
-		inner = path.Join(inner, cmp.Or(mount.SubPath, env.expand(mount.SubPathExpr)))
+		inner = path.Join(inner, cmp.Or(mount.SubPath, t.env.expand(mount.SubPathExpr)))
 		if err := files.Mount(mount.MountPath, tree, inner, mount.ReadOnly || projections(volume) != nil); err != nil {
 			w.kubelets.unmodelled(fmt.Sprintf("the volume %s is left out: %v", volume.Name, err))
 		}
 	}
+	// The kubelet mounts this one too, so that any user can write it, whatever the root.
+	message := filetree.NewTree()
+	message.Project(map[string]filetree.File{"message": {Perm: 0o666}})
+	if t.spec.TerminationMessagePath != "" {
+		_ = files.Mount(t.spec.TerminationMessagePath, message, "message", false) // without it there is no message
+	}
+}
+
+// isAttached reports whether a volume has reached the node, which from now on says that it uses it.
+func (w *worker) isAttached(pod *corev1.Pod, volume *corev1.Volume) bool {
+	persistent, err := w.kubelets.storage.Volume(pod.Namespace, claimOf(pod, volume))
+	if err != nil {
+		return true
+	}
+	name := w.kubelets.storage.AttachedAs(persistent)
+	if name == "" || slices.Contains(w.attached, name) {
+		return true
+	}
+	if !w.node.connected() || !slices.ContainsFunc(w.node.object.Status.VolumesAttached, func(v corev1.AttachedVolume) bool { return v.Name == name }) {
+		return false
+	}
+	w.attached = append(w.attached, name)
+	w.node.poked.raise()
+	return true
 }
 
 // tree returns the files of a volume, and where among them it begins.
 func (w *worker) tree(pod *corev1.Pod, volume *corev1.Volume) (tree *filetree.Tree, inner string) {
 	hostPath := volume.HostPath
 	if persistent, err := w.kubelets.storage.Volume(pod.Namespace, claimOf(pod, volume)); err == nil {
-		if hostPath = persistent.Spec.HostPath; hostPath == nil || storage.IsProvisioned(persistent) {
+		hostPath = persistent.Spec.HostPath
+		if hostPath == nil {
 			return w.kubelets.storage.Content(persistent), ""
 		}
 	}
@@ -213,6 +272,10 @@ func (w *worker) tree(pod *corev1.Pod, volume *corev1.Volume) (tree *filetree.Tr
 	}
 	if w.trees[volume.Name] == nil {
 		w.trees[volume.Name] = filetree.NewTree()
+		if limit := ptr.Deref(volume.EmptyDir, corev1.EmptyDirVolumeSource{}).SizeLimit; limit != nil && !limit.IsZero() {
+			note := fmt.Sprintf("the volume %s outgrows its sizeLimit, which a kubelet would enforce", volume.Name)
+			w.trees[volume.Name].Disk().Watch(limit.Value(), func() { w.kubelets.unmodelled(note) })
+		}
 		w.refresh(pod, volume)
 	}
 	return w.trees[volume.Name], ""

@@ -13,6 +13,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/lockstep/lockstep/internal/filetree"
+	"github.com/lockstep/lockstep/internal/shell"
 )
 
 // statusRetryPeriod is how often the real kubelet goes over the statuses that it could not write.
@@ -43,6 +44,10 @@ type worker struct {
 	trees     map[string]*filetree.Tree
 	refreshAt time.Time
 	tokens    map[tokenPlace]token
+	// attached are those of its volumes that the attach-detach controller brings.
+	attached []corev1.UniqueVolumeName
+	// processes is nil unless its containers share theirs, and one has needed a shell.
+	processes *shell.Namespace
 
 	played, reported signal
 	ctx              context.Context
@@ -107,9 +112,9 @@ func (k *Kubelets) podDeleted(pod *corev1.Pod) {
 				k.runtime.Retire(idOf(w.pod, spec.Name))
 			}
 		}
-		at := w.address()
-		if k.addresses[at] = slices.DeleteFunc(k.addresses[at], func(other *worker) bool { return other == w }); len(k.addresses[at]) == 0 {
-			delete(k.addresses, at)
+		w.leaveAddress()
+		if len(w.attached) > 0 {
+			w.node.poked.raise()
 		}
 		k.retryResizes(w.node)
 	}
@@ -139,12 +144,11 @@ func (k *Kubelets) admitOrReject(w *worker, object *corev1.Node) {
 	if w.rejection = admit(w.pod, object, w.node.activePods(now), now); w.rejection != nil {
 		return
 	}
-	k.lastPodIP = k.lastPodIP.Next()
-	w.addresses, w.hostNetwork, w.allocatable = addresses{host: w.node.hostIP(), pod: k.lastPodIP.String()}, w.pod.Spec.HostNetwork, object.Status.Allocatable
-	k.addresses[w.address()] = append(k.addresses[w.address()], w)
+	w.hostNetwork, w.allocatable = w.pod.Spec.HostNetwork, object.Status.Allocatable
+	w.takeAddress()
 	w.machine = newMachine(w.pod, w.addresses, w, now)
-	if len(w.pod.Spec.ResourceClaims) > 0 {
-		k.unmodelled("devices are not modelled: a pod starts without its resource claims being prepared")
+	for _, note := range unmodelledIn(w.pod) {
+		k.unmodelled(note)
 	}
 }
 

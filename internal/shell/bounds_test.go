@@ -54,20 +54,21 @@ func TestNothingReachesTheRealMachine(t *testing.T) {
 		{script: `tool`, exit: unknownExit},
 		{script: `exec $D/tool`, exit: unknownExit},
 		{script: `command tool`, exit: unknownExit},
-		{script: `command -v tool || builtin command -v tool || type tool || which tool || . tool || . $D/tool || cat $D/tool || cd $D`, exit: 1},
+		{script: `command -v tool`, exit: unknownExit},
+		{script: `. tool || . $D/tool || cat $D/tool || cd $D`, exit: 1},
 		{script: `test -r $D/tool || [[ -r $D/tool || -x $D/tool || -e $D || -t 0 ]] || [ -t 1 ]`, exit: 1},
 		{script: `echo $(<$D/tool); echo a >$D/sh-interp-1`, out: "\n", exit: 1},
 		{script: `mkdir -p $D; cd $D; echo *; echo a >sh-interp-1; echo b >$D/sh-interp-2; [ $(pwd -P) = $D ]`, out: "*\n"},
-		{script: `eval 'cat <(echo a)'`, exit: unknownExit},
-		{script: `echo ${D:$(cat <(echo 1))}`, exit: unknownExit},
+		{script: `eval 'cat <(echo a)'`, out: "a\n"},
 		{script: `a=(1); unset 'a[$(cat <(echo 0))]'`, exit: unknownExit},
 		{script: `alias a='cat <(echo a)'`, exit: unknownExit},
 		{script: `[[ -O / ]]`, exit: unknownExit},
-		{script: `x=~root; export "y=~root"; echo ~root {~root/,b} $x $y; [ "~root" != /root ]`, out: "~root ~root/ b ~root ~root\n"},
-		{script: `echo $$ $PPID $UID $EUID $GID "$ONLY_REAL"`, out: "1 0 0 0 0 \n"},
+		{script: `echo ~root`, exit: unknownExit},
+		{script: `x=/a; echo ${x#~root}`, exit: unknownExit},
+		{script: `echo $$ $UID $EUID "$ONLY_REAL"`, out: "1 0 0 \n"},
 	}
 	for i := range examples {
-		examples[i].args = []string{"env", "D=" + dir, "PATH=" + dir, "TMPDIR=" + dir, "sh", "-c", examples[i].script}
+		examples[i].args = []string{"env", "D=" + dir, "PATH=" + dir, "TMPDIR=" + dir, "bash", "-c", examples[i].script}
 	}
 	check(t, examples)
 	if entries, err := os.ReadDir(dir); err != nil || len(entries) != 1 {

@@ -3,187 +3,190 @@ package shell
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
+	"path"
 	"strconv"
 	"strings"
+	"syscall"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// safeBuiltins are the interpreter's own that reach files only through handlers, and parse no source.
-var safeBuiltins = []string{":", "true", "false", "set", "shift", "break", "continue", "cd", "pushd", "popd", "dirs", "getopts", "shopt", "hash"}
-
-// builtin returns what frame.execute does.
-type builtin func(frame, *call) error
+// builtin returns what a program does.
+type builtin func(*shell, *call) error
 
 var builtins map[string]builtin
 
 func init() {
 	builtins = map[string]builtin{
-		"exit": exitBuiltin, "return": returnBuiltin, "exec": execBuiltin, "unset": unsetBuiltin,
-		"eval": evalBuiltin, "source": sourceBuiltin, ".": sourceBuiltin,
-		"command": commandBuiltin, "builtin": commandBuiltin, "wait": waitBuiltin,
-		"trap": concluded(trapBuiltin), "read": concluded(readBuiltin), "jobs": concluded(jobsBuiltin), "type": concluded(typeBuiltin),
-		"kill": func(f frame, c *call) error {
-			c.args = f.resolveJobs(c.args)
-			return c.conclude(kill(c))
+		"exit": exitBuiltin, "return": returnBuiltin, "break": breakBuiltin, "continue": breakBuiltin, "exec": execBuiltin,
+		"eval": evalBuiltin, "source": sourceBuiltin, ".": sourceBuiltin, "command": commandBuiltin, "type": typeBuiltin,
+		"set": setBuiltin, "shopt": shoptBuiltin, "unset": unsetBuiltin, "shift": shiftBuiltin, "getopts": getoptsBuiltin,
+		"read": readBuiltin, "cd": cdBuiltin, "umask": umaskBuiltin, "printf": printfBuiltin,
+		"trap": trapBuiltin, "wait": waitBuiltin, "jobs": jobsBuiltin,
+		"kill": func(sh *shell, c *call) error {
+			c.args = sh.resolveJobs(c.args)
+			return kill(c)
 		},
-		"echo": inShell(echo), "printf": inShell(printf), "test": inShell(test), "[": inShell(test), "pwd": inShell(pwd),
-		"umask": inShell(succeed), "ulimit": inShell(succeed),
+		"echo": func(sh *shell, c *call) error { return echoAs(c, sh.bash) },
+	}
+	for name, run := range map[string]program{":": succeed, "true": succeed, "false": fail, "test": test, "[": test, "pwd": pwd} {
+		builtins[name] = func(_ *shell, c *call) error { return run(c) }
 	}
 }
 
-// concluded makes a builtin of something that returns what a program does.
-func concluded(run builtin) builtin {
-	return func(f frame, c *call) error { return c.conclude(run(f, c)) }
+// count reads the one operand of exit, shift and their like.
+func (sh *shell) count(c *call, usual int) (int, error) {
+	if len(c.args) == 1 {
+		return usual, nil
+	}
+	n, err := strconv.ParseUint(c.args[1], 10, 31)
+	switch {
+	case len(c.args) > 2 || strings.IndexAny(c.args[1], "+- ") == 0 && !sh.bash:
+		return 0, errNotModelled
+	case c.args[1] == "-1" && (c.args[0] == "exit" || c.args[0] == "return"):
+		return 255, nil
+	case err != nil:
+		return 0, sh.fatal(fmt.Errorf("%s: illegal number: %s", c.args[0], c.args[1]))
+	}
+	return int(n), nil
 }
 
-// inShell runs a program as part of the shell, which a broken pipe therefore ends.
-func inShell(run program) builtin {
-	return func(f frame, c *call) error {
-		err := run(c)
-		if errors.Is(err, sigPipe) {
-			f.task.signal(sigPipe)
+func exitBuiltin(sh *shell, c *call) error {
+	usual := sh.exit
+	if sh.beforeTrap != nil {
+		usual = *sh.beforeTrap
+	}
+	code, err := sh.count(c, int(usual))
+	if err != nil {
+		return err
+	}
+	return sh.leave(status(code))
+}
+
+func returnBuiltin(sh *shell, c *call) error {
+	if len(sh.calls) == 0 {
+		if sh.bash {
+			return c.fail(statusUsage, errors.New("can only return from a function or sourced script"))
 		}
-		return c.conclude(err)
+		return exitBuiltin(sh, c)
 	}
-}
-
-func (f frame) leave(how string, exit status) error {
-	return f.Builtin(f.handlerCtx, []string{how, strconv.Itoa(int(exit))})
-}
-
-func statusOperand(c *call, fallback status) status {
-	if len(c.args) == 1 {
-		return fallback
-	}
-	exit, err := strconv.Atoi(c.args[1])
+	code, err := sh.count(c, int(sh.exit))
 	if err != nil {
-		c.complain(fmt.Errorf("illegal number: %s", c.args[1]))
-		return statusUsage
+		return err
 	}
-	return status(exit)
+	sh.jump = jump{kind: returning}
+	sh.exit = status(code)
+	return sh.exit
 }
 
-func exitBuiltin(f frame, c *call) error {
-	if f.beforeTrap != nil {
-		return f.leave("exit", statusOperand(c, *f.beforeTrap))
+func breakBuiltin(sh *shell, c *call) error {
+	loops, err := sh.count(c, 1)
+	switch {
+	case err != nil:
+		return err
+	case loops == 0 || loops > sh.loops && sh.inLoop && (sh.forked || len(sh.calls) > 0):
+		return NotModelled(c.args[0] + " out of a function or a subshell")
+	case sh.loops == 0:
+		return nil
 	}
-	return f.leave("exit", statusOperand(c, status(f.LastExitStatus)))
-}
-
-func returnBuiltin(f frame, c *call) error {
-	if f.functions == 0 && f.forked {
-		return exitBuiltin(f, c)
+	sh.jump = jump{breaking, min(loops, sh.loops)}
+	if c.args[0] == "continue" {
+		sh.jump.kind = continuing
 	}
-	return f.leave("return", statusOperand(c, status(f.LastExitStatus)))
-}
-
-func execBuiltin(f frame, c *call) error {
-	if c.args = c.args[1:]; len(c.args) > 0 && c.args[0] == "--" {
-		c.args = c.args[1:]
-	}
-	if len(c.args) == 0 {
-		return status(0)
-	}
-	f.task.inheritIgnored(f.task)
-	c.env, c.ownsTask = f.exported(), true
-	return f.leave("exit", c.start())
-}
-
-var plainElement = regexp.MustCompile(`^[^\[]*$|^\w+\[[\w@*.-]*\]$`)
-
-// unsetBuiltin keeps the interpreter from parsing a subscript, which could hold any syntax.
-func unsetBuiltin(f frame, c *call) error {
-	if slices.ContainsFunc(c.args, func(arg string) bool { return !plainElement.MatchString(arg) }) {
-		return c.unknown()
-	}
-	return f.Builtin(f.handlerCtx, slices.DeleteFunc(c.args, func(arg string) bool { return arg == "" }))
-}
-
-func evalBuiltin(f frame, c *call) error {
-	s, err := f.compile(strings.Join(c.args[1:], " "), false)
-	if err != nil {
-		return c.conclude(err)
-	}
-	defer f.discard(s)
-	return f.nest(nil, func() { f.run(s.body) })
-}
-
-// sourceBuiltin runs the file as a function, so that it can return.
-func sourceBuiltin(f frame, c *call) error {
-	if len(c.args) == 1 {
-		return statusUsage
-	}
-	source, err := c.readFile(c.args[1])
-	if err != nil {
-		return c.conclude(err)
-	}
-	s, err := f.compile(source, false)
-	if err != nil {
-		return c.conclude(err)
-	}
-	defer f.discard(s)
-	params := c.args[2:]
-	if len(params) == 0 {
-		params = f.runner.Params
-	}
-	const name = reserved + "source"
-	invoke := f.hooks.add(function(s.body))
-	defer f.hooks.remove(invoke)
-	f.setFunction(name, callOf(hookWord, invoke))
-	defer delete(f.runner.Funcs, name)
-	f.run(callOf(append([]string{name}, params...)...))
+	sh.exit = 0
 	return nil
 }
 
-func (sh *shell) setFunction(name string, body syntax.Command) {
-	if sh.runner.Funcs == nil {
-		sh.runner.Funcs = map[string]*syntax.Stmt{}
-	}
-	sh.runner.Funcs[name] = &syntax.Stmt{Cmd: body}
-}
-
-func commandBuiltin(f frame, c *call) error {
-	o, err := c.parse("+v p")
+func shiftBuiltin(sh *shell, c *call) error {
+	n, err := sh.count(c, 1)
 	switch {
 	case err != nil:
-		return c.conclude(err)
-	case o.has("v"):
-		return c.conclude(f.describe(c, o.operands, "%[2]s\n"))
+		return err
+	case n > len(sh.params):
+		return status(1)
 	}
-	if tooDeep := f.nest(nil, func() { err = f.command(o.operands, false) }); tooDeep != nil {
-		return tooDeep
-	}
-	return err
+	sh.params, sh.newParams = sh.params[n:], true
+	return nil
 }
 
-func typeBuiltin(f frame, c *call) error {
+func execBuiltin(sh *shell, c *call) error {
+	o, err := c.parse("+")
+	if err != nil || len(o.operands) == 0 {
+		return err
+	}
+	sh.task.inheritIgnored(sh.task)
+	c.env, c.ownsTask = sh.exported(), true
+	if !sh.forked {
+		c.rest = c.rest.beyondProcess()
+	}
+	c.args = o.operands
+	return sh.leave(c.start())
+}
+
+func evalBuiltin(sh *shell, c *call) error {
+	sh.nest(nil, func() { sh.runScript(sh.parse(strings.Join(c.args[1:], " "))) })
+	return sh.exit
+}
+
+func sourceBuiltin(sh *shell, c *call) error {
+	if len(c.args) == 1 || !sh.bash && !strings.Contains(c.args[1], "/") {
+		return errNotModelled
+	}
+	source, err := c.readFile(c.args[1])
+	switch {
+	case err != nil && !sh.bash && !sh.stopped():
+		return sh.fatal(err)
+	case err != nil:
+		return err
+	}
+	if len(c.args) > 2 {
+		params := sh.params
+		sh.params = c.args[2:]
+		defer func() { sh.params = params }()
+	}
+	sh.invoke("source", func() { sh.runScript(sh.parse(source)) })
+	return sh.exit
+}
+
+func commandBuiltin(sh *shell, c *call) error {
+	o, err := c.parse("+v p")
+	switch {
+	case err != nil || len(o.operands) == 0:
+		return err
+	case o.has("v"):
+		return sh.describe(c, o.operands)
+	}
+	var exit status
+	sh.nest(nil, func() { exit = sh.command(o.operands, false) })
+	return exit
+}
+
+func typeBuiltin(sh *shell, c *call) error {
 	o, err := c.parse("")
 	if err != nil {
 		return err
 	}
-	return f.describe(c, o.operands, "%s is %s\n")
+	if err := c.printsRoughly("the wording of type"); err != nil {
+		return err
+	}
+	return sh.describe(c, o.operands)
 }
 
-func (f frame) describe(c *call, names []string, format string) error {
-	c.env = f.exported()
+func (sh *shell) describe(c *call, names []string) error {
+	if len(names) > 1 && !sh.bash {
+		return errNotModelled
+	}
+	c.env = sh.exported()
 	for _, name := range names {
-		meaning, known := name, f.runner.Funcs[name] != nil || builtins[name] != nil || slices.Contains(safeBuiltins, name)
-		if !known {
-			meaning, known = c.which(name)
+		if sh.functions[name] == nil && builtins[name] == nil && !syntax.IsKeyword(name) {
+			name = c.which(name)
 		}
-		if !known {
-			return status(1)
-		}
-		fmt.Fprintf(c.stdout(), format, name, meaning)
+		c.complain(c.printLines(name))
 	}
 	return nil
 }
 
-func trapBuiltin(f frame, c *call) error {
+func trapBuiltin(sh *shell, c *call) error {
 	args := c.args[1:]
 	if len(args) > 0 && args[0] == "--" {
 		args = args[1:]
@@ -194,45 +197,70 @@ func trapBuiltin(f frame, c *call) error {
 	if len(args) == 0 || len(args[0]) > 1 && args[0][0] == '-' {
 		return errNotModelled
 	}
-	var err error
 	for _, name := range args[1:] {
-		if sig, ok := parseSignal(name); !ok {
-			err = errNotModelled
-		} else if sig != sigKill && sig != sigStop {
-			f.task.setTrap(sig, args[0])
+		sig, isSignal := parseSignal(name)
+		switch {
+		case name == "ERR" && sh.bash:
+			sh.trapsError = args[0] != "-" && args[0] != ""
+		case !isSignal:
+			return NotModelled("a trap on " + name)
+		case sig != sigKill && sig != sigStop:
+			sh.task.setTrap(sig, args[0])
 		}
-	}
-	return err
-}
-
-func readBuiltin(f frame, c *call) error {
-	o, err := c.parse("r s p=")
-	if err != nil || slices.ContainsFunc(o.operands, func(name string) bool { return !syntax.ValidName(name) }) {
-		return errNotModelled
-	}
-	names := o.operands
-	if len(names) == 0 {
-		names = []string{"REPLY"}
-	}
-	// A byte at a time, since the rest of the input belongs to later commands.
-	var line []byte
-	next, in, escaped := make([]byte, 1), c.stdin(), false
-	for _, err = in.Read(next); err == nil && (next[0] != '\n' || escaped); _, err = in.Read(next) {
-		if next[0] == '\n' {
-			line = line[:len(line)-1]
-		} else if line = append(line, next[0]); len(line) > maxScriptBytes {
-			return f.task.outOfMemory()
-		}
-		escaped = !o.has("r") && !escaped && next[0] == '\\'
-	}
-	f.memory.unaudited += len(line)
-	values := expand.ReadFields(&expand.Config{Env: f.Env}, string(line), len(names), o.has("r"))
-	values = append(values, make([]string, len(names))...)
-	for i, name := range names {
-		f.assign(name, values[i])
-	}
-	if err != nil {
-		return status(1)
 	}
 	return nil
+}
+
+func cdBuiltin(sh *shell, c *call) error {
+	name := sh.Get("HOME").String()
+	if len(c.args) > 1 {
+		name = c.args[1]
+	}
+	if len(c.args) > 2 || name == "" || name[0] == '-' || sh.Get("CDPATH").IsSet() {
+		return errNotModelled
+	}
+	dir := path.Clean(c.abs(name))
+	at, err := c.find(name, true)
+	if err == nil && !at.Inode.Mode.IsDir() {
+		err = fmt.Errorf("%s: %w", name, syscall.ENOTDIR)
+	}
+	switch {
+	case err != nil && !sh.bash:
+		return c.fail(statusUsage, err)
+	case err != nil:
+		return err
+	}
+	sh.setText("OLDPWD", sh.dir)
+	sh.setText("PWD", dir)
+	sh.dir = dir
+	return nil
+}
+
+func umaskBuiltin(sh *shell, c *call) error {
+	if len(c.args) == 1 {
+		return c.printLines(fmt.Sprintf("%04o", sh.umask))
+	}
+	mask, err := strconv.ParseUint(c.args[1], 8, 9)
+	if err != nil {
+		return errNotModelled
+	}
+	sh.umask = uint32(mask)
+	return nil
+}
+
+func printfBuiltin(sh *shell, c *call) error {
+	if len(c.args) < 3 || c.args[1] != "-v" {
+		return printfAs(c, sh.bash)
+	}
+	name := c.args[2]
+	if !sh.bash || !syntax.ValidName(name) {
+		return errNotModelled
+	}
+	text := &capture{task: sh.task}
+	into := *c
+	into.args = append([]string{"printf"}, c.args[3:]...)
+	into.streams = c.streams.with(streams{1: text})
+	exit := into.conclude(printfAs(&into, true))
+	sh.setText(name, string(text.bytes()))
+	return exit
 }

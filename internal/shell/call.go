@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/pflag"
 
@@ -29,38 +30,46 @@ func (e environment) pairs() []string {
 // call is one run of a program.
 type call struct {
 	task     *task
+	shell    *shell // that has started it, or nil
 	args     []string
 	env      environment
 	dir      string
 	streams  streams
 	ownsTask bool // nothing else will run in the task, as after exec
+	umask    uint32
 	depth    int
+	inLoop   bool
+	rest     *continuation
 	failed   bool
+	// failure, unless 0, is the status after a complaint, in place of 1.
+	failure status
 }
 
-// program returns nil, a status, errNotModelled, or an error to print.
+// program returns nil, a status, a [NotModelled], or an error to print.
 type program func(*call) error
-
-// errNotModelled hands a call to Unknown. It must come before any effect.
-var errNotModelled = errors.New("not modelled")
 
 func (s status) Error() string { return fmt.Sprintf("exit status %d", uint8(s)) }
 
 // start runs the program that the arguments name.
 func (c *call) start() status {
-	if c.depth++; c.depth > maxCallDepth {
+	c.depth++
+	if c.depth > maxCallDepth {
 		return c.conclude(c.task.outOfMemory())
 	}
-	if len(c.args) == 0 {
-		return c.unknown()
+	if !c.ownsTask {
+		c.task, c.ownsTask = c.task.child(), true
+		return c.task.run(c.start)
 	}
+	c.task.rename(c.args)
 	_ = c.task.charge(programWork) // A task that has ended fails at its first use of anything.
 	file, found := c.lookPath(c.args[0])
 	switch {
 	case !found:
-		return c.unknown()
+		return c.unknown(NotModelled("the program " + c.args[0]))
 	case file.Inode == filetree.ProgramFile:
 		return c.conclude(programs[path.Base(file.Path)](c))
+	case file.Inode.Perm()&0o111 == 0:
+		return c.conclude(c.fail(statusNotExecutable, syscall.EACCES))
 	}
 	return c.conclude(c.runScriptFile(file.Path))
 }
@@ -99,27 +108,21 @@ func (c *call) conclude(err error) status {
 	if sig, ok := errors.AsType[signal](err); ok {
 		return sig.status()
 	}
-	if errors.Is(err, errNotModelled) {
-		return c.unknown()
+	if what, unknown := errors.AsType[NotModelled](err); unknown {
+		return c.unknown(what)
 	}
-	if c.complain(err); c.failed {
-		return 1
+	c.complain(err)
+	if c.failed {
+		return max(c.failure, 1)
 	}
 	return 0
 }
 
-func (c *call) unknown() status {
-	standIn := c.task.process.unknown
-	if standIn == nil || c.task.ctx.Err() != nil {
-		return statusNotFound
-	}
-	c.task.countUnknown(1)
-	defer c.task.countUnknown(-1)
-	return status(standIn(c.task.ctx, slices.Clone(c.args), c.stdout()))
-}
-
 // complain reports an error, if there is one, and lets the program go on to its next operand.
 func (c *call) complain(err error) {
+	if what, unknown := errors.AsType[NotModelled](err); unknown {
+		c.giveUp(string(cmp.Or(what, c.unknownArguments())))
+	}
 	if err != nil {
 		c.failed = true
 		fmt.Fprintf(c.stderr(), "%s: %v\n", c.name(), err)
@@ -135,6 +138,7 @@ func (c *call) fail(exit status, err error) error {
 func (c *call) name() string           { return path.Base(c.args[0]) }
 func (c *call) container() *Container  { return c.task.process.container }
 func (c *call) files() *filetree.Files { return c.container().Files }
+func (c *call) busyBox() bool          { return c.container().BusyBox }
 func (c *call) stdin() io.Reader       { return handle{c.task, c.streams[0]} }
 func (c *call) stdout() io.Writer      { return handle{c.task, c.streams[1]} }
 func (c *call) stderr() io.Writer      { return handle{c.task, c.streams[2]} }
@@ -174,10 +178,21 @@ func (c *call) parse(spec string) (options, error) {
 			set.BoolP(cmp.Or(long, letter), letter, false, "")
 		}
 	}
-	if set.Parse(c.args[1:]) != nil {
-		return options{}, errNotModelled
+	if err := set.Parse(c.args[1:]); err != nil {
+		return options{}, c.unknownFlag(err)
 	}
 	return options{set: set, operands: set.Args()}, nil
+}
+
+func (c *call) unknownFlag(err error) error {
+	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
+	switch {
+	case !isUnknown:
+		return errNotModelled
+	case unknown.GetSpecifiedShortnames() != "":
+		return NotModelled("the flag -" + unknown.GetSpecifiedName() + " of " + c.name())
+	}
+	return NotModelled("the flag --" + unknown.GetSpecifiedName() + " of " + c.name())
 }
 
 // withFlags makes a program that has flags as parse takes them.

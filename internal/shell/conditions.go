@@ -21,7 +21,7 @@ var comparisons = map[string][]int{
 var fileTests = map[string]func(filetree.Place) bool{
 	"-e": func(filetree.Place) bool { return true },
 	"-r": func(filetree.Place) bool { return true },
-	"-x": func(filetree.Place) bool { return true },
+	"-x": func(at filetree.Place) bool { return at.Inode.Mode.IsDir() || at.Inode.Perm()&0o111 != 0 },
 	"-w": func(at filetree.Place) bool { return !at.ReadOnly },
 	"-s": func(at filetree.Place) bool { return at.Inode.Mode.IsDir() || at.Inode.Size() > 0 },
 	"-f": isOfType(0), "-d": isOfType(fs.ModeDir), "-L": isOfType(fs.ModeSymlink), "-h": isOfType(fs.ModeSymlink),
@@ -50,6 +50,8 @@ func test(c *call) error {
 	switch {
 	case errors.Is(err, errNotModelled):
 		return err
+	case errors.Is(err, errExpression) && slices.ContainsFunc(args, isTestOperator):
+		return errNotModelled
 	case err != nil:
 		return c.fail(statusUsage, err)
 	case !holds:
@@ -58,10 +60,17 @@ func test(c *call) error {
 	return nil
 }
 
+// isTestOperator finds those that the shells, each in its way, may make sense of where POSIX says nothing.
+func isTestOperator(arg string) bool {
+	return slices.Contains([]string{"-a", "-o", "!", "(", ")"}, arg)
+}
+
 func (c *call) holds(args []string) (bool, error) {
 	switch {
 	case len(args) <= 1:
 		return len(args) == 1 && args[0] != "", nil
+	case len(args) == 3 && (args[1] == "<=" || args[1] == ">="):
+		return false, errExpression
 	case len(args) == 3 && comparisons[args[1]] != nil:
 		return compare(args[0], args[1], args[2])
 	case len(args) == 3 && slices.Contains([]string{"-nt", "-ot", "-ef"}, args[1]):
@@ -110,6 +119,9 @@ func (c *call) holdsFor(operator, operand string) (bool, error) {
 		return false, nil
 	case fileTests[operator] != nil:
 		at, err := c.find(operand, operator != "-L" && operator != "-h")
+		if wanted := map[string]fs.FileMode{"-r": mayRead, "-w": mayWrite}[operator]; err == nil && wanted != 0 && !at.ReadOnly {
+			c.needsPermission(operand, at.Inode, wanted)
+		}
 		return err == nil && fileTests[operator](at), nil
 	case len(operator) == 2 && operator[0] == '-':
 		return false, errNotModelled
@@ -148,6 +160,9 @@ func expr(c *call) error {
 		return errNotModelled
 	}
 	value, err := evaluate(c.args[1:])
+	if !c.busyBox() && value != "0" && strings.Trim(value, "-0") == "" && value != "" {
+		return errNotModelled
+	}
 	if err != nil {
 		return c.fail(statusUsage, err)
 	}

@@ -15,31 +15,69 @@ import (
 	"github.com/lockstep/lockstep/internal/filetree"
 )
 
-// Network is a container's way to others.
+// Network is a container's way to others. What lies beyond the cluster is a [NotModelled].
 type Network interface {
 	// LookupHost applies the search path. A miss is a *net.DNSError.
-	LookupHost(ctx context.Context, name string) ([]netip.Addr, error)
-	// Connect returns nil if something accepts.
-	Connect(ctx context.Context, hostPort string) error
+	LookupHost(name string) (Host, error)
+	// Knows reports whether a name is one of the cluster's, even if it has no address now.
+	Knows(name string) bool
+	// Connect returns nil if something accepts. The port "" is any.
+	Connect(ctx context.Context, host, port string) error
+	// Exchange sends text, and returns the reply.
+	Exchange(ctx context.Context, host, port, text string) (string, error)
+	// RoundTripper marks an answer whose body is made up with the header [MadeUp].
 	http.RoundTripper
 }
 
-// StandIn takes the place of what only the real image could run: a program, a script file, or a flag that is not modelled.
-// It is called from the process's goroutine and may block until ctx ends, when the program is signalled or killed.
-type StandIn func(ctx context.Context, argv []string, stdout io.Writer) (exit int32)
+// MadeUp is a header: see [Network].
+const MadeUp = "Lockstep-Made-Up"
 
-// Container is where processes run. They can signal each other, so it must not be copied after Start.
+// Host is a name in full, and its addresses.
+type Host struct {
+	Name      string
+	Addresses []netip.Addr
+}
+
+// UnknownUser is whoever the image names.
+const UnknownUser = -1
+
+// Container is where processes run.
 type Container struct {
 	Files *filetree.Files
 	// Env has NAME=value. PATH, HOME and HOSTNAME are added if they are missing.
-	Env               []string
-	WorkDir, Hostname string
-	Network           Network
-	Unknown           StandIn
+	Env     []string
+	WorkDir string
+	// FullName is the hostname with its domain, if it has one.
+	Hostname, FullName, Address string
+	User, Group                 int64
+	// Bare says that the image sets no variables. BusyBox says that its sh and its programs are those, and not GNU's.
+	Bare, BusyBox bool
+	Network       Network
+	Namespace     *Namespace
+
+	// Answer, unless nil, may speak for a program that is not modelled. It may block until ctx ends.
+	Answer func(ctx context.Context, argv []string, stdout io.Writer) (exit int32, answered bool)
+	// MayHave, unless nil, reports whether the real container may have a file that Files lacks.
+	MayHave func(path string) bool
+	// MayRunMore, unless nil, reports whether the real container may see processes that Namespace lacks.
+	MayRunMore func() bool
+	// Assume, unless nil, is told of each guess with which a script is followed further.
+	Assume func(string)
+}
+
+// Namespace is the processes that can see and signal each other.
+type Namespace struct {
+	// Shared says that it is a whole pod's, so that no container's first process is PID 1.
+	Shared bool
 
 	mu      sync.Mutex // guards the tasks, and what can change in them and in their Processes
 	tasks   map[int]*task
 	lastPID int
+}
+
+func (n *Namespace) lock() (unlock func()) {
+	n.mu.Lock()
+	return n.mu.Unlock
 }
 
 // Command is what to start.
@@ -50,25 +88,20 @@ type Command struct {
 	Stdin io.Reader
 	// Stdout and Stderr may be nil. They must be safe for concurrent use.
 	Stdout, Stderr io.Writer
-	// Init makes it PID 1, with which everything else in the container ends.
+	// Init makes it the container's first process, with which everything else in the container ends.
 	Init bool
-	// Network and Unknown, unless nil, replace the container's.
-	Network Network
-	Unknown StandIn
 }
 
 // Result is how a process ended.
 type Result struct {
 	Exit int32
-	// Missing has the first few absolute paths that it looked for and did not find.
-	Missing []string
+	// Unknown, unless nil, says that it has not ended, but could be followed no further. Exit then means nothing.
+	Unknown *Unknown
 }
 
 // Process is a started Command and all that it started.
 type Process struct {
 	container *Container
-	network   Network
-	unknown   StandIn
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
 	first     *task
@@ -79,23 +112,17 @@ type Process struct {
 	pace    pace
 	tasks   int
 	memory  int
-	missing []string
+	unknown *Unknown
 }
 
 // Start starts a command.
 func (c *Container) Start(cmd Command) *Process {
-	p := &Process{container: c, network: cmd.Network, unknown: cmd.Unknown, done: make(chan struct{})}
-	if p.network == nil {
-		p.network = c.Network
-	}
-	if p.unknown == nil {
-		p.unknown = c.Unknown
-	}
+	p := &Process{container: c, done: make(chan struct{})}
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())
 	p.first = p.newTask(p.ctx, cmd.Init)
 	stdin := newCallerInput(cmd.Stdin)
 	first := &call{
-		task: p.first, args: slices.Clone(cmd.Args), env: c.environment(), dir: path.Clean("/" + c.WorkDir), ownsTask: true,
+		task: p.first, args: slices.Clone(cmd.Args), env: c.environment(), dir: path.Clean("/" + c.WorkDir), ownsTask: true, umask: 0o022,
 		streams: streams{0: stdin, 1: callerOutput(cmd.Stdout), 2: callerOutput(cmd.Stderr)},
 	}
 	go func() {
@@ -112,19 +139,23 @@ func (c *Container) Start(cmd Command) *Process {
 		if p.ctx.Err() != nil {
 			p.running.Wait()
 		}
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		p.result = Result{Exit: int32(exit), Missing: slices.Clone(p.missing)}
+		unlock := c.Namespace.lock()
+		p.result = Result{Exit: int32(exit), Unknown: p.unknown}
+		unlock()
+		if cmd.Init && p.result.Unknown == nil {
+			c.Kill()
+		}
 	}()
 	return p
 }
 
 // Kill ends every process in the container.
 func (c *Container) Kill() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, t := range c.tasks {
-		t.process.Kill()
+	defer c.Namespace.lock()()
+	for _, t := range c.Namespace.tasks {
+		if t.process.container == c {
+			t.process.Kill()
+		}
 	}
 }
 
@@ -150,22 +181,14 @@ func (p *Process) Kill() { p.cancel(sigKill) }
 // Wait waits for the process to end. It may be called many times.
 func (p *Process) Wait() Result {
 	<-p.done
-	return Result{Exit: p.result.Exit, Missing: slices.Clone(p.result.Missing)}
-}
-
-func (p *Process) noteMissing(name string) {
-	p.container.mu.Lock()
-	defer p.container.mu.Unlock()
-	if len(p.missing) < maxMissing && !slices.Contains(p.missing, name) {
-		p.missing = append(p.missing, name)
-	}
+	return p.result
 }
 
 // hold accounts for memory taken or, if negative, given back.
 func (p *Process) hold(bytes int) {
-	p.container.mu.Lock()
-	defer p.container.mu.Unlock()
-	if p.memory += bytes; p.memory > maxMemoryBytes {
+	defer p.container.Namespace.lock()()
+	p.memory += bytes
+	if p.memory > maxMemoryBytes {
 		p.Kill()
 	}
 }

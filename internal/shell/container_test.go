@@ -23,13 +23,6 @@ import (
 // A fixed seed keeps the suite repeatable; -rapid.seed overrides it.
 func init() { _ = flag.Set("rapid.seed", "1") }
 
-func TestMissingPaths(t *testing.T) {
-	c := newContainer(t)
-	c.WorkDir = "/app"
-	result := c.Start(shell.Command{Args: sh(`cat a /b a; [ -f /c ]; [[ -r /d ]]; rm -f /e; touch f; echo >/g/h`)}).Wait()
-	NewWithT(t).Expect(result).To(Equal(shell.Result{Exit: 1, Missing: []string{"/app/a", "/b", "/c", "/d", "/g/h"}}))
-}
-
 func TestProcessesShareTheirContainer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, c := NewWithT(t), newContainer(t)
@@ -74,11 +67,11 @@ func TestMounts(t *testing.T) {
 	g, node, files := NewWithT(t), filetree.NewTree(), shell.NewFiles()
 	volume, err := node.Sub("/var/lib/a")
 	must(t, err)
-	volume.Project(map[string][]byte{"conf/key": []byte("1"), "old": nil})
+	volume.Project(map[string]filetree.File{"conf/key": {Data: []byte("1")}, "old": {}})
 	must(t, files.Mount("/v", volume, "", true))
 	must(t, files.Mount("/etc/key", volume, "conf/key", true))
 	must(t, files.Mount("/v/deep/er", node, "made", false))
-	volume.Project(map[string][]byte{"conf/key": []byte("2")})
+	volume.Project(map[string]filetree.File{"conf/key": {Data: []byte("2")}})
 
 	g.Expect(files.ReadFile("/v/conf/key")).To(BeEquivalentTo("2"))
 	g.Expect(files.ReadFile("/etc/key")).To(BeEquivalentTo("1"))
@@ -88,8 +81,6 @@ func TestMounts(t *testing.T) {
 	g.Expect(volume.Stat("old")).Error().To(MatchError(fs.ErrNotExist))
 	g.Expect(volume.Stat("../a")).Error().To(MatchError(fs.ErrNotExist))
 	g.Expect(volume.WriteFile("big", make([]byte, 33<<20))).To(MatchError(syscall.ENOSPC))
-	g.Expect([]bool{files.Mounted("/v/no/such"), files.Mounted("/etc/key"), files.Mounted("/etc"), files.Mounted("/v/../tmp")}).
-		To(Equal([]bool{true, true, false, false}))
 }
 
 func TestContainersShareAVolumeUnderTheRealClock(t *testing.T) {
@@ -100,7 +91,7 @@ func TestContainersShareAVolumeUnderTheRealClock(t *testing.T) {
 		files = shell.NewFiles()
 		must(t, files.Mount("/v", volume, "", false))
 		script := `a=(1); for i in 1 2 3 4 5; do { a+=($i); eval 'echo $i' | cat >>/v/log; ls /v; } & a+=(2); done; wait`
-		processes = append(processes, (&shell.Container{Files: files}).Start(shell.Command{Args: sh(script), Init: true}))
+		processes = append(processes, (&shell.Container{Files: files, Namespace: &shell.Namespace{}}).Start(shell.Command{Args: bash(script), Init: true}))
 	}
 	for _, p := range processes {
 		p.Terminate()
@@ -114,12 +105,12 @@ func TestAMountShowsExactlyTheLastProjection(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		volume, files := filetree.NewTree(), shell.NewFiles()
 		NewWithT(t).Expect(files.Mount("/v", volume, "", true)).To(Succeed())
-		for _, content := range rapid.SliceOf(rapid.MapOf(rapid.SampledFrom(names), rapid.SliceOf(rapid.Byte()))).Draw(t, "projections") {
+		for _, content := range rapid.SliceOf(rapid.MapOf(rapid.SampledFrom(names), rapid.Make[filetree.File]())).Draw(t, "projections") {
 			volume.Project(content)
 			for _, name := range names {
 				got, err := files.ReadFile("/v/" + name)
-				if want, there := content[name]; !slices.Equal(got, want) || errors.Is(err, fs.ErrNotExist) == there {
-					t.Fatalf("%s has %q, %v; want %q", name, got, err, want)
+				if want, there := content[name]; !slices.Equal(got, want.Data) || errors.Is(err, fs.ErrNotExist) == there {
+					t.Fatalf("%s has %q, %v; want %q", name, got, err, want.Data)
 				}
 			}
 		}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"io"
@@ -86,9 +87,10 @@ func dd(c *call) error {
 
 // extent is how much head or tail is asked for.
 type extent struct {
-	count     int64
-	inBytes   bool
-	fromStart bool
+	count   int64
+	inBytes bool
+	// sign is "+" for a count from the start, and "-" for one from the end.
+	sign string
 }
 
 // withCount reads the flags of head and tail, which take "-5" for "-n 5".
@@ -100,19 +102,23 @@ func withCount(spec string, run func(*call, options, extent) error) program {
 		}
 		o, err := spelled.parse(spec)
 		if err != nil || len(o.operands) > 1 {
-			return errNotModelled
+			return cmp.Or(err, error(errNotModelled))
 		}
-		text, fromStart := strings.CutPrefix(o.value("c", o.value("n", "10")), "+")
-		count, err := parseSize(text)
+		text := o.value("c", o.value("n", "10"))
+		digits := strings.TrimLeft(text, "+-")
+		count, err := parseSize(digits)
 		if err != nil {
 			return err
 		}
-		return run(c, o, extent{count: count, inBytes: o.has("c"), fromStart: fromStart})
+		return run(c, o, extent{count: count, inBytes: o.has("c"), sign: strings.TrimSuffix(text, digits)})
 	}
 }
 
 func head(c *call, o options, e extent) error {
 	return c.eachInput(o.operands, func(_ string, r io.Reader) error {
+		if e.sign != "" {
+			return c.printAllBut(r, e)
+		}
 		if e.inBytes || e.count == 0 {
 			return copyStream(c.stdout(), io.LimitReader(r, e.count))
 		}
@@ -120,12 +126,25 @@ func head(c *call, o options, e extent) error {
 			if err := c.print(line); err != nil {
 				return err
 			}
-			if e.count--; e.count == 0 {
+			e.count--
+			if e.count == 0 {
 				return errEnough
 			}
 			return nil
 		})
 	})
+}
+
+func (c *call) printAllBut(r io.Reader, e extent) error {
+	if e.sign != "-" || e.inBytes || e.count == 0 {
+		return errNotModelled
+	}
+	text, err := c.readAll(r)
+	if err != nil {
+		return err
+	}
+	lines := slices.Collect(strings.Lines(text))
+	return c.print(strings.Join(lines[:max(0, len(lines)-int(e.count))], ""))
 }
 
 func tail(c *call, o options, e extent) error {
@@ -156,7 +175,7 @@ func (c *call) printEnd(r io.Reader, e extent) error {
 			return err
 		}
 		start := int64(len(text)) - e.count
-		if e.fromStart {
+		if e.sign == "+" {
 			start = e.count - 1
 		}
 		return c.print(text[min(max(0, start), int64(len(text))):])
@@ -164,8 +183,9 @@ func (c *call) printEnd(r io.Reader, e extent) error {
 	var kept []string
 	size := 0
 	err := c.eachLine(r, func(line string) error {
-		if e.fromStart {
-			if e.count--; e.count > 0 {
+		if e.sign == "+" {
+			e.count--
+			if e.count > 0 {
 				return nil
 			}
 			return c.print(line)
@@ -220,7 +240,11 @@ func base64Program(c *call, o options) error {
 	}
 	return c.eachInput(o.operands, func(_ string, r io.Reader) error {
 		if o.has("d") {
-			return copyStream(c.stdout(), base64.NewDecoder(base64.StdEncoding, r))
+			err := copyStream(c.stdout(), base64.NewDecoder(base64.StdEncoding, r))
+			if _, corrupt := errors.AsType[base64.CorruptInputError](err); corrupt || errors.Is(err, io.ErrUnexpectedEOF) {
+				return NotModelled("what base64 makes of text that is not base64")
+			}
+			return err
 		}
 		text, err := c.readAll(r)
 		encoded := base64.StdEncoding.EncodeToString([]byte(text))

@@ -38,24 +38,39 @@ func touch(c *call, o options) error {
 
 func (c *call) create(name string, mode fs.FileMode, target string) error {
 	at, err := c.locate(name, false)
-	if err == nil {
-		_, err = at.Create(mode, target)
+	if err != nil {
+		return c.fileError("create", name, err)
 	}
-	return c.fileError("create", name, err)
+	_, err = c.createAt(at, name, mode, target)
+	return err
 }
 
 func mkdir(c *call, o options) error {
 	return c.eachOperand(o, func(name string) error {
-		if !o.has("p") {
-			return c.create(name, filetree.FolderMode, "")
+		if o.has("p") {
+			return c.makeFolders(name)
 		}
-		depth := work(1 + strings.Count(c.abs(name), "/"))
-		if err := c.task.charge(depth * depth * lineWork); err != nil {
+		return c.create(name, filetree.FolderMode, "")
+	})
+}
+
+func (c *call) makeFolders(name string) error {
+	at, err := c.locate(name, true)
+	if parent := path.Dir(path.Clean(name)); errors.Is(err, fs.ErrNotExist) && name != "" && parent != name {
+		if err := c.makeFolders(parent); err != nil {
 			return err
 		}
-		_, err := c.files().MakeFolders(c.abs(name))
+		at, err = c.locate(name, true)
+	}
+	switch {
+	case err != nil:
 		return filetree.PathError("create", name, err)
-	})
+	case at.Inode != nil && at.Inode.Mode.IsDir():
+		return nil
+	case at.Inode == nil && at.ReadOnly && c.mayHave(at.Path):
+		return NotModelled("the folder " + at.Path + ", which the real container may have")
+	}
+	return c.create(name, filetree.FolderMode, "")
 }
 
 func rmdir(c *call, o options) error {
@@ -90,6 +105,9 @@ func (c *call) remove(name string, recursive bool) error {
 		return err
 	case at.Inode.Mode.IsDir() && !recursive:
 		return filetree.PathError("remove", name, syscall.EISDIR)
+	}
+	if !at.ReadOnly && at.Folder() != nil {
+		c.needsPermission(name, at.Folder(), mayWrite)
 	}
 	for _, child := range c.files().List(at) {
 		c.complain(c.remove(path.Join(at.Path, child), true))
@@ -165,13 +183,20 @@ func (c *call) copy(from, to string, how copying) error {
 	case source.Inode.Mode == filetree.LinkMode:
 		return c.create(to, filetree.LinkMode, source.Inode.Target)
 	case !source.Inode.Mode.IsDir():
-		return c.copyContent(source.Path, to)
+		err := c.copyContent(source.Path, to)
+		if made, _ := c.locate(to, true); err == nil && destination.Inode == nil && made.Inode != nil {
+			made.Inode.SetPerm(source.Inode.Perm() &^ fs.FileMode(c.umask))
+		}
+		return err
 	case !how.recursive:
 		return filetree.PathError("copy", from, syscall.EISDIR)
+	case destination.Inode != nil && !destination.Inode.Mode.IsDir():
+		return filetree.PathError("copy", to, syscall.ENOTDIR)
 	}
 	if err := unless(c.create(to, filetree.FolderMode, ""), fs.ErrExist); err != nil {
 		return err
 	}
+	c.needsListing(source.Path)
 	for _, child := range c.files().List(source) {
 		if err := c.copy(from+"/"+child, to+"/"+child, how); err != nil {
 			return err
@@ -194,7 +219,7 @@ func (c *call) copyContent(from, to string) error {
 
 func ln(c *call, o options) error {
 	if !o.has("s") {
-		return errNotModelled
+		return NotModelled("hard links")
 	}
 	if len(o.operands) == 1 {
 		o.operands = append(o.operands, ".")

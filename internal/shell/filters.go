@@ -3,6 +3,7 @@ package shell
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"math"
 	"regexp"
@@ -22,44 +23,43 @@ func (c *call) eachInputLine(names []string, use func(line string) error) error 
 	})
 }
 
-var basicOperator = regexp.MustCompile(`\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|\\.|[+?(){}|]`)
-
-// extended turns a basic regular expression into an extended one, where a backslash means the opposite.
-func extended(basic string) string {
-	return basicOperator.ReplaceAllStringFunc(basic, func(token string) string {
-		switch {
-		case len(token) == 1:
-			return `\` + token
-		case token[0] == '\\' && strings.Contains("+?(){}|", token[1:]):
-			return token[1:]
-		}
-		return token
-	})
-}
-
-func grepPattern(patterns []string, o options) (*regexp.Regexp, error) {
-	patterns = strings.Split(strings.Join(patterns, "\n"), "\n")
-	for i, pattern := range patterns {
-		if o.has("F") {
-			patterns[i] = regexp.QuoteMeta(pattern)
-		} else if !o.has("E") {
-			patterns[i] = extended(pattern)
-		}
+// grepPattern returns an expression that may match too much if approximate is set.
+func grepPattern(patterns []string, o options) (pattern *regexp.Regexp, approximate bool, err error) {
+	written := strings.Join(patterns, "\n")
+	kind := basicSyntax
+	if o.has("E") {
+		kind = extendedSyntax
 	}
-	source := "(?:" + strings.Join(patterns, "|") + ")"
-	if o.has("x") {
+	var alternatives []string
+	for source := range strings.SplitSeq(written, "\n") {
+		translated, tooWide := regexp.QuoteMeta(source), false
+		if !o.has("F") {
+			translated, tooWide, err = translateExpression(source, kind)
+		}
+		if err != nil {
+			return nil, false, err
+		}
+		alternatives = append(alternatives, translated)
+		approximate = approximate || tooWide
+	}
+	source := "(?:" + strings.Join(alternatives, "|") + ")"
+	switch {
+	case o.has("x"):
 		source = "^" + source + "$"
-	} else if o.has("w") {
+	case o.has("w") && (o.has("o") || !wholeWords.MatchString(written)):
+		return nil, false, unknownExpression(written)
+	case o.has("w"):
 		source = `\b` + source + `\b`
 	}
 	if o.has("i") {
 		source = "(?i)" + source
 	}
-	if len(source) > filetree.MaxPathBytes || strings.Contains(source, `\<`) || strings.Contains(source, `\>`) {
-		return nil, errNotModelled
-	}
-	return regexp.Compile(source)
+	pattern, err = compileTranslated(written, source)
+	return pattern, approximate, err
 }
+
+// wholeWords are the patterns for which -w is a word boundary at each end.
+var wholeWords = regexp.MustCompile(`^\w(?:[\w .:-]*\w)?$`)
 
 func grep(c *call, o options) error {
 	patterns, files := o.values("e"), o.operands
@@ -69,21 +69,28 @@ func grep(c *call, o options) error {
 		}
 		patterns, files = files[:1], files[1:]
 	}
-	pattern, err := grepPattern(patterns, o)
-	if err != nil {
-		return errNotModelled
+	pattern, approximate, err := grepPattern(patterns, o)
+	if err != nil || o.has("o") && (o.has("v", "c") || pattern.MatchString("")) {
+		return cmp.Or(err, error(errNotModelled))
 	}
 	if err := c.task.charge(forkWork); err != nil {
 		return err
 	}
-	found, inverted, quiet, counting, onlyMatch := false, o.has("v"), o.has("q"), o.has("c"), o.has("o")
+	found := false
+	inverted, quiet := o.has("v"), o.has("q")
+	counting, onlyMatch := o.has("c"), o.has("o")
 	err = c.eachInput(files, func(name string, r io.Reader) error {
 		label, count := "", 0
 		if len(files) > 1 && !o.has("h") {
 			label = name + ":"
 		}
 		err := c.eachLine(r, func(line string) error {
-			if line = strings.TrimSuffix(line, "\n"); pattern.MatchString(line) == inverted {
+			line = strings.TrimSuffix(line, "\n")
+			matches := pattern.MatchString(line)
+			if matches && approximate {
+				return NotModelled("a back-reference in grep")
+			}
+			if matches == inverted {
 				return nil
 			}
 			found, count = true, count+1
@@ -142,6 +149,19 @@ func wc(c *call, o options) error {
 		if err != nil {
 			return err
 		}
+		width := 9
+		if !c.busyBox() {
+			width = 7
+		}
+		// GNU's columns depend on the size of a file.
+		if _, isPipe := c.streams[0].(*pipe); len(fields) > 1 && !c.busyBox() && (!isPipe || len(o.operands) > 0) {
+			if err := c.printsRoughly("the columns of wc"); err != nil {
+				return err
+			}
+		}
+		for i := 0; i < len(fields) && len(fields) > 1; i++ {
+			fields[i] = fmt.Sprintf("%*s", width, fields[i])
+		}
 		return c.printLines(strings.Join(append(fields, o.operands...), " "))
 	})
 }
@@ -155,7 +175,7 @@ func cut(c *call, o options) error {
 		}
 		first, firstErr := strconv.Atoi(cmp.Or(from, "1"))
 		last, lastErr := strconv.Atoi(cmp.Or(to, strconv.Itoa(math.MaxInt)))
-		if item == "" || firstErr != nil || lastErr != nil || len(ranges) > filetree.MaxNameBytes {
+		if item == "" || firstErr != nil || lastErr != nil || first < 1 || last < first || len(ranges) > filetree.MaxNameBytes {
 			return errNotModelled
 		}
 		ranges = append(ranges, [2]int{first, last})
@@ -164,12 +184,19 @@ func cut(c *call, o options) error {
 	if o.has("f") {
 		delimiter = o.value("d", "\t")
 	}
+	if o.has("f") && len(delimiter) != 1 || o.has("c") && o.has("d", "f") {
+		return errNotModelled
+	}
 	return c.eachInputLine(o.operands, func(line string) error {
 		if !strings.Contains(line, delimiter) {
 			return c.printLines(line)
 		}
+		fields := strings.Split(line, delimiter)
+		if o.has("f") && c.busyBox() && len(ranges) > 1 && slices.ContainsFunc(ranges, func(r [2]int) bool { return r[0] > len(fields) }) {
+			return NotModelled("what BusyBox's cut prints for a missing field")
+		}
 		var kept []string
-		for i, field := range strings.Split(line, delimiter) {
+		for i, field := range fields {
 			if slices.ContainsFunc(ranges, func(r [2]int) bool { return r[0] <= i+1 && i+1 <= r[1] }) {
 				kept = append(kept, field)
 			}
@@ -228,6 +255,7 @@ func sortLines(c *call, o options) error {
 		number float64
 		line   string
 	}
+	sameNumber := func(a, b entry) bool { return a.number == b.number }
 	var entries []entry
 	size, numeric := 0, o.has("n")
 	err := c.eachInputLine(o.operands, func(line string) error {
@@ -243,7 +271,10 @@ func sortLines(c *call, o options) error {
 	})
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.line, b.line)) })
 	if o.has("u") {
-		entries = slices.Compact(entries)
+		if numeric && !c.busyBox() && len(slices.Compact(slices.Clone(entries))) != len(slices.CompactFunc(slices.Clone(entries), sameNumber)) {
+			return errNotModelled
+		}
+		entries = slices.CompactFunc(entries, func(a, b entry) bool { return a == b || numeric && sameNumber(a, b) })
 	}
 	if o.has("r") {
 		slices.Reverse(entries)
@@ -258,12 +289,27 @@ func uniq(c *call, o options) error {
 	if len(o.operands) > 1 {
 		return errNotModelled
 	}
-	previous := "\n" // No line is that.
-	return c.eachInputLine(o.operands, func(line string) error {
-		if line == previous {
+	previous, count := "", 0
+	flush := func() error {
+		switch {
+		case count == 0:
+			return nil
+		case o.has("c"):
+			return c.printLines(fmt.Sprintf("%7d %s", count, previous))
+		}
+		return c.printLines(previous)
+	}
+	err := c.eachInputLine(o.operands, func(line string) error {
+		if count > 0 && line == previous {
+			count++
 			return nil
 		}
-		previous = line
-		return c.printLines(line)
+		err := flush()
+		previous, count = line, 1
+		return err
 	})
+	if err != nil {
+		return err
+	}
+	return flush()
 }

@@ -41,33 +41,48 @@ func (l *transcript) String() string {
 	return l.text.String()
 }
 
-// network has one host, "web", and another, "slow", that never answers.
-type network struct{}
+// network has the hosts "web", "late", which takes no connection for 10s, and "slow", which never answers.
+type network struct{ began time.Time }
 
-func (network) LookupHost(ctx context.Context, name string) ([]netip.Addr, error) {
-	switch name {
-	case "web":
-		return []netip.Addr{netip.MustParseAddr("192.0.2.1")}, nil
-	case "slow":
-		<-ctx.Done()
-		return nil, ctx.Err()
+func (network) Knows(name string) bool { return name == "web" || name == "late" || name == "slow" }
+
+func (n network) LookupHost(name string) (shell.Host, error) {
+	switch {
+	case n.Knows(name):
+		return shell.Host{Name: name + ".local", Addresses: []netip.Addr{netip.MustParseAddr("192.0.2.1")}}, nil
+	case name == "example.com":
+		return shell.Host{}, shell.NotModelled(name)
 	}
-	return nil, &net.DNSError{Name: name, IsNotFound: true}
+	return shell.Host{}, &net.DNSError{Name: name, IsNotFound: true}
 }
 
-func (n network) Connect(ctx context.Context, hostPort string) error {
-	host, port, _ := net.SplitHostPort(hostPort)
-	if _, err := n.LookupHost(ctx, host); err != nil || port == "80" || port == "" {
-		return err
+func (n network) Connect(ctx context.Context, host, port string) error {
+	_, err := n.LookupHost(host)
+	switch {
+	case host == "slow":
+		<-ctx.Done()
+		return ctx.Err()
+	case port == "81" || host == "late" && time.Since(n.began) < 10*time.Second:
+		return syscall.ECONNREFUSED
 	}
-	return syscall.ECONNREFUSED
+	return err
+}
+
+func (network) Exchange(_ context.Context, _, _, text string) (string, error) {
+	if text == "ruok\n" {
+		return "imok", nil
+	}
+	return "", shell.NotModelled("the reply")
 }
 
 func (n network) RoundTrip(r *http.Request) (*http.Response, error) {
-	if err := n.Connect(r.Context(), net.JoinHostPort(r.URL.Hostname(), r.URL.Port())); err != nil {
+	if err := n.Connect(r.Context(), r.URL.Hostname(), r.URL.Port()); err != nil {
 		return nil, err
 	}
 	w := httptest.NewRecorder()
+	if r.URL.Path == "/any" {
+		w.Header().Set(shell.MadeUp, "web")
+	}
 	if r.URL.Path == "/gone" {
 		w.WriteHeader(http.StatusNotFound)
 	}
@@ -76,24 +91,26 @@ func (n network) RoundTrip(r *http.Request) (*http.Response, error) {
 	return w.Result(), nil
 }
 
-// newContainer has a volume at /data and a read-only one at /config. Of unknown programs, only "server" keeps running.
+// newContainer has a volume at /data and a read-only one at /config. Of unknown programs, "server" has an answer.
 func newContainer(t *testing.T) *shell.Container {
 	files, config := shell.NewFiles(), filetree.NewTree()
-	config.Project(map[string][]byte{
-		"run.sh":  []byte("#!/usr/bin/env bash\necho $0 $1 $$\n"),
-		"trap.sh": []byte("trap 'exit 7' TERM\nsleep infinity &\nwait\n"),
-		"lib.sh":  []byte("greet() { echo hi $1; }\nLOADED=1\nreturn 0\nLOADED=2\n"),
-		"tool.py": []byte("#!/usr/bin/python3\n"),
+	script := func(text string) filetree.File { return filetree.File{Data: []byte(text), Perm: 0o755} }
+	config.Project(map[string]filetree.File{
+		"run.sh":  script("#!/usr/bin/env bash\necho $0 $1 $$\n"),
+		"trap.sh": script("trap 'exit 7' TERM\nsleep infinity &\nwait\n"),
+		"lib.sh":  script("greet() { echo hi $1; }\nLOADED=1\nreturn 0\nLOADED=2\n"),
+		"tool.py": script("#!/usr/bin/python3\n"),
 	})
 	must(t, files.Mount("/data", filetree.NewTree(), "", false))
 	must(t, files.Mount("/config", config, "", true))
 	return &shell.Container{
-		Files: files, Env: []string{"PAUSE=7", "I=3"}, Hostname: "pod-0", Network: network{},
-		Unknown: func(ctx context.Context, argv []string, _ io.Writer) int32 {
-			if len(argv) > 0 && argv[0] == "server" {
+		Files: files, Env: []string{"PAUSE=7", "I=3"}, Hostname: "pod-0", Network: network{time.Now()}, Namespace: &shell.Namespace{}, Bare: true,
+		MayHave: func(name string) bool { return strings.HasPrefix(name, "/opt/") },
+		Answer: func(ctx context.Context, argv []string, _ io.Writer) (int32, bool) {
+			if argv[0] == "server" {
 				<-ctx.Done()
 			}
-			return unknownExit
+			return 0, argv[0] == "server"
 		},
 	}
 }
@@ -105,10 +122,12 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func sh(script string) []string { return []string{"/bin/sh", "-c", script} }
+func bash(script string) []string { return []string{"bash", "-c", script} }
+func sh(script string) []string   { return []string{"/bin/sh", "-c", script} }
 
 // example is a command and how it should end. It is killed when patience runs out.
 type example struct {
+	// script is for bash.
 	script    string
 	args      []string
 	notInit   bool
@@ -124,7 +143,7 @@ type example struct {
 func check(t *testing.T, examples []example) {
 	for _, e := range examples {
 		if e.args == nil {
-			e.args = sh(e.script)
+			e.args = bash(e.script)
 		}
 		name := strings.Join(e.args, " ")
 		t.Run(name[:min(len(name), 100)], func(t *testing.T) {
@@ -136,7 +155,12 @@ func check(t *testing.T, examples []example) {
 				if e.terminate > 0 {
 					defer time.AfterFunc(e.terminate, p.Terminate).Stop()
 				}
-				exit, after := p.Wait().Exit, time.Since(start)
+				result := p.Wait()
+				exit, after := result.Exit, time.Since(start)
+				if result.Unknown != nil {
+					exit = unknownExit
+					fmt.Fprint(&diagnostics, result.Unknown.What)
+				}
 				if exit != e.exit || out.String() != e.out || after < e.after || after > e.after+e.slack {
 					t.Errorf("ended with %d after %v and printed %.200q; want %d, %v and %q\n%.300s", exit, after, out.String(), e.exit, e.after, e.out, diagnostics.String())
 				}

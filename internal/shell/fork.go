@@ -4,26 +4,38 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
 // fork returns a copy of the shell in task t, with some descriptors replaced.
-func (f frame) fork(t *task, replaced streams) *shell {
-	child := &shell{
-		task: t, runner: f.runner.Subshell(), hooks: f.hooks, streams: maps.Clone(f.streams),
-		depth: f.depth, memory: f.memory, forked: true, parentJobs: slices.Clone(f.jobs),
+func (sh *shell) fork(t *task, replaced streams) *shell {
+	child := *sh
+	child.task = t
+	child.streams = sh.streams.with(replaced)
+	child.functions, child.options = maps.Clone(sh.functions), maps.Clone(sh.options)
+	child.scopes = slices.Clone(sh.scopes)
+	count := len(sh.functions)
+	for i, s := range child.scopes {
+		child.scopes[i].variables = maps.Clone(s.variables)
+		count += len(s.variables)
 	}
-	maps.Copy(child.streams, replaced)
-	child.attach()
-	_ = f.task.charge(forkWork + work(f.memory.variables+len(f.runner.Funcs))*2*variableWork)
-	return child
+	child.forked = true
+	child.loops = 0
+	child.survives = false
+	child.last = nil
+	child.beforeTrap = nil
+	child.rest = sh.rest.besideProcess()
+	child.jobs, child.parentJobs = nil, slices.Clone(sh.jobs)
+	_ = sh.task.charge(forkWork + work(count)*variableWork)
+	return &child
 }
 
 // finish runs a fork's whole life.
-func (sh *shell) finish(body *syntax.Block) status {
+func (sh *shell) finish(body func()) status {
 	return sh.task.run(func() status {
-		sh.task.process.hold(sh.memory.held)
+		sh.task.process.hold(sh.held)
 		return sh.live(body)
 	})
 }
@@ -31,43 +43,120 @@ func (sh *shell) finish(body *syntax.Block) status {
 // spawn runs something beside the task, and keeps Wait from returning before it does.
 func (t *task) spawn(run func()) { t.process.running.Go(run) }
 
-func subshell(body *syntax.Block) hook {
-	return func(f frame, _ []string) error { return f.fork(f.task.child(), nil).finish(body) }
-}
-
-func substitution(body *syntax.Block) hook {
-	return func(f frame, _ []string) error {
-		output := &capture{task: f.task}
-		exit := f.fork(f.task.child(), streams{1: output}).finish(body)
-		text := output.bytes()
-		if err := f.expand(len(text)); err != nil {
-			return err
-		}
-		_, _ = f.Stdout.Write(text) // It is a strings.Builder.
-		return exit
+// substitute runs $(...).
+func (sh *shell) substitute(command *syntax.CmdSubst) string {
+	if command.TempFile || command.ReplyVar {
+		sh.giveUp("${ ...; }")
 	}
+	if sh.bash && confusesBash(command) {
+		sh.giveUp("how this bash reads a here-document or a ;& among other commands in $(...)")
+	}
+	output := &capture{task: sh.task}
+	child := sh.fork(sh.task.child(), streams{1: output})
+	child.options["errexit"] = sh.options["errexit"] && sh.options["inherit_errexit"]
+	if !sh.bash {
+		child.tested = 0
+	}
+	body := command.Stmts
+	if sh.bash && len(body) == 1 && body[0].Cmd == nil && len(body[0].Redirs) == 1 && body[0].Redirs[0].Op == syntax.RdrIn {
+		body = []*syntax.Stmt{{Cmd: &syntax.CallExpr{Args: []*syntax.Word{literal("/bin/cat")}}, Redirs: body[0].Redirs}}
+	}
+	exit := child.finish(func() { child.list(body) })
+	sh.substituted = &exit
+	if sh.bash && !sh.stopped() {
+		sh.exit = exit
+	}
+	return strings.TrimRight(strings.ReplaceAll(string(output.bytes()), "\x00", ""), "\n")
 }
 
-func pipeline(left, right *syntax.Block, withStderr bool) hook {
-	return func(f frame, _ []string) error {
-		p := newPipe(pipeBufferBytes)
-		outputs := streams{1: p}
-		if withStderr {
-			outputs[2] = p
+// confusesBash finds what bash 5.2 garbles when it prints a substitution to parse it again.
+func confusesBash(command *syntax.CmdSubst) bool {
+	if len(command.Stmts) == 1 {
+		if _, isSimple := command.Stmts[0].Cmd.(*syntax.CallExpr); isSimple {
+			return false
 		}
-		writer, reader := f.fork(f.task.child(), outputs), f.fork(f.task.child(), streams{0: p})
-		written := make(chan status, 1)
-		f.task.spawn(func() {
-			defer p.close()
-			written <- writer.finish(left)
+	}
+	return contains(command, func(node syntax.Node) bool {
+		redirection, redirects := node.(*syntax.Redirect)
+		item, isItem := node.(*syntax.CaseItem)
+		return redirects && redirection.Hdoc != nil || isItem && item.Op != syntax.Break
+	})
+}
+
+// substituteProcess runs <(...) to its end, and returns a name for its output.
+func (sh *shell) substituteProcess(command *syntax.ProcSubst) string {
+	if command.Op != syntax.CmdIn || !sh.needsBash("<(...)") {
+		sh.giveUp(">(...)")
+		return ""
+	}
+	output := &capture{task: sh.task}
+	child := sh.fork(sh.task.child(), streams{1: output})
+	child.finish(func() { child.list(command.Stmts) })
+	// As in bash they count down from 63. One that has been read is free again.
+	fd := 63
+	for fd > 10 && hasUnread(sh.streams[fd]) {
+		fd--
+	}
+	sh.streams = sh.streams.with(streams{fd: textStream(string(output.bytes()))})
+	return "/dev/fd/" + strconv.Itoa(fd)
+}
+
+const racedPipe = "whether a command dies of writing to a pipe that nobody reads"
+
+// pipeline returns the status of each command.
+func (sh *shell) pipeline(command *syntax.BinaryCmd) []status {
+	type stage struct {
+		stmt       *syntax.Stmt
+		withStderr bool
+	}
+	stages := []stage{{stmt: command.Y}}
+	for {
+		inner, isBinary := command.X.Cmd.(*syntax.BinaryCmd)
+		if !isBinary || inner.Op != syntax.Pipe && inner.Op != syntax.PipeAll {
+			stages = slices.Insert(stages, 0, stage{command.X, command.Op == syntax.PipeAll})
+			break
+		}
+		stages = slices.Insert(stages, 0, stage{inner.Y, command.Op == syntax.PipeAll})
+		command = inner
+	}
+	statuses := make([]status, len(stages))
+	ended := make(chan struct{}, len(stages))
+	var previous *pipe
+	var pipes []*pipe
+	for i, s := range stages {
+		in, out := previous, newPipe(pipeBufferBytes)
+		replaced := streams{}
+		if in != nil {
+			replaced[0] = in
+		}
+		if i < len(stages)-1 {
+			replaced[1] = out
+		}
+		if s.withStderr {
+			replaced[2] = out
+		}
+		child := sh.fork(sh.task.child(), replaced)
+		child.last = lastCommand([]*syntax.Stmt{s.stmt})
+		child.survives = sh.bash
+		sh.task.spawn(func() {
+			statuses[i] = child.finish(func() { child.statement(s.stmt) })
+			out.close()
+			if in != nil {
+				in.abandon()
+			}
+			ended <- struct{}{}
 		})
-		exit := reader.finish(right)
-		p.close()
-		if leftExit := <-written; exit == 0 && f.Builtin(f.handlerCtx, []string{"test", "-o", "pipefail"}) == nil {
-			return leftExit
-		}
-		return exit
+		previous = out
+		pipes = append(pipes, out)
 	}
+	for range stages {
+		<-ended
+	}
+	sh.raced = slices.ContainsFunc(pipes, (*pipe).wasIgnored)
+	if sh.raced && sh.options["pipefail"] {
+		sh.giveUp(racedPipe)
+	}
+	return statuses
 }
 
 // job is a command in the background. The container's lock guards its end.
@@ -77,24 +166,32 @@ type job struct {
 	exit  status
 }
 
-func background(body *syntax.Block) hook {
-	return func(f frame, _ []string) error {
-		parent, child := f.task, f.fork(f.task.job(), streams{0: nullDevice})
-		started := &job{pid: child.task.pid}
-		if len(f.jobs) >= maxEndedJobs+maxTasks {
-			f.takeEnded(func(*job) bool { return true })
-		}
-		f.jobs = append(f.jobs, started)
-		parent.spawn(func() {
-			exit := child.finish(body)
-			parent.process.pace.merge(parent.debt, child.task.debt)
-			defer parent.nudge()
-			defer parent.lock()()
-			started.ended, started.exit = true, exit
-		})
-		f.assign(reserved+"!", strconv.Itoa(started.pid))
-		return status(0)
+func (sh *shell) background(stmt *syntax.Stmt) {
+	foreground := *stmt
+	foreground.Background = false
+	last := []*syntax.Stmt{&foreground}
+	if group, isSubshell := stmt.Cmd.(*syntax.Subshell); isSubshell {
+		// So that "$!" is the process that sets the traps.
+		foreground.Cmd = &syntax.Block{Stmts: group.Stmts}
+		last = group.Stmts
 	}
+	parent, child := sh.task, sh.fork(sh.task.job(), streams{0: nullDevice})
+	child.last = lastCommand(last)
+	child.survives = sh.bash
+	started := &job{pid: child.task.pid}
+	if len(sh.jobs) >= maxEndedJobs+maxTasks {
+		sh.takeEnded(func(*job) bool { return true })
+	}
+	sh.jobs = append(sh.jobs, started)
+	parent.spawn(func() {
+		exit := child.finish(func() { child.statement(&foreground) })
+		parent.process.pace.merge(parent.debt, child.task.debt)
+		defer parent.nudge()
+		defer parent.lock()()
+		started.ended, started.exit = true, exit
+	})
+	sh.lastJob = started.pid
+	sh.exit = 0
 }
 
 // takeEnded forgets the first of the wanted jobs that has ended, and returns it.
@@ -120,32 +217,32 @@ func (sh *shell) await(wanted func(*job) bool) (exit status, interrupted bool) {
 		}
 		select {
 		case <-sh.task.wake:
-		case <-sh.ctx.Done():
+		case <-sh.task.ctx.Done():
 			return 1, true
 		}
 	}
 	return statusNotFound, false
 }
 
-func waitBuiltin(f frame, c *call) error {
+func waitBuiltin(sh *shell, c *call) error {
 	o, err := c.parse("n")
 	if err != nil {
-		return c.conclude(err)
+		return err
 	}
-	names := f.resolveJobs(o.operands)
+	names := sh.resolveJobs(o.operands)
 	named := func(j *job) bool { return len(names) == 0 || slices.Contains(names, strconv.Itoa(j.pid)) }
 	if o.has("n") {
-		exit, _ := f.await(named)
+		exit, _ := sh.await(named)
 		return exit
 	}
-	for len(names) == 0 && len(f.jobs) > 0 {
-		if exit, interrupted := f.await(named); interrupted {
+	for len(names) == 0 && len(sh.jobs) > 0 {
+		if exit, interrupted := sh.await(named); interrupted {
 			return exit
 		}
 	}
 	exit, interrupted := status(0), false
 	for i := 0; i < len(names) && !interrupted; i++ {
-		exit, interrupted = f.await(func(j *job) bool { return strconv.Itoa(j.pid) == names[i] })
+		exit, interrupted = sh.await(func(j *job) bool { return strconv.Itoa(j.pid) == names[i] })
 	}
 	return exit
 }
@@ -163,12 +260,12 @@ func (sh *shell) resolveJobs(args []string) []string {
 	return args
 }
 
-func jobsBuiltin(f frame, c *call) error {
+func jobsBuiltin(sh *shell, c *call) error {
 	if !slices.Equal(c.args[1:], []string{"-p"}) {
 		return errNotModelled
 	}
 	var pids []string
-	for _, j := range slices.Concat(f.parentJobs, f.jobs) {
+	for _, j := range slices.Concat(sh.parentJobs, sh.jobs) {
 		pids = append(pids, strconv.Itoa(j.pid))
 	}
 	return c.printLines(pids...)

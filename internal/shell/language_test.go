@@ -28,17 +28,6 @@ func TestPlainCommands(t *testing.T) {
 	})
 }
 
-func TestWhatGoesToUnknown(t *testing.T) {
-	examples := []example{{script: "echo 'open", exit: 2}, {script: "true &&", exit: 2}}
-	for _, args := range [][]string{{}, {"nginx"}, {"./sleep", "1"}, {"sleep", "-1"}, {"sh", "/start.sh"}, {"/config/tool.py"}, {"ls", "-R"}} {
-		examples = append(examples, example{args: args, exit: unknownExit})
-	}
-	for _, script := range []string{"echo a; cat <(echo b)", "coproc cat", "select a in b; do :; done", "nc -l 80", "printf %.2f 1", "trap : ERR"} {
-		examples = append(examples, example{script: script, exit: unknownExit})
-	}
-	check(t, examples)
-}
-
 func TestLanguage(t *testing.T) {
 	check(t, []example{
 		{script: `[ $(expr ${I} % 2) -ne 0 ]`},
@@ -69,14 +58,16 @@ func TestLanguage(t *testing.T) {
 		{script: `[[ $(hostname) =~ -([0-9]+)$ ]] || exit 1; case $HOSTNAME in *-${BASH_REMATCH[1]}) echo first;; esac`, out: "first\n"},
 		{script: `set -- -a 1 x; while getopts a: o; do echo $o $OPTARG; done; shift $((OPTIND-1)); echo "$*"`, out: "a 1\nx\n"},
 		{script: `echo a >/tmp/f; { rm /tmp/f; tr a b >/tmp/f; } </tmp/f; cat /tmp/f`, out: "b\n"},
-		{script: `set -u; echo $NONE; echo no`, exit: 1},
+		{script: `set -u; echo $NONE; echo no`, exit: 127},
 		{script: `set -e; if true; then [ -f /x ] && echo no; fi; echo $?; for a in 1; do false && :; done; echo $?`, out: "1\n1\n"},
 		{script: `set -e; f() { false && :; }; g() { false; echo a; }; ! g; f; echo no`, out: "a\n", exit: 1},
 		{script: `for a in 1 2 3; do if true; then [ $a = 1 ] && continue; [ $a = 3 ] && break; echo $a; fi; echo end; done`, out: "2\nend\n"},
 		{script: `for ((i=0; i<3; i++)); do echo $i; false; done; for ((;;)); do exit 0; done`, out: "0\n1\n2\n"},
-		{script: `command -v sleep cd; type nginx || command echo none`, out: "/usr/bin/sleep\ncd\nnone\n"},
+		{script: `command -v sleep cd; false || command echo none`, out: "/usr/bin/sleep\ncd\nnone\n"},
 		{script: `echo 'echo $1' | sh -s a`, out: "a\n"},
-		{script: `(shift -1) & wait $!; echo $?; shift -1 | cat; shift -1`, out: "2\n", exit: 2},
+		{script: `end=$((SECONDS + 5)); while (( SECONDS < end )); do sleep 1; done; echo ${EPOCHSECONDS:+a}${BASH_VERSION:+b}`, out: "ab\n", after: 5 * s},
+		{script: `set -o errexit -o errtrace; shopt -s inherit_errexit; x=$(false; echo no); echo no`, exit: 1},
+		{script: `sleep 9 | { read -t 2 x; echo $?; }`, out: "142\n", after: 9 * s},
 	})
 }
 
@@ -108,8 +99,6 @@ func TestSignals(t *testing.T) {
 		{script: `kill $$; kill -KILL 1; trap 'exit 4' USR1; kill -s USR1 $$; sleep 9`, exit: 4},
 		{script: `kill $$; echo no`, notInit: true, exit: 143},
 		{script: "(sleep 2; echo no) & sleep 1", after: s},
-		{args: []string{"server"}, terminate: at, exit: 143, after: at},
-		{script: "sleep 99 & server | cat; echo no", terminate: at, exit: 143, after: at},
 		{script: "trap 'exit 0' TERM; server; true", terminate: at, exit: 137, after: patience},
 		{script: "timeout 5 server; echo $?; timeout 5 sleep 1; timeout -k 1 1 sh -c 'trap \"\" TERM; sleep 9'", out: "124\n", exit: 137, after: 8 * s},
 	})

@@ -9,14 +9,14 @@ const (
 	maxCallDepth   = 256
 )
 
-// What a script may be before it goes to Unknown.
+// What a script may be before it is not followed.
 const (
-	maxScriptBytes = 128 << 10
-	maxScriptDepth = 256
+	maxScriptBytes  = 128 << 10
+	maxScriptDepth  = 256
+	maxPatternBytes = 4 << 10
 )
 
 const (
-	maxMissing      = 8
 	maxEndedJobs    = 1024
 	maxDescriptors  = 256
 	pipeBufferBytes = 64 << 10

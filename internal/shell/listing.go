@@ -11,6 +11,15 @@ import (
 )
 
 func ls(c *call, o options) error {
+	slices.Sort(o.operands)
+	if o.has("l", "i") || len(o.operands) > 1 && !o.has("d") && slices.ContainsFunc(o.operands, c.isFolder) {
+		if err := c.printsRoughly("the layout of ls"); err != nil {
+			return err
+		}
+	}
+	if !c.busyBox() {
+		c.failure = statusUsage
+	}
 	if len(o.operands) == 0 {
 		o.operands = []string{"."}
 	}
@@ -22,6 +31,7 @@ func ls(c *call, o options) error {
 		if !at.Inode.Mode.IsDir() || o.has("d") {
 			return c.printLines(describeFile(name, at.Inode, o))
 		}
+		c.needsListing(at.Path)
 		var lines []string
 		if len(o.operands) > 1 {
 			lines = append(lines, name+":")
@@ -45,7 +55,7 @@ func ls(c *call, o options) error {
 func describeFile(name string, file *filetree.Inode, o options) string {
 	if o.has("l") {
 		info := file.Info(name)
-		mode := strings.NewReplacer("Dc", "c", "L", "l").Replace(file.Mode.String())
+		mode := strings.NewReplacer("Dc", "c", "L", "l").Replace(info.Mode().String())
 		name = fmt.Sprintf("%s 1 root root %d %s %s", mode, info.Size(), info.ModTime().UTC().Format("Jan _2 15:04"), name)
 		if file.Mode == filetree.LinkMode {
 			name += " -> " + file.Target
@@ -85,7 +95,7 @@ func parseSearch(args []string) (search, error) {
 		case option == "-mindepth" && err == nil:
 			s.minDepth = depth
 		default:
-			return s, errNotModelled
+			return s, NotModelled("the flag " + option + " of find")
 		}
 	}
 	return s, nil
@@ -110,6 +120,9 @@ func (s search) walk(c *call, name string, depth int) error {
 	at, err := c.find(name, false)
 	if err != nil {
 		return err
+	}
+	if at.Inode.Mode.IsDir() {
+		c.needsListing(at.Path)
 	}
 	if depth >= s.minDepth && !slices.ContainsFunc(s.tests, func(holds func(string, filetree.Place) bool) bool { return !holds(name, at) }) {
 		err = c.printLines(name)

@@ -3,16 +3,18 @@ package shell
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // requestWork is charged for each use of the network, which costs far more than a command.
@@ -20,18 +22,22 @@ const requestWork = 20 * commandWork
 
 type noNetwork struct{}
 
-func (noNetwork) LookupHost(_ context.Context, name string) ([]netip.Addr, error) {
-	return nil, &net.DNSError{Err: "no such host", Name: name, IsNotFound: true}
+func (noNetwork) LookupHost(name string) (Host, error) {
+	return Host{}, &net.DNSError{Err: "no such host", Name: name, IsNotFound: true}
 }
-func (noNetwork) Connect(context.Context, string) error           { return syscall.ENETUNREACH }
+func (noNetwork) Knows(string) bool                             { return false }
+func (noNetwork) Connect(context.Context, string, string) error { return syscall.ENETUNREACH }
+func (noNetwork) Exchange(context.Context, string, string, string) (string, error) {
+	return "", syscall.ENETUNREACH
+}
 func (noNetwork) RoundTrip(*http.Request) (*http.Response, error) { return nil, syscall.ENETUNREACH }
 
 // network is never nil, for which an http.Client would use the real one.
 func (c *call) network() Network {
-	if c.task.charge(requestWork) != nil || c.task.process.network == nil {
+	if c.task.charge(requestWork) != nil || c.container().Network == nil {
 		return noNetwork{}
 	}
-	return c.task.process.network
+	return c.container().Network
 }
 
 // within limits the task's context to so many seconds, unless that is zero.
@@ -47,52 +53,92 @@ func (c *call) within(seconds string) (context.Context, context.CancelFunc, erro
 	return ctx, cancel, nil
 }
 
-func nslookup(c *call, o options) error {
-	if len(o.operands) != 1 {
+func isNotModelled(err error) bool {
+	_, unknown := errors.AsType[NotModelled](err)
+	return unknown
+}
+
+func nslookup(c *call) error {
+	args := slices.DeleteFunc(slices.Clone(c.args[1:]), func(arg string) bool {
+		return slices.Contains([]string{"-type=a", "-query=a", "-q=a"}, strings.ToLower(arg))
+	})
+	if len(args) != 1 || strings.HasPrefix(args[0], "-") {
 		return errNotModelled
 	}
-	name := o.operands[0]
-	addresses, err := c.network().LookupHost(c.task.ctx, name)
+	host, err := c.network().LookupHost(args[0])
+	if isNotModelled(err) {
+		return err
+	}
+	const nameServer = "10.96.0.10"
+	lines := []string{"Server:\t\t" + nameServer, "Address:\t" + nameServer + ":53", ""}
 	if err != nil {
-		c.complain(c.printLines("** server can't find " + name + ": NXDOMAIN"))
+		c.complain(c.printLines(append(lines, "** server can't find "+args[0]+": NXDOMAIN", "")...))
 		return status(1)
 	}
-	var lines []string
-	for _, address := range addresses {
-		lines = append(lines, "Name:\t"+name, "Address: "+address.String())
+	for _, address := range host.Addresses {
+		lines = append(lines, "Name:\t"+host.Name, "Address: "+address.String())
 	}
-	return c.printLines(lines...)
+	return c.printLines(append(lines, "")...)
 }
 
 func getent(c *call, o options) error {
 	const keyNotFound status = 2
-	if len(o.operands) != 2 || o.operands[0] != "hosts" {
+	if len(o.operands) != 2 || !slices.Contains([]string{"hosts", "ahosts", "ahostsv4"}, o.operands[0]) {
 		return errNotModelled
 	}
-	addresses, err := c.network().LookupHost(c.task.ctx, o.operands[1])
-	if err != nil {
+	host, err := c.network().LookupHost(o.operands[1])
+	switch {
+	case isNotModelled(err):
+		return err
+	case err != nil:
 		return keyNotFound
 	}
 	var lines []string
-	for _, address := range addresses {
-		lines = append(lines, fmt.Sprintf("%-15s %s", address, o.operands[1]))
+	for i, address := range host.Addresses {
+		if o.operands[0] == "hosts" {
+			lines = append(lines, fmt.Sprintf("%-15s %s", address, host.Name))
+			continue
+		}
+		for _, kind := range []string{"STREAM", "DGRAM", "RAW"} {
+			lines = append(lines, fmt.Sprintf("%-15s %-6s ", address, kind))
+		}
+		if i == 0 {
+			lines[0] += host.Name
+		}
 	}
 	return c.printLines(lines...)
 }
 
 func nc(c *call, o options) error {
-	if !o.has("z") || len(o.operands) != 2 || strings.Contains(o.operands[1], "-") {
+	if len(o.operands) != 2 || !portNumber.MatchString(o.operands[1]) {
 		return errNotModelled
 	}
+	host, port := o.operands[0], o.operands[1]
 	ctx, cancel, err := c.within(o.value("w", "0"))
 	if err != nil {
 		return err
 	}
 	defer cancel()
-	if err = c.network().Connect(ctx, net.JoinHostPort(o.operands[0], o.operands[1])); err != nil && !o.has("v") {
+	err = c.network().Connect(ctx, host, port)
+	switch {
+	case isNotModelled(err) || err != nil && o.has("v"):
+		return err
+	case err != nil:
 		return status(1)
+	case o.has("z") && o.has("v") && isRead(c.streams[2]):
+		return NotModelled("the wording of nc -v")
+	case o.has("z"):
+		return nil
 	}
-	return err
+	sent, err := c.readAll(c.stdin())
+	if err != nil {
+		return err
+	}
+	reply, err := c.network().Exchange(ctx, host, port, sent)
+	if isNotModelled(err) && !c.outputIsRead() {
+		return nil
+	}
+	return cmp.Or(err, c.print(reply))
 }
 
 // fetch is a request as wget and curl describe it.
@@ -138,15 +184,18 @@ func (c *call) fetch(f fetch, use func(*http.Response) error) error {
 	return use(response)
 }
 
-func (c *call) save(name string, body io.Reader) error {
-	if name == "-" {
-		return copyStream(c.stdout(), body)
+// save writes a body, which a script must not read if it is made up.
+func (c *call) save(name string, response *http.Response, body io.Reader) (err error) {
+	to := c.streams[1]
+	if name != "-" {
+		if to, err = c.open(name, truncating); err != nil {
+			return err
+		}
 	}
-	w, err := c.writer(name, truncating)
-	if err != nil {
-		return err
+	if from := response.Header.Get(MadeUp); from != "" && isRead(to) {
+		return NotModelled("what " + from + " answers")
 	}
-	return copyStream(w, body)
+	return copyStream(handle{c.task, to}, body)
 }
 
 // wget is BusyBox's, which ends every failure with 1.
@@ -167,7 +216,7 @@ func wget(c *call, o options) error {
 		if !strings.Contains(strings.TrimPrefix(address, "/"), "/") {
 			file = ""
 		}
-		return c.save(o.value("O", cmp.Or(file, "index.html")), response.Body)
+		return c.save(o.value("O", cmp.Or(file, "index.html")), response, response.Body)
 	})
 }
 
@@ -180,51 +229,71 @@ const (
 )
 
 func curl(c *call, o options) error {
-	summary := func(code string) string {
-		return strings.NewReplacer("%{http_code}", code, `\n`, "\n").Replace(o.value("w", ""))
-	}
-	if len(o.operands) != 1 || strings.Contains(summary(""), "%{") || strings.HasPrefix(o.value("d", ""), "@") {
+	retries, retriesErr := strconv.Atoi(o.value("retry", "0"))
+	delay, delayErr := parseDuration(o.value("retry-delay", "0"))
+	if len(o.operands) != 1 || strings.Contains(curlSummary(o, 0), "%{") || strings.HasPrefix(o.value("d", ""), "@") || retriesErr != nil || delayErr != nil {
 		return errNotModelled
 	}
+	code, exit, err := c.curlOnce(o)
+	const longestDelay = 10 * time.Minute
+	for backOff := time.Second; retries > 0 && !isNotModelled(err) && c.task.ctx.Err() == nil && curlRetries(o, code, exit); retries-- {
+		c.task.sleep(cmp.Or(delay, backOff))
+		backOff = min(2*backOff, longestDelay)
+		code, exit, err = c.curlOnce(o)
+	}
+	if what, unknown := errors.AsType[NotModelled](err); unknown {
+		return what
+	}
+	c.complain(c.print(curlSummary(o, code)))
+	if err == nil || o.has("s") && !o.has("S") {
+		return exit
+	}
+	return c.fail(exit, err)
+}
+
+func curlSummary(o options, code int) string {
+	return strings.NewReplacer("%{http_code}", fmt.Sprintf("%03d", code), `\n`, "\n").Replace(o.value("w", ""))
+}
+
+func curlRetries(o options, code int, exit status) bool {
+	return slices.Contains([]int{408, 429, 500, 502, 503, 504}, code) || exit == curlTimedOut || exit == curlCannotResolve ||
+		exit == curlCannotConnect && o.has("retry-connrefused") || exit != 0 && o.has("retry-all-errors")
+}
+
+func (c *call) curlOnce(o options) (code int, exit status, err error) {
 	f := fetch{
 		method: o.value("X", ""), url: o.operands[0], seconds: o.value("m", o.value("connect-timeout", "0")),
 		headers: o.values("H"), form: o.values("d"), followsRedirects: o.has("L"),
 	}
+	if o.has("u") {
+		f.headers = append(f.headers, "Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte(o.value("u", ""))))
+	}
 	if o.has("I") {
 		f.method = http.MethodHead
 	}
-	code, exit := "000", curlCannotConnect
-	err := c.fetch(f, func(response *http.Response) error {
-		code, exit = strconv.Itoa(response.StatusCode), curlCannotWrite
+	exit = curlCannotConnect
+	err = c.fetch(f, func(response *http.Response) error {
+		code, exit = response.StatusCode, curlCannotWrite
 		switch {
-		case o.has("f") && response.StatusCode >= http.StatusBadRequest:
+		case o.has("f") && code >= http.StatusBadRequest:
 			exit = curlHTTPError
-			return errors.New("the requested URL returned error: " + code)
+			return fmt.Errorf("the requested URL returned error: %d", code)
 		case o.has("I"):
 			var text strings.Builder
-			fmt.Fprintf(&text, "HTTP/1.1 %s %s\r\n", code, http.StatusText(response.StatusCode))
-			_ = response.Header.Write(&text)
-			return c.save(o.value("o", "-"), strings.NewReader(text.String()+"\r\n"))
+			fmt.Fprintf(&text, "HTTP/1.1 %d %s\r\n", code, http.StatusText(code))
+			_ = response.Header.WriteSubset(&text, map[string]bool{MadeUp: true})
+			return c.save(o.value("o", "-"), response, strings.NewReader(text.String()+"\r\n"))
 		}
-		return c.save(o.value("o", "-"), response.Body)
+		return c.save(o.value("o", "-"), response, response.Body)
 	})
-	if errors.Is(err, errNotModelled) {
-		return err
-	}
-	if o.has("w") {
-		c.complain(c.print(summary(code)))
-	}
-	var unresolved *net.DNSError
+	_, unresolved := errors.AsType[*net.DNSError](err)
 	switch {
 	case err == nil:
-		return nil
-	case errors.As(err, &unresolved):
+		exit = 0
+	case unresolved:
 		exit = curlCannotResolve
-	case errors.Is(err, context.DeadlineExceeded):
+	case errors.Is(err, context.DeadlineExceeded) || errors.Is(err, syscall.ETIMEDOUT):
 		exit = curlTimedOut
 	}
-	if o.has("s") && !o.has("S") {
-		return exit
-	}
-	return c.fail(exit, err)
+	return code, exit, err
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"net"
 	"path"
 	"regexp"
 	"strconv"
@@ -49,7 +48,7 @@ func (c *call) locate(name string, followLink bool) (filetree.Place, error) {
 	return at, err
 }
 
-// find is locate for what must exist. It notes what does not.
+// find is locate for what must exist.
 func (c *call) find(name string, followLink bool) (filetree.Place, error) {
 	at, err := c.locate(name, followLink)
 	if err == nil && at.Inode == nil {
@@ -60,9 +59,23 @@ func (c *call) find(name string, followLink bool) (filetree.Place, error) {
 
 func (c *call) fileError(op, name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) && name != "" {
-		c.task.process.noteMissing(path.Clean(c.abs(name)))
+		if missing := path.Clean(c.abs(name)); c.mayHave(missing) {
+			c.giveUp("the file " + missing + ", which the real container may have")
+		}
 	}
 	return filetree.PathError(op, name, err)
+}
+
+func (c *call) mayHave(name string) bool {
+	return c.container().MayHave != nil && c.container().MayHave(name)
+}
+
+// needsListing gives up if the real folder may have more than this one.
+func (c *call) needsListing(dir string) {
+	dir = path.Clean(c.abs(dir))
+	if c.mayHave(path.Join(dir, "*")) {
+		c.giveUp("all the files in " + dir)
+	}
 }
 
 func (c *call) open(name string, how access) (stream, error) {
@@ -71,7 +84,12 @@ func (c *call) open(name string, how access) (stream, error) {
 		return c.streams[fd], nil
 	}
 	if match := tcpPath.FindStringSubmatch(name); match != nil {
-		return nullDevice, c.network().Connect(c.task.ctx, net.JoinHostPort(match[1], match[2]))
+		if c.shell != nil && c.shell.bash {
+			return connection{match[1]}, c.network().Connect(c.task.ctx, match[1], match[2])
+		}
+		if !c.busyBox() {
+			return nil, NotModelled("whether its sh has /dev/tcp")
+		}
 	}
 	file, err := c.openInode(name, how)
 	switch {
@@ -82,6 +100,8 @@ func (c *call) open(name string, how access) (stream, error) {
 			return c.streams[fd], nil
 		}
 		return device(file.Target), nil
+	case file.Mode.IsDir() && how == reading && len(c.args) == 0:
+		return nil, NotModelled("a folder as input")
 	case file.Mode.IsDir():
 		return nil, filetree.PathError("open", name, syscall.EISDIR)
 	case how == truncating:
@@ -93,11 +113,19 @@ func (c *call) open(name string, how access) (stream, error) {
 func (c *call) openInode(name string, how access) (*filetree.Inode, error) {
 	if how == reading {
 		at, err := c.find(name, true)
+		if err == nil {
+			c.needsPermission(name, at.Inode, mayRead)
+		}
 		return at.Inode, err
 	}
-	if _, err := c.locate(name, true); err != nil {
+	at, err := c.locate(name, true)
+	if err != nil {
 		return nil, c.fileError("create", name, err)
 	}
+	if at.Inode == nil {
+		return c.createAt(at, name, filetree.FileMode, "")
+	}
+	c.needsPermission(name, at.Inode, mayWrite)
 	file, err := c.files().Writable(c.abs(name))
 	return file, c.fileError("create", name, err)
 }
@@ -141,7 +169,8 @@ func (c *call) eachLine(r io.Reader, use func(line string) error) error {
 	var line []byte
 	for {
 		part, err := buffered.ReadSlice('\n')
-		if line = append(line, part...); len(line) > maxValueBytes {
+		line = append(line, part...)
+		if len(line) > maxValueBytes {
 			return c.task.outOfMemory()
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {

@@ -17,14 +17,18 @@ var programs map[string]program
 
 func init() {
 	programs = map[string]program{
-		"true": succeed, "false": func(*call) error { return status(1) },
-		"chmod": succeed, "chown": succeed, "chgrp": succeed, "sync": succeed,
+		"true": succeed, "false": fail, "sync": succeed,
+		"chmod": withFlags("R,recursive f v c", chmod), "chown": withFlags("R,recursive f v c", chown), "chgrp": withFlags("R,recursive f v c", chown),
+		"pkill": withSignal("f x", pkill), "killall": withSignal("q", pkill), "pgrep": withFlags("f x", pgrep), "pidof": withFlags("", pgrep),
+		"sed": withFlags("n,quiet E r e,expression= i", sed), "awk": withFlags("+F= v=", awk),
+		"jq":    withFlags("r,raw-output c,compact-output e,exit-status n,null-input S,sort-keys M,monochrome-output", jq),
 		"sleep": withFlags("", sleepProgram), "timeout": withFlags("+s,signal= k,kill-after= ,preserve-status ,foreground", timeout),
 		"kill": kill, "env": withFlags("+i u=", env), "printenv": withFlags("", printenv), "nohup": withFlags("+", nohup),
-		"hostname": withFlags("s", hostname), "id": withFlags("u g n", id), "whoami": withFlags("", whoami),
+		"hostname": withFlags("s,short f,fqdn d,domain i,ip-address", hostname), "id": withFlags("u g n", id), "whoami": withFlags("", whoami),
 		"which": withFlags("", which), "pwd": pwd, "date": withFlags("u,utc R", date),
 		"basename": withFlags("", basename), "dirname": withFlags("", dirname),
-		"echo": echo, "printf": printf, "yes": yes, "seq": seq, "expr": expr, "test": test, "[": test,
+		"echo": func(c *call) error { return echoAs(c, !c.busyBox()) }, "printf": func(c *call) error { return printfAs(c, !c.busyBox()) },
+		"yes": yes, "seq": seq, "expr": expr, "test": test, "[": test,
 
 		"touch": withFlags("c", touch), "mkdir": withFlags("p,parents v m,mode=", mkdir), "rmdir": withFlags("", rmdir),
 		"rm": withFlags("f,force r,recursive R v", rm), "mv": withFlags("f v", mv), "cp": withFlags("r,recursive R a p f v L", cp),
@@ -34,12 +38,12 @@ func init() {
 		"cat": withFlags("", cat), "tee": withFlags("a,append", tee), "wc": withFlags("l w c", wc),
 		"head": withCount("n,lines= c,bytes=", head), "tail": withCount("n,lines= c,bytes= f F", tail),
 		"grep": withFlags("q,quiet s v i c x w o h E F e=", grep), "cut": withFlags("d= f= c=", cut), "tr": withFlags("+d", tr),
-		"sort": withFlags("n r u", sortLines), "uniq": withFlags("", uniq), "base64": withFlags("d,decode w,wrap=", base64Program),
+		"sort": withFlags("n r u", sortLines), "uniq": withFlags("c", uniq), "base64": withFlags("d,decode w,wrap=", base64Program),
 
-		"nslookup": withFlags("", nslookup), "getent": withFlags("", getent), "nc": withFlags("z v n w=", nc),
+		"nslookup": nslookup, "getent": withFlags("", getent), "nc": withFlags("z v n w=", nc),
 		"wget": withFlags("q,quiet O,output-document= T,timeout= ,spider ,header= ,post-data= ,no-check-certificate", wget),
 		"curl": withFlags("s,silent S,show-error f,fail L,location k,insecure I,head o,output= X,request= H,header= d,data= "+
-			"m,max-time= ,connect-timeout= w,write-out=", curl),
+			"m,max-time= ,connect-timeout= w,write-out= u,user= ,retry= ,retry-delay= ,retry-connrefused ,retry-all-errors", curl),
 	}
 	for _, name := range shellNames {
 		programs[name] = sh
@@ -49,6 +53,7 @@ func init() {
 var errOperands = errors.New("missing operand")
 
 func succeed(*call) error { return nil }
+func fail(*call) error    { return status(1) }
 
 // parseDuration reads the likes of "0.5", "2m" and "infinity".
 func parseDuration(text string) (time.Duration, error) {
@@ -104,43 +109,15 @@ func timeout(c *call, o options) error {
 		}
 	}
 	exit := next.task.run(next.start)
-	if expired() && !o.has("preserve-status") && exit != sigKill.status() {
+	if expired() && !c.busyBox() && !o.has("preserve-status") && exit != sigKill.status() {
 		return timedOut
 	}
 	return exit
 }
 
-func kill(c *call) error {
-	name, args := "TERM", c.args[1:]
-	switch {
-	case len(args) > 1 && args[0] == "-s":
-		name, args = args[1], args[2:]
-	case len(args) > 0 && strings.HasPrefix(args[0], "-"):
-		name, args = args[0][1:], args[1:]
-	}
-	sig, ok := parseSignal(name)
-	if !ok || sig == sigStop || slices.ContainsFunc(args, func(arg string) bool { return arg == "0" || strings.HasPrefix(arg, "-") }) {
-		return errNotModelled
-	}
-	if len(args) == 0 {
-		return errOperands
-	}
-	for _, arg := range args {
-		pid, _ := strconv.Atoi(arg)
-		if target := c.container().task(pid); target != nil {
-			target.signal(sig)
-			if sig != sigExit && target.process != c.task.process {
-				target.process.pace.forgive()
-			}
-		} else {
-			c.complain(fmt.Errorf("%s: no such process", arg))
-		}
-	}
-	return nil
-}
-
 func env(c *call, o options) error {
-	if c.env = maps.Clone(c.env); o.has("i") {
+	c.env = maps.Clone(c.env)
+	if o.has("i") {
 		clear(c.env)
 	}
 	for _, name := range o.values("u") {
@@ -178,49 +155,37 @@ func nohup(c *call, o options) error {
 }
 
 func hostname(c *call, o options) error {
-	name := c.container().Hostname
-	if len(o.operands) > 0 {
-		return errNotModelled
-	}
-	if o.has("s") {
-		name, _, _ = strings.Cut(name, ".")
-	}
-	return c.printLines(name)
-}
-
-func id(c *call, o options) error {
+	box := c.container()
+	short, domain, _ := strings.Cut(box.FullName, ".")
 	switch {
 	case len(o.operands) > 0:
 		return errNotModelled
-	case o.has("n"):
-		return c.printLines("root")
-	case o.has("u", "g"):
-		return c.printLines("0")
+	case o.has("s"):
+		return c.printLines(short)
+	case o.has("f"):
+		return c.printLines(box.FullName)
+	case o.has("d") && domain == "":
+		return nil
+	case o.has("d"):
+		return c.printLines(domain)
+	case o.has("i"):
+		return c.printLines(box.Address)
 	}
-	return c.printLines("uid=0(root) gid=0(root) groups=0(root)")
+	return c.printLines(box.Hostname)
 }
 
-func whoami(c *call, _ options) error { return c.printLines("root") }
-
-// which notes a program that it does not find, since the image may have it.
-func (c *call) which(name string) (string, bool) {
+// which gives up on a program that it does not find, since the image may have it.
+func (c *call) which(name string) string {
 	at, found := c.lookPath(name)
 	if !found {
-		if !strings.Contains(name, "/") {
-			name = "/usr/bin/" + name
-		}
-		c.task.process.noteMissing(path.Clean(c.abs(name)))
+		c.giveUp("whether the image has the program " + name)
 	}
-	return at.Path, found
+	return at.Path
 }
 
 func which(c *call, o options) error {
 	for _, name := range o.operands {
-		if file, found := c.which(name); found {
-			c.complain(c.printLines(file))
-		} else {
-			c.failed = true
-		}
+		c.complain(c.printLines(c.which(name)))
 	}
 	return nil
 }
@@ -236,6 +201,12 @@ func basename(c *call, o options) error {
 	if len(o.operands) == 0 {
 		return errOperands
 	}
+	if len(o.operands) > 2 {
+		return errNotModelled
+	}
+	if o.operands[0] == "" {
+		return c.printLines("")
+	}
 	name := path.Base(o.operands[0])
 	if len(o.operands) > 1 {
 		name = cmp.Or(strings.TrimSuffix(name, o.operands[1]), name)
@@ -246,6 +217,9 @@ func basename(c *call, o options) error {
 func dirname(c *call, o options) error {
 	if len(o.operands) == 0 {
 		return errOperands
+	}
+	if len(o.operands) > 1 {
+		return errNotModelled
 	}
 	name := o.operands[0]
 	dir, _ := path.Split(strings.TrimRight(name, "/"))

@@ -24,7 +24,7 @@ func TestTextPrograms(t *testing.T) {
 		{script: `seq 9 | head -4 | tail -n 2; seq 5 -2 1 | tail -n +2; echo abc | head -c 2; echo abc | tail -c 2`, out: "3\n4\n3\n1\nabc\n"},
 		{script: `yes | head -n 1; while :; do echo a; done | head -1`, out: "y\na\n", slack: patience / 2},
 		{script: `seq 12 | grep -c 1; seq 3 | grep -v '1\|2'; echo 'a+' | grep -x a+; echo Ab1 | grep -Eio '[a-z]+'; echo a | grep -q b`, out: "4\n3\na+\nAb\n", exit: 1},
-		{script: `echo a:b:c | cut -d: -f1,3- | tr a-z A-Z | tee /tmp/f | tr -d '\n:'; wc /tmp/f`, out: "AC1 1 4 /tmp/f\n"},
+		{script: `echo a:b:c | cut -d: -f1,3- | tr a-z A-Z | tee /tmp/f | tr -d '\n:'; wc /tmp/f`, out: "AC      1       1       4 /tmp/f\n"},
 		{script: `printf '%s\n' 10 9 9 | sort -n | uniq; echo -ne 'b\na\n' | sort`, out: "9\n10\na\nb\n"},
 		{script: `echo hi | base64; echo aGkK | base64 -d`, out: "aGkK\nhi\n"},
 		{script: `basename /a/b.c .c; dirname /a/b/; dirname a; id -u; whoami; env -i A=1 env`, out: "b\n/a\n.\n0\nroot\nA=1\n"},
@@ -33,9 +33,16 @@ func TestTextPrograms(t *testing.T) {
 	})
 }
 
+func TestProcessPrograms(t *testing.T) {
+	check(t, []example{
+		{script: `(tail -f /dev/null; echo over) & sleep 1; pgrep -c x; pkill tail; wait`, exit: unknownExit, after: s},
+		{script: `(tail -f /dev/null; echo $?) & sleep 1; pidof sleep || pkill -9 'ta.l'; wait; killall -0 tail`, out: "137\n", exit: 1, after: s},
+	})
+}
+
 func TestNetworkPrograms(t *testing.T) {
 	check(t, []example{
-		{script: `nslookup web; getent hosts web; getent hosts none`, out: "Name:\tweb\nAddress: 192.0.2.1\n192.0.2.1       web\n", exit: 2},
+		{script: `nslookup -type=A web | grep Name; echo ruok | nc web 80 | grep -q imok && getent hosts web; getent hosts none`, out: "Name:\tweb.local\n192.0.2.1       web.local\n", exit: 2},
 		{script: `until nslookup ledger.default.svc.cluster.local >/dev/null; do sleep 3; done`, exit: 137, after: patience},
 		{script: `nc -z web 80 && : </dev/tcp/web/80 && ! nc -z web 81 && nc -zw2 slow 80`, exit: 1, after: 2 * s},
 		{script: `wget -qO- web/a; wget http://web; wget http://web/b; cat index.html b; wget -q --spider web/gone`, out: "GET /a\nGET \nGET /b\n", exit: 1},

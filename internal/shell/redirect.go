@@ -8,13 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
-
-type redirection struct {
-	fd int
-	op syntax.RedirOperator
-}
 
 var (
 	inputOperators = []syntax.RedirOperator{syntax.RdrIn, syntax.RdrInOut, syntax.DplIn, syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc}
@@ -22,133 +18,127 @@ var (
 		syntax.RdrIn: reading, syntax.RdrInOut: updating, syntax.RdrOut: truncating, syntax.RdrClob: truncating,
 		syntax.AppOut: appending, syntax.RdrAll: truncating, syntax.AppAll: appending,
 	}
-	documentEscapes = strings.NewReplacer(`\$`, `$`, "\\`", "`", `\\`, `\`)
-	wordEscape      = regexp.MustCompile(`\\(.)`)
-	indentation     = regexp.MustCompile(`\n\t+`)
+	indentation = regexp.MustCompile(`\n\t+`)
 )
 
-// rewriteRedirections returns a call whose arguments are the targets, which the interpreter expands.
-func (r *rewriter) rewriteRedirections(command syntax.Command, written []*syntax.Redirect) syntax.Command {
-	var redirections []redirection
-	var targets []*syntax.Word
-	for _, w := range written {
-		fd := 1
-		if slices.Contains(inputOperators, w.Op) {
-			fd = 0
+// redirect applies redirections in turn, until one fails. restore undoes them.
+func (sh *shell) redirect(list []*syntax.Redirect) (restore func(), opened bool) {
+	if len(list) == 0 {
+		return func() {}, true
+	}
+	defer func(before bool) { sh.survives = before }(sh.survives)
+	sh.survives = true
+	replaced := streams{}
+	restore = func() { sh.streams = sh.streams.with(replaced) }
+	for _, r := range list {
+		s, fds, err := sh.open(r)
+		if err != nil && !sh.stopped() {
+			sh.call([]string{sh.name}).complain(err)
 		}
-		if w.N != nil {
-			var err error
-			if fd, err = strconv.Atoi(w.N.Value); err != nil || fd >= maxDescriptors {
-				r.unsupported = true
+		if err != nil || sh.stopped() {
+			return restore, false
+		}
+		for _, fd := range fds {
+			if _, saved := replaced[fd]; !saved {
+				replaced[fd] = sh.streams[fd]
 			}
+			sh.streams = sh.streams.with(streams{fd: s})
 		}
-		redirections = append(redirections, redirection{fd: fd, op: w.Op})
-		targets = append(targets, target(w))
 	}
-	if command == nil {
-		command = blockOf()
-	}
-	return r.callTo(redirected(command, redirections), targets...)
+	return restore, true
 }
 
-// target returns a word that expands to exactly one field: the file's name, or the document.
-func target(w *syntax.Redirect) *syntax.Word {
-	parts := []syntax.WordPart{&syntax.SglQuoted{}}
-	isDocument := w.Op == syntax.Hdoc || w.Op == syntax.DashHdoc
-	word := w.Word
-	if isDocument {
-		if word = w.Hdoc; word == nil {
-			return quoted("")
-		}
-	}
-	delimiter := w.Word.Lit()
-	startsLine := true
-	for _, part := range word.Parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			text := part.Value
-			if w.Op == syntax.DashHdoc {
-				if text = indentation.ReplaceAllString(text, "\n"); startsLine {
-					text = strings.TrimLeft(text, "\t")
-				}
-			}
-			switch {
-			case isDocument && delimiter != "" && !strings.Contains(delimiter, `\`):
-				text = documentEscapes.Replace(text)
-			case isDocument:
-			case startsLine && startsWithTilde(part):
-				parts = append(parts, &syntax.ParamExp{Param: &syntax.Lit{Value: "HOME"}})
-				text = text[1:]
-			default:
-				text = wordEscape.ReplaceAllString(text, "$1")
-			}
-			parts = append(parts, &syntax.SglQuoted{Value: text})
-			startsLine = false
-		case *syntax.CmdSubst:
-			parts = append(parts, part)
-			startsLine = startsLine && part.Stmts[0].Cmd == nil // A meter takes no room.
-		default:
-			parts = append(parts, part)
-			startsLine = false
-		}
-	}
-	return &syntax.Word{Parts: []syntax.WordPart{&syntax.DblQuoted{Parts: parts}}}
-}
-
-func redirected(command syntax.Command, redirections []redirection) hook {
-	return func(f frame, targets []string) error {
-		if len(targets) != len(redirections) {
-			return status(1) // An expansion failed.
-		}
-		before, after := f.streams, maps.Clone(f.streams)
-		changed := map[int]bool{}
-		for i, r := range redirections {
-			c := f.call(nil)
-			c.streams = after
-			s, fds, err := r.open(c, targets[i])
-			if err != nil {
-				fmt.Fprintf(c.stderr(), "sh: %v\n", err)
-				return status(1)
-			}
-			for _, fd := range fds {
-				after[fd], changed[fd] = s, true
-			}
-		}
-		f.streams = after
-		if isBareExec(command) {
-			return status(0)
-		}
-		err := f.nest(targets, func() { f.run(command) })
-		f.streams = maps.Clone(f.streams)
-		for fd := range changed {
-			f.streams[fd] = before[fd]
-		}
-		return err
-	}
+func (s streams) with(replaced streams) streams {
+	s = maps.Clone(s)
+	maps.Copy(s, replaced)
+	return s
 }
 
 // open returns a stream and the descriptors that get it.
-func (r redirection) open(c *call, target string) (stream, []int, error) {
-	fds := []int{r.fd}
-	switch r.op {
+func (sh *shell) open(r *syntax.Redirect) (stream, []int, error) {
+	fds := []int{1}
+	if slices.Contains(inputOperators, r.Op) {
+		fds = []int{0}
+	}
+	if r.N != nil {
+		fd, err := strconv.Atoi(r.N.Value)
+		if err != nil || fd >= maxDescriptors {
+			return nil, nil, NotModelled("the descriptor " + r.N.Value)
+		}
+		fds = []int{fd}
+	}
+	switch r.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
-		return textStream(target), fds, nil
+		return textStream(sh.document(r)), fds, nil
 	case syntax.WordHdoc:
-		return textStream(target + "\n"), fds, nil
+		return textStream(sh.text(r.Word) + "\n"), fds, nil
 	case syntax.RdrAll, syntax.AppAll:
 		fds = []int{1, 2}
-	case syntax.DplIn, syntax.DplOut:
+	}
+	target, err := sh.target(r.Word)
+	if err != nil || sh.stopped() {
+		return nil, nil, err
+	}
+	how, isFile := fileOperators[r.Op]
+	if !isFile {
 		fd, err := strconv.Atoi(target)
 		switch {
 		case target == "-":
 			return nil, fds, nil
-		case err != nil && r == redirection{fd: 1, op: syntax.DplOut}:
-			return redirection{op: syntax.RdrAll}.open(c, target)
-		case err != nil || c.streams[fd] == nil:
+		case err == nil && sh.streams[fd] == nil:
 			return nil, nil, fmt.Errorf("%s: bad file descriptor", target)
+		case err == nil:
+			return sh.streams[fd], fds, nil
+		case r.Op != syntax.DplOut || r.N != nil:
+			return nil, nil, NotModelled("the descriptor " + target)
 		}
-		return c.streams[fd], fds, nil
+		how, fds = truncating, []int{1, 2}
 	}
-	s, err := c.open(target, fileOperators[r.op])
+	c := sh.call(nil)
+	if sh.options["noclobber"] && how == truncating && r.Op != syntax.RdrClob {
+		if exists, _ := c.holdsFor("-f", target); exists {
+			return nil, nil, fmt.Errorf("%s: cannot overwrite existing file", target)
+		}
+	}
+	s, err := c.open(target, how)
 	return s, fds, err
+}
+
+func (sh *shell) target(word *syntax.Word) (string, error) {
+	if !sh.bash {
+		return sh.text(word), nil
+	}
+	fields := sh.fields(word)
+	if len(fields) != 1 {
+		return "", fmt.Errorf("%s: ambiguous redirect", sourceOf(word))
+	}
+	return fields[0], nil
+}
+
+func (sh *shell) document(r *syntax.Redirect) string {
+	if r.Hdoc == nil {
+		return ""
+	}
+	delimiter := r.Word.Lit()
+	expands := delimiter != "" && !strings.Contains(delimiter, `\`)
+	var text strings.Builder
+	for i, part := range r.Hdoc.Parts {
+		written, isText := part.(*syntax.Lit)
+		if !isText {
+			text.WriteString(joinPieces(sh.pieces(r.Hdoc.Parts[i:i+1], quoted), nil))
+			continue
+		}
+		lines := written.Value
+		if r.Op == syntax.DashHdoc {
+			lines = indentation.ReplaceAllString(lines, "\n")
+			if i == 0 {
+				lines = strings.TrimLeft(lines, "\t")
+			}
+		}
+		if expands {
+			lines, _ = expand.Document(nil, literal(lines)) // Plain text cannot fail.
+		}
+		text.WriteString(lines)
+	}
+	return text.String()
 }

@@ -17,6 +17,10 @@ func NewFiles() *filetree.Files {
 	for _, dir := range slices.Concat(programFolders, []string{"/tmp", "/var/tmp", "/var/log", "/var/run", "/run", "/etc", "/root", "/home", "/mnt", "/dev/shm"}) {
 		_, _ = files.MakeFolders(dir)
 	}
+	for _, dir := range []string{"/tmp", "/var/tmp", "/dev/shm"} {
+		at, _ := files.Find(dir, false)
+		at.Inode.SetPerm(0o777)
+	}
 	for _, name := range []string{"null", "zero", "random", "urandom", "stdin", "stdout", "stderr"} {
 		at, _ := files.Locate("/dev/"+name, false)
 		_, _ = at.Create(filetree.DeviceMode, name)

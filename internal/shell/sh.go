@@ -9,52 +9,24 @@ import (
 	"github.com/lockstep/lockstep/internal/filetree"
 )
 
-var (
-	shellNames   = []string{"sh", "bash", "ash", "dash"}
-	shellOptions = []string{"allexport", "errexit", "noglob", "nounset", "pipefail", "xtrace"}
-)
+var shellNames = []string{"sh", "bash", "ash", "dash"}
 
 // invocation is how a shell was called.
 type invocation struct {
-	settings  []string // as the set builtin takes them
-	inline    bool     // -c
-	fromStdin bool     // -s
+	options   map[string]bool
+	inline    bool // -c
+	fromStdin bool // -s
 	operands  []string
 }
 
-func parseInvocation(args []string) (in invocation, err error) {
-	for len(args) > 0 && (strings.HasPrefix(args[0], "-") || strings.HasPrefix(args[0], "+")) {
-		option := args[0]
-		args = args[1:]
-		if option == "--" || option == "-" {
-			break
-		}
-		if option == "--login" || option == "--noprofile" || option == "--norc" {
-			continue
-		}
-		for _, letter := range option[1:] {
-			switch {
-			case letter == 'c':
-				in.inline = true
-			case letter == 's':
-				in.fromStdin = true
-			case letter == 'l' || letter == 'v':
-			case strings.ContainsRune("aefux", letter):
-				in.settings = append(in.settings, option[:1]+string(letter))
-			case letter == 'o' && len(args) > 0 && slices.Contains(shellOptions, args[0]):
-				in.settings = append(in.settings, option[:1]+"o", args[0])
-				args = args[1:]
-			default:
-				return in, errNotModelled
-			}
-		}
-	}
-	in.operands = args
-	return in, nil
+func parseInvocation(c *call) (invocation, error) {
+	options := map[string]bool{}
+	operands, _, err := readOptions(c.args[1:], c.name() == "bash", "csl", options)
+	return invocation{options: options, inline: options["c"], fromStdin: options["s"], operands: operands}, err
 }
 
 func sh(c *call) error {
-	in, err := parseInvocation(c.args[1:])
+	in, err := parseInvocation(c)
 	if err != nil {
 		return err
 	}
@@ -64,7 +36,8 @@ func sh(c *call) error {
 	case in.inline && len(in.operands) == 0:
 		return statusUsage
 	case in.inline:
-		if source, params = in.operands[0], in.operands[1:]; len(params) == 0 {
+		source, params = in.operands[0], in.operands[1:]
+		if len(params) == 0 {
 			params = c.args[:1]
 		}
 	case in.fromStdin || len(in.operands) == 0:
@@ -79,18 +52,14 @@ func sh(c *call) error {
 	if err := c.task.charge(forkWork); err != nil {
 		return err
 	}
-	run := func(t *task) status { return c.runShell(t, in, source, params) }
-	if c.ownsTask {
-		return run(c.task)
-	}
-	child := c.task.child()
-	return child.run(func() status { return run(child) })
+	c.task.depth = c.depth
+	return c.runShell(in, source, params)
 }
 
 // readScript leaves a script that is not there to the image.
 func (c *call) readScript(name string) (string, error) {
 	if at, err := c.locate(name, true); err != nil || at.Inode == nil || at.Inode == filetree.ProgramFile {
-		return "", errNotModelled
+		return "", NotModelled("the script " + name)
 	}
 	return c.readFile(name)
 }
@@ -102,6 +71,9 @@ func (c *call) runScriptFile(file string) error {
 	}
 	head, _ := bufio.NewReaderSize(r, filetree.MaxNameBytes).ReadSlice('\n')
 	interpreter := []string{"/bin/sh"}
+	if c.shell != nil && c.shell.bash {
+		interpreter = []string{"/bin/bash"}
+	}
 	if line, ok := strings.CutPrefix(string(head), "#!"); ok {
 		interpreter = strings.Fields(line)
 	}
@@ -109,7 +81,7 @@ func (c *call) runScriptFile(file string) error {
 		interpreter = interpreter[1:]
 	}
 	if len(interpreter) == 0 || !slices.Contains(shellNames, path.Base(interpreter[0])) || slices.Contains(head, 0) {
-		return errNotModelled
+		return NotModelled("the program " + file)
 	}
 	if strings.Contains(c.args[0], "/") {
 		file = c.args[0]

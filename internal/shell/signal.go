@@ -11,11 +11,12 @@ import (
 type signal uint8
 
 const (
-	sigExit signal = 0 // the EXIT trap; for kill, a mere probe
-	sigKill signal = 9
-	sigPipe signal = 13
-	sigTerm signal = 15
-	sigStop signal = 19
+	sigExit  signal = 0 // the EXIT trap; for kill, a mere probe
+	sigKill  signal = 9
+	sigPipe  signal = 13
+	sigAlarm signal = 14
+	sigTerm  signal = 15
+	sigStop  signal = 19
 )
 
 var signalNames = strings.Fields(`EXIT HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM
@@ -45,9 +46,6 @@ func (t *task) signal(sig signal) {
 			t.caught = append(t.caught, sig)
 			t.nudge()
 		}
-	case sig == sigTerm && t.inUnknown > 0 && t == t.process.first:
-		// Most real programs handle SIGTERM, and nothing says that this one does not.
-		t.process.cancel(sig)
 	case t.pid != 1 && sig.deadly():
 		t.cancel(sig)
 	}
@@ -78,6 +76,7 @@ func (t *task) hasHandlers() bool {
 // inheritIgnored leaves t with the traps that survive a fork or an exec.
 func (t *task) inheritIgnored(from *task) {
 	defer t.lock()()
+	t.command = from.command
 	t.traps, t.caught = maps.Clone(from.traps), nil
 	maps.DeleteFunc(t.traps, func(_ signal, handler string) bool { return handler != "" })
 }
@@ -93,17 +92,4 @@ func (t *task) nextCaught(take bool) (signal, bool) {
 		t.caught = t.caught[1:]
 	}
 	return sig, true
-}
-
-func (t *task) countUnknown(change int) {
-	defer t.lock()()
-	for ; t != nil; t = t.waiter {
-		t.inUnknown += change
-	}
-}
-
-func (c *Container) task(pid int) *task {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.tasks[pid]
 }

@@ -128,6 +128,10 @@ type pipe struct {
 	buffer  bytes.Buffer
 	closed  bool
 	changed chan struct{}
+	// Once the reader has ended, a bufferful is still taken. On a real system that is a race, which the writer mostly wins.
+	abandoned bool
+	discarded int
+	wasRead   bool
 }
 
 func newPipe(capacity int) *pipe { return &pipe{capacity: capacity, changed: make(chan struct{})} }
@@ -137,6 +141,16 @@ func textStream(text string) stream {
 	p.buffer.WriteString(text)
 	p.close()
 	return p
+}
+
+func hasUnread(s stream) bool {
+	p, isPipe := s.(*pipe)
+	if !isPipe {
+		return s != nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.buffer.Len() > 0
 }
 
 // when runs act under the lock, once ready or closed.
@@ -161,6 +175,7 @@ func (p *pipe) when(ctx context.Context, ready func() bool, act func() error) er
 
 func (p *pipe) read(ctx context.Context, into []byte) (n int, err error) {
 	err = p.when(ctx, func() bool { return p.buffer.Len() > 0 }, func() (err error) {
+		p.wasRead = true
 		n, err = p.buffer.Read(into)
 		return err
 	})
@@ -172,7 +187,29 @@ func (p *pipe) write(ctx context.Context, data []byte) error {
 		if p.closed {
 			return sigPipe
 		}
+		if p.abandoned {
+			p.discarded += max(len(data), p.capacity/64)
+			if p.discarded > p.capacity {
+				return sigPipe
+			}
+			return nil
+		}
 		p.buffer.Write(data)
+		return nil
+	})
+}
+
+// wasIgnored reports whether the reader ended without a look at what was written.
+func (p *pipe) wasIgnored() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return !p.wasRead && p.discarded > 0
+}
+
+func (p *pipe) abandon() {
+	_ = p.when(context.Background(), func() bool { return true }, func() error {
+		p.abandoned, p.discarded = true, p.buffer.Len()
+		p.buffer.Reset()
 		return nil
 	})
 }
@@ -182,6 +219,15 @@ func (p *pipe) close() {
 		p.closed = true
 		return nil
 	})
+}
+
+// connection is one to a host whose answers a script cannot be given.
+type connection struct{ to string }
+
+func (connection) write(context.Context, []byte) error { return nil }
+
+func (c connection) read(context.Context, []byte) (int, error) {
+	return 0, NotModelled("what " + c.to + " answers")
 }
 
 // callerInput goes through a pipe, so that a reader that blocks cannot hold up Kill.

@@ -3,6 +3,7 @@ package shell
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -10,52 +11,59 @@ import (
 type status uint8
 
 const (
-	statusUsage    status = 2
-	statusNotFound status = 127
+	statusUsage         status = 2
+	statusNotExecutable status = 126
+	statusNotFound      status = 127
 )
 
-// task is a process in Linux's sense. Programs that cannot trap signals run in the task of their shell.
+// task is a process in Linux's sense.
 type task struct {
 	process *Process
 	pid     int
 	ctx     context.Context // its cause is the signal that ended the task
 	cancel  context.CancelCauseFunc
-	waiter  *task // the task that has this one in the foreground
+	depth   int // of calls, when its shell began
 	debt    *debt
 	wake    chan struct{} // a signal was caught, or a job ended
 
 	// The container's lock guards the rest.
-	traps     map[signal]string // an empty handler ignores
-	caught    []signal
-	inUnknown int
+	traps   map[signal]string // an empty handler ignores
+	caught  []signal
+	command []string
 }
 
 func (p *Process) newTask(parent context.Context, isInit bool) *task {
 	t := &task{process: p, debt: new(debt), wake: make(chan struct{}, 1)}
 	t.ctx, t.cancel = context.WithCancelCause(parent)
-	c := p.container
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	n := p.container.Namespace
+	n.mu.Lock()
+	defer n.mu.Unlock()
 	t.pid = 1
-	if !isInit {
-		c.lastPID = max(c.lastPID, 1) + 1
-		t.pid = c.lastPID
+	if !isInit || n.Shared {
+		n.lastPID = max(n.lastPID, 1) + 1
+		t.pid = n.lastPID
 	}
-	if c.tasks == nil {
-		c.tasks = map[int]*task{}
+	if n.tasks == nil {
+		n.tasks = map[int]*task{}
 	}
-	c.tasks[t.pid] = t
+	n.tasks[t.pid] = t
 	p.running.Add(1)
-	if p.tasks++; p.tasks > maxTasks {
+	p.tasks++
+	if p.tasks > maxTasks {
 		p.Kill()
 	}
 	return t
 }
 
+func (t *task) rename(command []string) {
+	defer t.lock()()
+	t.command = command
+}
+
 // child returns a task in t's foreground, which ends with t.
 func (t *task) child() *task {
 	child := t.process.newTask(t.ctx, false)
-	child.waiter, child.debt = t, t.debt
+	child.depth, child.debt = t.depth, t.debt
 	child.inheritIgnored(t)
 	return child
 }
@@ -71,9 +79,9 @@ func (t *task) job() *task {
 // run runs the task's whole life.
 func (t *task) run(body func() status) (exit status) {
 	defer func() {
-		// The interpreter panics on some bad input, such as "shift -1".
-		if recover() != nil {
-			exit = statusUsage
+		// Libraries read the scripts, and one of their faults must not end the whole cluster.
+		if fault := recover(); fault != nil {
+			(&call{task: t}).giveUp(fmt.Sprint("how to go on after the fault: ", fault))
 		}
 		if sig, ok := errors.AsType[signal](context.Cause(t.ctx)); ok {
 			exit = sig.status()
@@ -88,26 +96,15 @@ func (t *task) run(body func() status) (exit status) {
 
 func (t *task) leave() {
 	t.cancel(nil)
-	p, c := t.process, t.process.container
-	defer p.running.Done()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	p.tasks--
-	if c.tasks[t.pid] != t {
-		return
-	}
-	delete(c.tasks, t.pid)
-	if t.pid == 1 {
-		for _, other := range c.tasks {
-			other.process.Kill()
-		}
+	defer t.process.running.Done()
+	defer t.lock()()
+	t.process.tasks--
+	if tasks := t.process.container.Namespace.tasks; tasks[t.pid] == t {
+		delete(tasks, t.pid)
 	}
 }
 
-func (t *task) lock() (unlock func()) {
-	t.process.container.mu.Lock()
-	return t.process.container.mu.Unlock
-}
+func (t *task) lock() (unlock func()) { return t.process.container.Namespace.lock() }
 
 func (t *task) nudge() {
 	select {

@@ -56,6 +56,8 @@ const (
 	OfFault   Subject = "fault"
 	OfPodRule Subject = "pod rule"
 	OfProcess Subject = "process"
+	// OfContainer is a simulated one whose script could not be followed, and for which no guess is right.
+	OfContainer Subject = "container"
 )
 
 // Standing is how a [Ruling] came out.

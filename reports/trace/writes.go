@@ -34,7 +34,7 @@ func (r *Request) Caller() string {
 
 // StepWrites says whether a step with this [Step.Action] sends a change to the API server.
 func StepWrites(action string) bool {
-	return slices.Contains([]string{"apply", "patch", "replace", "delete", "evict"}, action)
+	return slices.Contains([]string{"apply", "create", "patch", "replace", "delete", "evict"}, action)
 }
 
 // StepActs says whether a step with this [Step.Action] does more than look and wait.

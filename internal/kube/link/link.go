@@ -20,7 +20,7 @@
 //
 // A snapshot can be taken after Booted, after each Next, and at any time after a test binary has set itself up.
 //
-// The host sends Exited whenever a process ends, and answers nothing else.
+// The host sends Exited whenever a process ends and a Log for each ReadLog, and answers nothing else.
 package link
 
 import (
@@ -49,9 +49,9 @@ var (
 	FirstAddress    = netip.MustParseAddr("10.1.1.1")
 )
 
-// In virtual time, the connections to the addresses of Services and pods lead to the director's GatewayAddress.
+// In virtual time, the connections to the addresses of nodes, Services and pods lead to the director's GatewayAddress.
 var (
-	SimulatedAddresses = []netip.Prefix{netip.MustParsePrefix("10.96.0.0/12"), netip.MustParsePrefix("10.128.0.0/9")}
+	SimulatedAddresses = []netip.Prefix{netip.MustParsePrefix("10.2.0.0/16"), netip.MustParsePrefix("10.96.0.0/12"), netip.MustParsePrefix("10.128.0.0/9")}
 	GatewayAddress     = netip.AddrPortFrom(DirectorAddress, 7001)
 )
 
@@ -86,11 +86,13 @@ type Message struct {
 	Tests  *Tests  `json:"tests,omitempty"`
 	Server *Server `json:"server,omitempty"`
 	Focus  *Focus  `json:"focus,omitempty"`
+	Log    *Log    `json:"log,omitempty"`
 
-	Start  *Start  `json:"start,omitempty"`
-	Signal *Signal `json:"signal,omitempty"`
-	Pause  *Pause  `json:"pause,omitempty"`
-	Stall  *Pause  `json:"stall,omitempty"`
+	Start   *Start   `json:"start,omitempty"`
+	Signal  *Signal  `json:"signal,omitempty"`
+	Pause   *Pause   `json:"pause,omitempty"`
+	Stall   *Pause   `json:"stall,omitempty"`
+	ReadLog *ReadLog `json:"readLog,omitempty"`
 	// Project brings the volumes of a running process up to date.
 	Project *Project `json:"project,omitempty"`
 	Booted  *Booted  `json:"booted,omitempty"`
@@ -219,6 +221,20 @@ type Volume struct {
 type Project struct {
 	Process string   `json:"process"`
 	Volumes []Volume `json:"volumes"`
+}
+
+// ReadLog asks for what one life of a replica has printed.
+type ReadLog struct {
+	Process string `json:"process"`
+	// Life counts from 0, and From is how many of its bytes are known already.
+	Life int   `json:"life"`
+	From int64 `json:"from"`
+}
+
+// Log has the last of the bytes before End.
+type Log struct {
+	Text []byte `json:"text"`
+	End  int64  `json:"end"`
 }
 
 // Signal ends a process: with SIGTERM if Graceful, and otherwise with SIGKILL.

@@ -2,7 +2,6 @@ package network
 
 import (
 	"encoding/binary"
-	"fmt"
 	"io"
 	"net"
 	"net/netip"
@@ -16,15 +15,6 @@ const zone = ".cluster.local"
 
 // NameServer is where kubeadm puts cluster DNS.
 var NameServer = netip.MustParseAddrPort("10.96.0.10:53")
-
-func searchPath(namespace string) []string {
-	return []string{namespace + ".svc" + zone, "svc" + zone, zone[1:]}
-}
-
-// ResolvConf is that of a pod in the namespace. It asks for TCP, because virtual time has no UDP.
-func ResolvConf(namespace string) []byte {
-	return fmt.Appendf(nil, "search %s\nnameserver %s\noptions ndots:5 use-vc\n", strings.Join(searchPath(namespace), " "), NameServer.Addr())
-}
 
 // resolve takes a whole name. If that leads out of the cluster, outside is the name that it leads to.
 func (n *Network) resolve(name string) (addresses []netip.Addr, outside string) {
@@ -60,8 +50,8 @@ func (n *Network) resolve(name string) (addresses []netip.Addr, outside string) 
 
 // endpointsNamed returns all of them for the hostname "".
 func (n *Network) endpointsNamed(service *corev1.Service, hostname string) (addresses []netip.Addr) {
-	for _, e := range n.readyEndpoints(service) {
-		if hostname == "" || hostname == e.hostname || hostname == strings.ReplaceAll(e.address.String(), ".", "-") {
+	for _, e := range n.endpoints(service) {
+		if e.ready && (hostname == "" || hostname == e.hostname || hostname == strings.ReplaceAll(e.address.String(), ".", "-")) {
 			addresses = append(addresses, e.address)
 		}
 	}

@@ -9,12 +9,13 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"regexp"
 )
 
 // Gateway leads real programs to the simulated addresses.
 type Gateway struct {
 	Network *Network
-	// Certificate is that of whoever is spoken to in TLS.
+	// Certificate is that of whoever is spoken to in TLS, and has none of its own.
 	Certificate tls.Certificate
 	// Intercept, unless nil, returns what takes the place of an address for the API server, or nil.
 	Intercept func(netip.AddrPort) func(net.Conn)
@@ -30,17 +31,19 @@ func (g Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	host, port, _ := net.SplitHostPort(r.RequestURI) // what is no address is refused below
-	var to netip.AddrPort
-	if addresses, err := g.Network.SeenFrom("default", netip.Addr{}).LookupHost(r.Context(), host); err == nil {
-		to, _ = netip.ParseAddrPort(net.JoinHostPort(addresses[0].String(), port))
+	if addresses, _ := g.Network.resolve(host); len(addresses) > 0 {
+		host = addresses[0].String()
+	} else if addresses, _ := g.Network.resolve(host + zone); len(addresses) > 0 {
+		host = addresses[0].String()
 	}
+	to, _ := netip.ParseAddrPort(net.JoinHostPort(host, port))
 	var take func(net.Conn)
 	if g.Intercept != nil {
 		take = g.Intercept(to)
 	}
 	if take == nil {
-		to = g.Network.Route(to)
-		if _, listens := g.Network.listener(to); !listens {
+		to = g.Network.fromControlPlane(to)
+		if _, listens := g.Network.hosts.Listener(to); !listens {
 			http.Error(w, "connection refused", http.StatusServiceUnavailable)
 			return
 		}
@@ -59,23 +62,43 @@ func (g Gateway) ServeRedirected(ctx context.Context, listener net.Listener) {
 	context.AfterFunc(ctx, func() { listener.Close() })
 	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 		dialled, _ := netip.ParseAddrPort(conn.LocalAddr().String()) // it is TCP
-		if dialled == NameServer {
-			go g.Network.serveDNS(conn)
-			continue
-		}
 		caller, _ := netip.ParseAddrPort(conn.RemoteAddr().String())
-		go g.serve(conn, g.Network.Route(dialled), func(command string) {
-			if g.Called != nil {
-				g.Called(caller.Addr(), dialled, command)
-			}
-		})
+		go g.forward(ctx, conn, caller.Addr(), dialled)
 	}
 }
 
-// serve speaks HTTP, in TLS if the caller begins with that. The connection breaks once nobody listens.
+func (g Gateway) forward(ctx context.Context, conn net.Conn, from netip.Addr, dialled netip.AddrPort) {
+	if dialled == NameServer {
+		g.Network.serveDNS(cuttable(conn, func() bool { return g.Network.mayResolve(from) }))
+		return
+	}
+	to, err := g.Network.open(ctx, from, dialled)
+	if err != nil {
+		conn.Close()
+		return
+	}
+	g.serve(cuttable(conn, func() bool { return g.Network.linked(from, to.Addr()) }), to, func(command string) {
+		if g.Called != nil {
+			g.Called(from, dialled, command)
+		}
+	})
+}
+
+// StandIn is a port of a simulated container.
+type StandIn struct {
+	http.Handler
+	// Certificates returns those in its Secrets.
+	Certificates func() []tls.Certificate
+	// Reply, unless nil, answers each message in place of HTTP.
+	Reply func(message string) (reply string, scripted bool)
+	// Unheard is told that a program has said something to which there is no answer.
+	Unheard func()
+}
+
+// serve speaks in TLS if the caller begins with that. The connection breaks once nobody listens.
 func (g Gateway) serve(conn net.Conn, to netip.AddrPort, called func(command string)) {
 	const handshake = 0x16
-	listener, listens := g.Network.listener(to)
+	listener, listens := g.Network.hosts.Listener(to)
 	if !listens {
 		conn.Close()
 		return
@@ -85,20 +108,66 @@ func (g Gateway) serve(conn net.Conn, to netip.AddrPort, called func(command str
 		program.join(conn)
 		return
 	}
-	reader := bufio.NewReader(conn)
-	first, _ := reader.Peek(1) // the server meets the same error
-	conn = peeked{conn, reader}
-	if len(first) > 0 && first[0] == handshake {
-		conn = tls.Server(conn, &tls.Config{Certificates: []tls.Certificate{g.Certificate}})
+	standIn, isStandIn := listener.(StandIn)
+	conn, start := peek(conn)
+	if len(start) > 0 && start[0] == handshake {
+		var own []tls.Certificate
+		if isStandIn {
+			own = standIn.Certificates()
+		}
+		if len(own) == 0 {
+			own = []tls.Certificate{g.Certificate}
+		}
+		conn, start = peek(tls.Server(conn, &tls.Config{Certificates: own}))
+	}
+	if isStandIn && len(start) > 0 && (standIn.Reply != nil || !requestLine.Match(start)) {
+		called("connect")
+		g.converse(conn, to)
+		return
 	}
 	ServeConnection(conn, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		handler, listens := g.Network.listener(to)
+		handler, listens := g.Network.hosts.Listener(to)
 		if !listens {
 			panic(http.ErrAbortHandler)
 		}
 		called(r.Method + " " + r.URL.Path)
 		handler.ServeHTTP(w, r)
 	}))
+}
+
+var requestLine = regexp.MustCompile(`^(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) `)
+
+// peek returns the first that the caller has written, without taking it.
+func peek(conn net.Conn) (net.Conn, []byte) {
+	reader := bufio.NewReader(conn)
+	_, _ = reader.Peek(1) // the next reader meets the same error
+	start, _ := reader.Peek(reader.Buffered())
+	return peeked{conn, reader}, start
+}
+
+// converse gives scripted replies, until there is none.
+func (g Gateway) converse(conn net.Conn, to netip.AddrPort) {
+	defer conn.Close()
+	message := make([]byte, 64<<10)
+	for {
+		n, err := conn.Read(message)
+		listener, _ := g.Network.hosts.Listener(to)
+		standIn, listens := listener.(StandIn)
+		if err != nil || !listens {
+			return
+		}
+		reply, scripted := "", false
+		if standIn.Reply != nil {
+			reply, scripted = standIn.Reply(string(message[:n]))
+		}
+		if !scripted {
+			standIn.Unheard()
+			return
+		}
+		if _, err := io.WriteString(conn, reply); err != nil {
+			return
+		}
+	}
 }
 
 // ServeConnection returns at once, and leaves the connection to its own goroutine.

@@ -4,10 +4,12 @@ package network
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"net/netip"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -15,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/informers"
 	corelisters "k8s.io/client-go/listers/core/v1"
+	networkinglisters "k8s.io/client-go/listers/networking/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 )
@@ -25,22 +28,59 @@ const byAddress, byService = "address", "service"
 type Network struct {
 	services             corelisters.ServiceLister
 	serviceIndex, slices cache.Indexer
-	listener             func(netip.AddrPort) (http.Handler, bool)
+	policies             networkinglisters.NetworkPolicyLister
+	namespaces           corelisters.NamespaceLister
+	hosts                Hosts
+	// affinities has the pod to which each client of a Service was last sent, where it asks for that.
+	affinities sync.Map
 }
 
-// New registers its informers, which the caller starts. listener says who answers at the address of a pod or a node.
-func New(shared informers.SharedInformerFactory, listener func(netip.AddrPort) (http.Handler, bool)) *Network {
+// Hosts are the pods and the nodes.
+type Hosts interface {
+	// Listener says who answers at an address.
+	Listener(netip.AddrPort) (http.Handler, bool)
+	// Peer is the zero value for an address that is neither a pod's nor a node's.
+	Peer(netip.Addr) Peer
+	// HostPort returns where a port of a node leads, if a pod has taken it.
+	HostPort(netip.AddrPort) (netip.AddrPort, bool)
+}
+
+// Peer is one end of a connection.
+type Peer struct {
+	// Pod is nil for a node, and so for a pod on its node's network.
+	Pod  *corev1.Pod
+	Node string
+	// Down says that its node is cut off, and Partitions numbers those that it is within.
+	Down       bool
+	Partitions []int
+}
+
+// New registers its informers, which the caller starts.
+func New(shared informers.SharedInformerFactory, hosts Hosts) *Network {
 	services, endpoints := shared.Core().V1().Services(), shared.Discovery().V1().EndpointSlices().Informer()
 	// Neither fails on an informer that is new.
 	_ = services.Informer().AddIndexers(cache.Indexers{byAddress: func(object any) ([]string, error) {
-		return []string{object.(*corev1.Service).Spec.ClusterIP}, nil
+		service := object.(*corev1.Service)
+		keys := append([]string{service.Spec.ClusterIP}, service.Spec.ExternalIPs...)
+		for _, ingress := range service.Status.LoadBalancer.Ingress {
+			keys = append(keys, ingress.IP)
+		}
+		for _, port := range service.Spec.Ports {
+			keys = append(keys, nodePortKey(port.NodePort))
+		}
+		return keys, nil
 	}})
 	_ = endpoints.AddIndexers(cache.Indexers{byService: func(object any) ([]string, error) {
 		slice := object.(*discoveryv1.EndpointSlice)
 		return []string{slice.Namespace + "/" + slice.Labels[discoveryv1.LabelServiceName]}, nil
 	}})
-	return &Network{services.Lister(), services.Informer().GetIndexer(), endpoints.GetIndexer(), listener}
+	return &Network{
+		services: services.Lister(), serviceIndex: services.Informer().GetIndexer(), slices: endpoints.GetIndexer(), hosts: hosts,
+		policies: shared.Networking().V1().NetworkPolicies().Lister(), namespaces: shared.Core().V1().Namespaces().Lister(),
+	}
 }
+
+func nodePortKey(port int32) string { return fmt.Sprint(":", port) }
 
 // Services returns those with an address of which a pod is told: the API server's and, with links, its namespace's.
 func (n *Network) Services(namespace string, links bool) (found []*corev1.Service) {
@@ -61,19 +101,25 @@ func addressOf(service *corev1.Service) netip.Addr {
 }
 
 type endpoint struct {
-	address  netip.Addr
-	hostname string
-	ports    []discoveryv1.EndpointPort
+	address        netip.Addr
+	hostname, node string
+	ports          []discoveryv1.EndpointPort
+	// draining says that it is not ready, because its pod terminates, but still serves.
+	ready, draining bool
 }
 
-// readyEndpoints are in the order of their addresses.
-func (n *Network) readyEndpoints(service *corev1.Service) (found []endpoint) {
+// endpoints are in the order of their addresses.
+func (n *Network) endpoints(service *corev1.Service) (found []endpoint) {
 	objects, _ := n.slices.ByIndex(byService, service.Namespace+"/"+service.Name) // the index exists
 	for _, object := range objects {
 		slice := object.(*discoveryv1.EndpointSlice)
 		for _, e := range slice.Endpoints {
-			if address, err := netip.ParseAddr(e.Addresses[0]); err == nil && address.Is4() && ptr.Deref(e.Conditions.Ready, true) {
-				found = append(found, endpoint{address, ptr.Deref(e.Hostname, ""), slice.Ports})
+			if address, err := netip.ParseAddr(e.Addresses[0]); err == nil && address.Is4() {
+				found = append(found, endpoint{
+					address: address, hostname: ptr.Deref(e.Hostname, ""), node: ptr.Deref(e.NodeName, ""), ports: slice.Ports,
+					ready:    ptr.Deref(e.Conditions.Ready, true),
+					draining: ptr.Deref(e.Conditions.Serving, true) && ptr.Deref(e.Conditions.Terminating, false),
+				})
 			}
 		}
 	}
@@ -83,38 +129,78 @@ func (n *Network) readyEndpoints(service *corev1.Service) (found []endpoint) {
 	return found
 }
 
-// serviceAt returns nil for an address that is no Service's.
-func (n *Network) serviceAt(address netip.Addr) *corev1.Service {
-	owners, _ := n.serviceIndex.ByIndex(byAddress, address.String()) // the index exists
+// serviceAt returns nil for an address or a node port that is no Service's.
+func (n *Network) serviceAt(key string) *corev1.Service {
+	owners, _ := n.serviceIndex.ByIndex(byAddress, key) // the index exists
 	if len(owners) == 0 {
 		return nil
 	}
 	return owners[0].(*corev1.Service)
 }
 
-// Route picks the pod that gets a connection. An address that is no Service's leads to itself, and one of a
-// Service without a ready endpoint for the port is returned as invalid.
-func (n *Network) Route(to netip.AddrPort) netip.AddrPort {
-	service := n.serviceAt(to.Addr())
+// Route picks the pod that gets a connection, as kube-proxy does. An address that is no Service's leads to itself, and
+// one of a Service without an endpoint for the port is returned as invalid.
+func (n *Network) Route(from netip.Addr, to netip.AddrPort) netip.AddrPort {
+	wanted := int32(to.Port())
+	service, throughNode := n.serviceAt(to.Addr().String()), false
+	if target := n.hosts.Peer(to.Addr()); service == nil && target.Pod == nil && target.Node != "" && !target.Down && wanted != 0 {
+		if pod, taken := n.hosts.HostPort(to); taken {
+			return pod
+		}
+		service, throughNode = n.serviceAt(nodePortKey(wanted)), true
+	}
 	if service == nil {
 		return to
 	}
 	i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool {
-		return p.Port == int32(to.Port()) && p.Protocol == corev1.ProtocolTCP
+		return p.Protocol == corev1.ProtocolTCP && (throughNode && p.NodePort == wanted || !throughNode && p.Port == wanted)
 	})
 	if i < 0 {
 		return netip.AddrPort{}
 	}
-	var backends []netip.AddrPort
-	for _, e := range n.readyEndpoints(service) {
+	onlyOn := ""
+	switch client := n.hosts.Peer(from); {
+	case throughNode && service.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal && client.Pod == nil:
+		onlyOn = n.hosts.Peer(to.Addr()).Node
+	case !throughNode && ptr.Deref(service.Spec.InternalTrafficPolicy, "") == corev1.ServiceInternalTrafficPolicyLocal:
+		onlyOn = client.Node
+	}
+	return n.pick(service, from, n.backends(service, service.Spec.Ports[i].Name, onlyOn))
+}
+
+// backends are the ready ones or, failing any, those that are draining. onlyOn, unless empty, names their node.
+func (n *Network) backends(service *corev1.Service, portName, onlyOn string) []netip.AddrPort {
+	var ready, draining []netip.AddrPort
+	for _, e := range n.endpoints(service) {
 		for _, port := range e.ports {
-			if ptr.Deref(port.Name, "") == service.Spec.Ports[i].Name && port.Port != nil {
-				backends = append(backends, netip.AddrPortFrom(e.address, uint16(*port.Port)))
+			switch {
+			case ptr.Deref(port.Name, "") != portName || port.Port == nil || onlyOn != "" && e.node != onlyOn:
+			case e.ready:
+				ready = append(ready, netip.AddrPortFrom(e.address, uint16(*port.Port)))
+			case e.draining:
+				draining = append(draining, netip.AddrPortFrom(e.address, uint16(*port.Port)))
 			}
 		}
 	}
+	if len(ready) == 0 {
+		return draining
+	}
+	return ready
+}
+
+func (n *Network) pick(service *corev1.Service, client netip.Addr, backends []netip.AddrPort) netip.AddrPort {
 	if len(backends) == 0 {
 		return netip.AddrPort{}
 	}
-	return backends[rand.N(len(backends))]
+	picked := backends[rand.N(len(backends))]
+	if service.Spec.SessionAffinity != corev1.ServiceAffinityClientIP {
+		return picked
+	}
+	key := [2]any{service.UID, client}
+	last, _ := n.affinities.Load(key)
+	if i := slices.IndexFunc(backends, func(at netip.AddrPort) bool { return at.Addr() == last }); i >= 0 {
+		return backends[i]
+	}
+	n.affinities.Store(key, picked.Addr())
+	return picked
 }

@@ -63,14 +63,23 @@ func (n *Network) ProgramBehind(service types.NamespacedName, port int32) (at ne
 	if err != nil {
 		return at, false
 	}
-	handler, _ := n.listener(n.Route(netip.AddrPortFrom(addressOf(object), uint16(port))))
+	handler, _ := n.hosts.Listener(n.fromControlPlane(netip.AddrPortFrom(addressOf(object), uint16(port))))
 	program, found := handler.(Program)
 	return netip.AddrPort(program), found
 }
 
+// fromControlPlane is Route for the API server. It is refused at once by a pod whose node is down.
+func (n *Network) fromControlPlane(dialled netip.AddrPort) netip.AddrPort {
+	to := n.Route(netip.Addr{}, dialled)
+	if n.hosts.Peer(to.Addr()).Down {
+		return netip.AddrPort{}
+	}
+	return to
+}
+
 // ServiceAt returns the Service that has an address.
 func (n *Network) ServiceAt(address netip.Addr) (service types.NamespacedName, found bool) {
-	object := n.serviceAt(address)
+	object := n.serviceAt(address.String())
 	if object == nil {
 		return service, false
 	}

@@ -1,5 +1,5 @@
-// Package storage stands in for the driver of every StorageClass. It makes, grows and deletes volumes, whose files are in
-// memory. Binding them is left to the real controller.
+// Package storage stands in for the driver of every StorageClass. It makes, clones, grows, attaches and deletes volumes,
+// whose files are in memory. The real controllers bind them, and decide where they are attached.
 package storage
 
 import (
@@ -32,29 +32,32 @@ const DefaultClass = "standard"
 
 const (
 	ownProvisioner = "lockstep/memory"
-	// folder begins the host path of each volume that was made here. No node's disk has it.
-	folder = "/var/lib/lockstep/"
+	// ownDriver is that of each volume that was made here.
+	ownDriver = "memory.lockstep.invalid"
 )
 
 // Driver is safe for concurrent use.
 type Driver struct {
-	client     kubernetes.Interface
-	informers  informers.SharedInformerFactory
-	claims     corelisters.PersistentVolumeClaimLister
-	volumes    corelisters.PersistentVolumeLister
-	classes    storagelisters.StorageClassLister
-	unmodelled func(string)
+	client      kubernetes.Interface
+	informers   informers.SharedInformerFactory
+	claims      corelisters.PersistentVolumeClaimLister
+	volumes     corelisters.PersistentVolumeLister
+	classes     storagelisters.StorageClassLister
+	drivers     storagelisters.CSIDriverLister
+	attachments storagelisters.VolumeAttachmentLister
+	unmodelled  func(string)
 
 	mu      sync.Mutex
-	content map[types.UID]*filetree.Tree
+	content map[string]*filetree.Tree
 }
 
 // New registers its informers, which the caller starts.
 func New(client kubernetes.Interface, shared informers.SharedInformerFactory, unmodelled func(string)) *Driver {
 	return &Driver{
-		client: client, informers: shared, unmodelled: unmodelled, content: map[types.UID]*filetree.Tree{},
+		client: client, informers: shared, unmodelled: unmodelled, content: map[string]*filetree.Tree{},
 		claims: shared.Core().V1().PersistentVolumeClaims().Lister(), volumes: shared.Core().V1().PersistentVolumes().Lister(),
-		classes: shared.Storage().V1().StorageClasses().Lister(),
+		classes: shared.Storage().V1().StorageClasses().Lister(), drivers: shared.Storage().V1().CSIDrivers().Lister(),
+		attachments: shared.Storage().V1().VolumeAttachments().Lister(),
 	}
 }
 
@@ -67,12 +70,14 @@ func (d *Driver) Start(ctx context.Context) error {
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
-	// A claim's key has a namespace, and a volume's has none.
+	// A claim's key has a namespace, and that of a volume or an attachment has none.
 	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[cache.ObjectName]())
 	context.AfterFunc(ctx, queue.ShutDown)
 	add := func(object any) { queue.Add(cache.MetaObjectToName(object.(metav1.Object))) }
 	core := d.informers.Core().V1()
-	for _, informer := range []cache.SharedIndexInformer{core.PersistentVolumeClaims().Informer(), core.PersistentVolumes().Informer()} {
+	for _, informer := range []cache.SharedIndexInformer{
+		core.PersistentVolumeClaims().Informer(), core.PersistentVolumes().Informer(), d.informers.Storage().V1().VolumeAttachments().Informer(),
+	} {
 		if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: add, UpdateFunc: func(_, object any) { add(object) }}); err != nil {
 			return err
 		}
@@ -88,6 +93,8 @@ func (d *Driver) work(ctx context.Context, queue workqueue.TypedRateLimitingInte
 			err = cmp.Or(d.provision(ctx, claim), d.expand(ctx, claim))
 		} else if volume, missing := d.volumes.Get(key.Name); missing == nil && key.Namespace == "" {
 			err = d.reclaim(ctx, volume)
+		} else if attachment, missing := d.attachments.Get(key.Name); missing == nil && key.Namespace == "" {
+			err = d.attach(ctx, attachment)
 		}
 		if err == nil {
 			queue.Forget(key)
@@ -112,15 +119,31 @@ func (d *Driver) provision(ctx context.Context, claim *corev1.PersistentVolumeCl
 	if provisioner != ownProvisioner {
 		d.unmodelled(fmt.Sprintf("the provisioner %s is not modelled: its claims get plain, empty volumes", provisioner))
 	}
+	var original *corev1.PersistentVolume
+	if source := claim.Spec.DataSourceRef; source != nil && source.Kind != "PersistentVolumeClaim" {
+		d.unmodelled(fmt.Sprintf("a claim whose dataSource is a %s is not modelled, and stays Pending", source.Kind))
+		return nil
+	} else if source != nil {
+		if original, err = d.Volume(ptr.Deref(source.Namespace, claim.Namespace), source.Name); err != nil {
+			return err
+		}
+	}
 	volume := &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{annotations.AnnDynamicallyProvisioned: provisioner}},
 		Spec: corev1.PersistentVolumeSpec{
-			PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: folder + name}},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: ownDriver, VolumeHandle: name}},
 			Capacity:               corev1.ResourceList{corev1.ResourceStorage: *claim.Spec.Resources.Requests.Storage()},
 			AccessModes:            claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode,
 			StorageClassName: class.Name, PersistentVolumeReclaimPolicy: ptr.Deref(class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete),
 			ClaimRef: &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
 		},
+	}
+	if original != nil {
+		clone := filetree.NewTree()
+		d.Content(original).CopyTo(clone)
+		d.mu.Lock()
+		d.content[contentKey(volume)] = cmp.Or(d.content[contentKey(volume)], clone)
+		d.mu.Unlock()
 	}
 	if _, err = d.client.CoreV1().PersistentVolumes().Create(ctx, volume, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
 		return nil
@@ -128,9 +151,37 @@ func (d *Driver) provision(ctx context.Context, claim *corev1.PersistentVolumeCl
 	return err
 }
 
-// IsProvisioned reports whether a volume was made here.
-func IsProvisioned(volume *corev1.PersistentVolume) bool {
-	return volume.Spec.HostPath != nil && volume.Spec.HostPath.Path == folder+volume.Name
+func isProvisioned(volume *corev1.PersistentVolume) bool {
+	return volume.Spec.CSI != nil && volume.Spec.CSI.Driver == ownDriver
+}
+
+// contentKey lets the files of a disk outlive the object that stands for it.
+func contentKey(volume *corev1.PersistentVolume) string {
+	if csi := volume.Spec.CSI; csi != nil {
+		return csi.Driver + "^" + csi.VolumeHandle
+	}
+	return string(volume.UID)
+}
+
+// attach is what a driver's attacher does. Detaching takes no time, so it needs no finalizer.
+func (d *Driver) attach(ctx context.Context, attachment *storagev1.VolumeAttachment) error {
+	if attachment.Status.Attached || attachment.DeletionTimestamp != nil {
+		return nil
+	}
+	patch := []byte(`{"status": {"attached": true}}`)
+	_, err := d.client.StorageV1().VolumeAttachments().Patch(ctx, attachment.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+	return err
+}
+
+// AttachedAs returns the name by which a Node's status knows a volume, or "" if it needs no attaching.
+func (d *Driver) AttachedAs(volume *corev1.PersistentVolume) corev1.UniqueVolumeName {
+	if volume.Spec.CSI == nil {
+		return ""
+	}
+	if driver, err := d.drivers.Get(volume.Spec.CSI.Driver); err == nil && !ptr.Deref(driver.Spec.AttachRequired, true) {
+		return ""
+	}
+	return corev1.UniqueVolumeName("kubernetes.io/csi/" + contentKey(volume))
 }
 
 func (d *Driver) expand(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
@@ -139,7 +190,7 @@ func (d *Driver) expand(ctx context.Context, claim *corev1.PersistentVolumeClaim
 		return nil
 	}
 	volume, err := d.volumes.Get(claim.Spec.VolumeName)
-	if err != nil || !IsProvisioned(volume) {
+	if err != nil || !isProvisioned(volume) {
 		return err
 	}
 	patch := func(part string) []byte { return fmt.Appendf(nil, `{%q: {"capacity": {"storage": %q}}}`, part, wanted) }
@@ -151,12 +202,12 @@ func (d *Driver) expand(ctx context.Context, claim *corev1.PersistentVolumeClaim
 }
 
 func (d *Driver) reclaim(ctx context.Context, volume *corev1.PersistentVolume) error {
-	if !IsProvisioned(volume) || volume.DeletionTimestamp != nil || volume.Status.Phase != corev1.VolumeReleased ||
+	if !isProvisioned(volume) || volume.DeletionTimestamp != nil || volume.Status.Phase != corev1.VolumeReleased ||
 		volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete {
 		return nil
 	}
 	d.mu.Lock()
-	delete(d.content, volume.UID)
+	delete(d.content, contentKey(volume))
 	d.mu.Unlock()
 	return d.client.CoreV1().PersistentVolumes().Delete(ctx, volume.Name, metav1.DeleteOptions{})
 }
@@ -177,8 +228,8 @@ func (d *Driver) Volume(namespace, claimName string) (*corev1.PersistentVolume, 
 func (d *Driver) Content(volume *corev1.PersistentVolume) *filetree.Tree {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.content[volume.UID] == nil {
-		d.content[volume.UID] = filetree.NewTree()
+	if d.content[contentKey(volume)] == nil {
+		d.content[contentKey(volume)] = filetree.NewTree()
 	}
-	return d.content[volume.UID]
+	return d.content[contentKey(volume)]
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // mostNotes keeps a report readable.
-const mostNotes = 10
+const mostNotes = 50
 
 // notes collects what a run leans on that is not modelled. It is safe for concurrent use.
 type notes struct {

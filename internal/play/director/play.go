@@ -69,7 +69,7 @@ func (d *director) register(ctx context.Context, nodes []scenarios.NodeGroup) er
 
 // setUp gives the cluster the run's pod rules and date.
 func (d *director) setUp(ctx context.Context, run scenarios.Run) error {
-	if err := d.cluster.Kubelets.SetRules(run.Pods); err != nil {
+	if err := d.cluster.Kubelets.SetRules(ctx, run.Pods); err != nil {
 		return badinput.Errorf("%v", err)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, setUpTimeout, errSlowSetUp)

@@ -158,6 +158,8 @@ func (s *Simulation) serve(ctx context.Context) (link.Message, error) {
 			s.kill(hostname(message.Signal.Process))
 		case message.Project != nil:
 			err = s.project(*message.Project)
+		case message.ReadLog != nil:
+			err = s.send(link.Message{Log: s.output(*message.ReadLog)})
 		case message.Unmodelled != "":
 			s.unmodelled = append(s.unmodelled, message.Unmodelled)
 		case message.Credentials != nil:

@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/internal/redact"
 )
@@ -89,6 +91,28 @@ func (s *Simulation) readLog(process string, start int64) string {
 	}
 	text, _ := io.ReadAll(io.NewSectionReader(log, max(start, info.Size()-tailBytes), tailBytes)) // a part is better than nothing
 	return string(text)
+}
+
+// output is empty for a log that cannot be read.
+func (s *Simulation) output(wanted link.ReadLog) *link.Log {
+	const mostBytes = 64 << 10
+	answer := &link.Log{End: wanted.From}
+	log, err := os.Open(s.logFile(wanted.Process))
+	if err != nil {
+		return answer
+	}
+	defer log.Close()
+	size, _ := log.Seek(0, io.SeekEnd) // it is a plain file
+	current := s.lives[hostname(wanted.Process)]
+	bounds := append(slices.Clip(current.earlier), current.logStart, size)
+	if wanted.Life+1 >= len(bounds) {
+		return answer
+	}
+	start, end := bounds[wanted.Life], bounds[wanted.Life+1]
+	from := max(start+wanted.From, end-mostBytes)
+	answer.Text, _ = io.ReadAll(io.NewSectionReader(log, from, end-from)) // a part is better than nothing
+	answer.End = end - start
+	return answer
 }
 
 // WithLog adds the last words of the process that is to blame, as a report would show them.

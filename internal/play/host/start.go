@@ -21,7 +21,9 @@ type life struct {
 	process string
 	// logStart is where its part of the log begins.
 	logStart int64
-	covered  bool
+	// earlier has the logStart of each life before it. It is never changed in place.
+	earlier []int64
+	covered bool
 }
 
 // commonEnv comes after a program's own variables, which win. Nothing else of the user's environment
@@ -100,6 +102,9 @@ func (s *Simulation) launch(start link.Start, executable Executable) error {
 	current := life{process: start.Process, covered: executable.Covered}
 	if log, err := os.Stat(s.logFile(start.Process)); err == nil {
 		current.logStart = log.Size()
+	}
+	if previous, found := s.lives[name]; found {
+		current.earlier = append(slices.Clip(previous.earlier), previous.logStart)
 	}
 	s.lives[name] = current
 	defer s.stallThroughout(name)

@@ -27,7 +27,7 @@ func Of(run scenarios.Run) scenarios.Run {
 
 // Has reports whether a step is in the outline: whether it brings, selects or checks anything.
 func Has(step scenarios.Step) bool {
-	return step.Apply != nil || CheckOf(&step) != nil || step.Selector().Object != ""
+	return step.Manifests() != nil || CheckOf(&step) != nil || step.Selector().Object != ""
 }
 
 // CheckOf returns nil for a step that acts.

@@ -55,6 +55,8 @@ type call struct {
 	subresource string
 	// labels narrow a call that names no object.
 	labels map[string]string
+	// container, unless empty, is the one whose log is read.
+	container string
 	// contentType is JSON when left out.
 	contentType string
 	body        []byte
@@ -86,6 +88,9 @@ func (a *api) do(ctx context.Context, c call) ([]byte, error) {
 	}
 	if c.subresource != "" {
 		request.SubResource(c.subresource)
+	}
+	if c.container != "" {
+		request.Param("container", c.container)
 	}
 	if c.body != nil {
 		if c.contentType == "" {

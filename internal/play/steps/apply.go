@@ -51,10 +51,10 @@ func manifestName(object *unstructured.Unstructured) string {
 func appliedCRDs(run scenarios.Run) []apiextensionsv1.CustomResourceDefinitionSpec {
 	var crds []apiextensionsv1.CustomResourceDefinitionSpec
 	for _, step := range run.Steps {
-		if step.Apply == nil {
+		if step.Manifests() == nil {
 			continue
 		}
-		for _, manifest := range *step.Apply {
+		for _, manifest := range *step.Manifests() {
 			// A malformed one is the API server's to reject.
 			var crd apiextensionsv1.CustomResourceDefinition
 			if json.Unmarshal(manifest.Object, &crd) == nil && crd.GroupVersionKind().GroupKind() == observe.CRDKind {
@@ -66,7 +66,7 @@ func appliedCRDs(run scenarios.Run) []apiextensionsv1.CustomResourceDefinitionSp
 }
 
 func (p *player) apply(ctx context.Context, step *scenarios.Step, w *writes) error {
-	for _, manifest := range *step.Apply {
+	for _, manifest := range *step.Manifests() {
 		filled, err := p.fill(manifest.Object)
 		if err != nil {
 			return err
@@ -80,7 +80,7 @@ func (p *player) apply(ctx context.Context, step *scenarios.Step, w *writes) err
 			if step.Copies > 0 && name != "" {
 				object.SetName(fmt.Sprintf("%s-%d", name, i))
 			}
-			if err := p.applyObject(ctx, object, w); err != nil {
+			if err := p.applyObject(ctx, object, step.Create != nil, w); err != nil {
 				return fmt.Errorf("%s: %w", manifestName(object), err)
 			}
 		}
@@ -88,7 +88,7 @@ func (p *player) apply(ctx context.Context, step *scenarios.Step, w *writes) err
 	return nil
 }
 
-func (p *player) applyObject(ctx context.Context, object *unstructured.Unstructured, w *writes) error {
+func (p *player) applyObject(ctx context.Context, object *unstructured.Unstructured, onlyCreates bool, w *writes) error {
 	kind, err := p.kinds.Of(ctx, object.GroupVersionKind())
 	if err != nil {
 		return err
@@ -105,7 +105,9 @@ func (p *player) applyObject(ctx context.Context, object *unstructured.Unstructu
 	key := observe.Key{Kind: kind.Stored(), Namespace: scope.Namespace, Name: scope.Name}
 	// The world is a little behind, so it only says which of the two to try first.
 	var answer []byte
-	if p.world.Get(key) != nil {
+	if onlyCreates {
+		answer, err = p.create(ctx, scope, manifest)
+	} else if p.world.Get(key) != nil {
 		if answer, err = p.update(ctx, scope, p.applied[key], manifest); apierrors.IsNotFound(err) {
 			answer, err = p.create(ctx, scope, manifest)
 		}

@@ -271,4 +271,6 @@ func (c *fakeCluster) Recovering() bool { return false }
 
 func (c *fakeCluster) Controllers() []string { return nil }
 
-func (c *fakeCluster) RuleUses() []node.RuleUse { return nil }
+func (c *fakeCluster) RuleUses() []node.RuleUse             { return nil }
+func (c *fakeCluster) Undecided() []node.Undecided          { return nil }
+func (c *fakeCluster) Partition([]types.UID, time.Duration) {}

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/lockstep/lockstep/internal/badinput"
@@ -115,15 +117,58 @@ func exits(object *observe.Object) int32 {
 	return count
 }
 
-// changeNode also deletes a node that is gone, as a cloud's controller would.
-func (p *player) changeNode(ctx context.Context, change scenarios.NodeChange) error {
-	if change.State != scenarios.NodeGone {
-		return p.Kubelet.SetNodeState(ctx, change.Name, change.State)
-	}
-	if err := p.Kubelet.SetNodeState(ctx, change.Name, scenarios.NodeDown); err != nil {
+func (p *player) partition(ctx context.Context, at place, partition *scenarios.Partition) error {
+	targets, err := p.selectPods(ctx, at, partition.Selector, "be cut off")
+	if err != nil {
 		return err
 	}
-	nodes := checks.Kind{Resource: corev1.SchemeGroupVersion.WithResource("nodes")}
-	_, err := p.api.do(ctx, call{method: http.MethodDelete, Scope: checks.Scope{Kind: nodes, Name: change.Name}})
-	return err
+	var pods []types.UID
+	for _, target := range targets {
+		pods = append(pods, target.UID)
+	}
+	p.Kubelet.Partition(pods, partition.For.Duration)
+	return nil
+}
+
+// changeNode also deletes a node that is gone, as a cloud's controller would.
+func (p *player) changeNode(ctx context.Context, change scenarios.NodeChange) error {
+	name, err := p.nodeNamed(change.Name)
+	if err != nil {
+		return err
+	}
+	return p.control(ctx, func(ctx context.Context) error {
+		if change.State != scenarios.NodeGone {
+			return p.Kubelet.SetNodeState(ctx, name, change.State)
+		}
+		if err := p.Kubelet.SetNodeState(ctx, name, scenarios.NodeDown); err != nil {
+			return err
+		}
+		nodes := checks.Kind{Resource: corev1.SchemeGroupVersion.WithResource("nodes")}
+		_, err := p.api.do(ctx, call{method: http.MethodDelete, Scope: checks.Scope{Kind: nodes, Name: name}})
+		return err
+	})
+}
+
+// nodeNamed resolves the name of a remembered Node or Pod.
+func (p *player) nodeNamed(name string) (string, error) {
+	variable, isRemembered := strings.CutPrefix(name, "$")
+	if !isRemembered {
+		return name, nil
+	}
+	value, err := p.compute(variable)
+	if err != nil {
+		return "", err
+	}
+	content, _ := value.(map[string]any)
+	object := unstructured.Unstructured{Object: content}
+	host, _, _ := unstructured.NestedString(content, "spec", "nodeName")
+	switch {
+	case object.GetKind() == "Node":
+		return object.GetName(), nil
+	case object.GetKind() != "Pod":
+		return "", badinput.Errorf("%s is a %s, and neither a Node nor a Pod", name, object.GetKind())
+	case host == "":
+		return "", badinput.Errorf("%s had no node when it was remembered; await its condition PodScheduled", name)
+	}
+	return host, nil
 }

@@ -52,7 +52,10 @@ type Kubelet interface {
 	Exit(ctx context.Context, pod types.NamespacedName, code int32) error
 	// Change waits in the same way.
 	Change(ctx context.Context, pod types.NamespacedName, change scenarios.ContainerChange) error
+	// Partition returns at once.
+	Partition(pods []types.UID, length time.Duration)
 	RuleUses() []node.RuleUse
+	Undecided() []node.Undecided
 }
 
 // Faults is the faults of the run. An error from Inject or Heal is a mistake in the scenario.

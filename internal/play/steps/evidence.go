@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/judge"
 	"github.com/lockstep/lockstep/internal/node"
@@ -73,6 +74,10 @@ func (p *player) gather(ctx context.Context, err error) judge.Evidence {
 	e.Notes = p.world.Notes()
 	if p.Unmodelled != nil {
 		e.Unmodelled = p.Unmodelled()
+	}
+	for _, undecided := range p.Kubelet.Undecided() {
+		e.Claims = append(e.Claims, judge.Claim{Of: trace.OfContainer, Name: undecided.Container, Doubt: undecided.Reason})
+		e.Unmodelled = slices.DeleteFunc(e.Unmodelled, func(note string) bool { return note == undecided.String() })
 	}
 	if p.NeverRun != nil {
 		notes, absent := p.NeverRun()

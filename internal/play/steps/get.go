@@ -3,16 +3,21 @@ package steps
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/judge/checks"
 	"github.com/lockstep/lockstep/internal/kube/observe"
+	"github.com/lockstep/lockstep/internal/redact"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -35,7 +40,10 @@ func (p *player) get(ctx context.Context, step *scenarios.Step) error {
 	if scope.Name == "" && get.Subresource != "" {
 		return badinput.Errorf("a subresource can be read only from one object, named in one namespace")
 	}
-	body, err := p.api.do(ctx, call{method: http.MethodGet, Scope: scope, subresource: get.Subresource, labels: get.Labels})
+	body, err := p.api.do(ctx, call{method: http.MethodGet, Scope: scope, subresource: get.Subresource, labels: get.Labels, container: get.Container})
+	if err == nil && get.Subresource == "log" {
+		body, err = p.podWithLog(ctx, scope, string(body))
+	}
 	if err != nil && !apierrors.IsNotFound(err) {
 		return judgeRejection(step, err)
 	}
@@ -46,7 +54,38 @@ func (p *player) get(ctx context.Context, step *scenarios.Step) error {
 		}
 	}
 	watch.Judge(answer, get.Subresource)
-	return p.mustHold(&get.Check, watch)
+	err = p.mustHold(&get.Check, watch)
+	if failed, isFailure := errors.AsType[*failure](err); isFailure && get.Subresource == "log" {
+		failed.found = p.masked(ctx, scope.Namespace, failed.found)
+	}
+	return err
+}
+
+func (p *player) podWithLog(ctx context.Context, scope checks.Scope, log string) ([]byte, error) {
+	body, err := p.api.do(ctx, call{method: http.MethodGet, Scope: scope})
+	if err != nil {
+		return nil, err
+	}
+	var pod unstructured.Unstructured
+	if err := pod.UnmarshalJSON(body); err != nil {
+		return nil, err
+	}
+	pod.Object["log"] = log
+	return pod.MarshalJSON()
+}
+
+// masked takes the credentials of a namespace out of what a container has printed.
+func (p *player) masked(ctx context.Context, namespace, text string) string {
+	list, err := p.direct.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(namespace).List(ctx, metav1.ListOptions{})
+	var secrets corev1.SecretList
+	if err != nil || runtime.DefaultUnstructuredConverter.FromUnstructured(list.UnstructuredContent(), &secrets) != nil {
+		return "the log is left out, as it may quote a Secret"
+	}
+	var credentials []string
+	for _, secret := range secrets.Items {
+		credentials = append(credentials, redact.Credentials(secret.Data)...)
+	}
+	return redact.Text(redact.Masker(credentials).Replace(text))
 }
 
 func (p *player) readAnswer(body []byte, scope checks.Scope) ([]*observe.Version, error) {

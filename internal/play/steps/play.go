@@ -172,9 +172,9 @@ func (p *player) perform(ctx context.Context, at place, step *scenarios.Step) er
 	case step.Containers != nil:
 		return p.changeContainers(ctx, at, step.Containers)
 	case step.Node != nil:
-		return p.control(ctx, func(ctx context.Context) error {
-			return p.changeNode(ctx, *step.Node)
-		})
+		return p.changeNode(ctx, *step.Node)
+	case step.Partition != nil:
+		return p.partition(ctx, at, step.Partition)
 	case step.Kill != nil:
 		return p.control(ctx, func(ctx context.Context) error { return p.Processes.Kill(ctx, *step.Kill) })
 	case step.Start != nil:

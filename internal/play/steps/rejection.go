@@ -58,7 +58,7 @@ func describeRefusal(err error) string {
 // isMalformed tells a mistake in what the step sends from a cluster that is in no state to take it.
 func isMalformed(step *scenarios.Step, err error) bool {
 	says := func(text string) bool { return strings.Contains(err.Error(), text) }
-	if step.Apply != nil {
+	if step.Manifests() != nil {
 		return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) ||
 			apierrors.IsMethodNotSupported(err) || apierrors.IsRequestEntityTooLargeError(err) || says("denied the request")
 	}

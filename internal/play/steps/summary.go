@@ -26,8 +26,8 @@ func (p *player) summarize(step *scenarios.Step) string {
 func (p *player) describeStep(step *scenarios.Step) string {
 	selected := checks.DescribeSelector(p.world.Shown(scenarios.Check{Selector: step.Selector()}).Selector)
 	switch process, check := cmp.Or(step.Kill, step.Start, step.Restart), outline.CheckOf(step); {
-	case step.Apply != nil:
-		return describeManifests(*step.Apply, step.Copies)
+	case step.Manifests() != nil:
+		return describeManifests(*step.Manifests(), step.Copies)
 	case step.Keep != nil:
 		return p.describe(*check) + ", for " + showDuration(step.Keep.For.Duration)
 	case check != nil:
@@ -36,6 +36,8 @@ func (p *player) describeStep(step *scenarios.Step) string {
 		return "fault " + step.Await.Fault
 	case step.Exit != nil:
 		return fmt.Sprintf("%s with code %d", selected, step.Exit.Code)
+	case step.Partition != nil:
+		return selected + " for " + showDuration(step.Partition.For.Duration)
 	case step.Node != nil:
 		return step.Node.Name + " " + string(step.Node.State)
 	case process != nil && process.Version != "":

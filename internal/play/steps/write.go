@@ -73,7 +73,7 @@ func (p *player) write(ctx context.Context, at place, step *scenarios.Step) erro
 	}
 	w := &writes{deleted: map[types.UID]bool{}}
 	var err error
-	if step.Apply != nil {
+	if step.Manifests() != nil {
 		err = p.apply(ctx, step, w)
 	} else {
 		err = p.writeSelected(ctx, at, step, w)

@@ -35,7 +35,7 @@ func specialForm(t reflect.Type) *node {
 	case scenarios.Pull:
 		return enum(scenarios.PullFail)
 	case scenarios.NodeState:
-		return enum(scenarios.NodeDown, scenarios.NodeNotReady, scenarios.NodeUp, scenarios.NodeGone)
+		return enum(scenarios.NodeDown, scenarios.NodeNotReady, scenarios.NodePoweredOff, scenarios.NodeUp, scenarios.NodeGone)
 	case faults.Effect:
 		return enum(faults.Effects()...)
 	case metav1.ConditionStatus:

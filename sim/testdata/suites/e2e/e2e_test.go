@@ -1,4 +1,4 @@
-// Package e2e runs Kubernetes' own specs of the workload controllers. It builds in a copy of the pinned module.
+// Package e2e runs Kubernetes' own specs of the workload controllers, the kubelet and the network. It builds in a copy of the pinned module.
 package e2e
 
 import (
@@ -11,6 +11,8 @@ import (
 	"k8s.io/kubernetes/test/e2e/framework"
 
 	_ "k8s.io/kubernetes/test/e2e/apps"
+	_ "k8s.io/kubernetes/test/e2e/common/node"
+	_ "k8s.io/kubernetes/test/e2e/network"
 )
 
 func TestMain(m *testing.M) {
