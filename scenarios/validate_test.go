@@ -19,7 +19,7 @@ var _ = Describe("Validation", func() {
 			Expect(mistakesIn("s.yaml")).To(ConsistOf(And(HavePrefix("s.yaml:7: steps[2]"), ContainSubstring(problem))))
 		},
 		EntryDescription("%s: %s"),
-		Entry(nil, "{name: a}", "needs one of apply, patch"),
+		Entry(nil, "{name: a}", "needs one of apply, create, patch"),
 		Entry(nil, "{sleep: 1s, heal: outage}", "cannot stand beside heal"),
 		Entry(nil, "{frobnicate: 1}", `unknown key "frobnicate"`),
 		Entry(nil, "{await: {object: pods}, within: 1s}", `put it inside "await"`),
@@ -71,7 +71,7 @@ var _ = Describe("Validation", func() {
 		Entry(nil, "evict: {object: pods, labels: {a/b/c: d}}", "is not valid"),
 		Entry(nil, "exit: {object: pods, code: 256}", "from 0 to 255"),
 		Entry(nil, "node: {name: node0, state: down}", `did you mean "node-0"?`),
-		Entry(nil, "node: {name: node-0, state: off}", "the choices are down, notReady, up"),
+		Entry(nil, "node: {name: node-0, state: off}", "the choices are down, notReady, poweredOff, up"),
 		Entry(nil, "containers: {object: pods}", "it changes nothing"),
 		Entry(nil, "containers: {object: $victm, ready: false}", `did you mean "victim"?`),
 		Entry(nil, "containers: {object: pods, http: [{path: healthz}]}", "a path begins with /"),

@@ -26,13 +26,24 @@ var _ = Describe("the whole cluster", Label("cluster"), func() {
 		for _, result := range results {
 			warnings := map[string][]string{
 				"claim-of-default-class": {"the provisioner disks.example.com is not modelled"}, "volume-life": {"the provisioner disks.example.com is not modelled"},
-				"check-through-conversion": {"converted may have come true sooner"},
+				"check-through-conversion":   {"converted may have come true sooner"},
+				"claims-cloned-and-attached": {"a claim whose dataSource is a VolumeSnapshot"},
+				"hook-with-unknown-program":  {"container main of image nginx:1.27: a hook is taken to succeed"},
+				"probe-with-unknown-program": {"container main of image redis:7: a probe is taken to succeed"},
+				"wait-loops":                 {"container wait of image postgres:16: pg_isready is taken for a client"},
 			}[result.Scenario]
 			Expect(result.Warnings).To(HaveLen(len(warnings)), result.Scenario)
 			for i, warning := range warnings {
 				Expect(result.Warnings[i]).To(HavePrefix(warning))
 			}
 		}
+	})
+
+	It("does not pass a run in which no guess about a container is right", func(ctx context.Context) {
+		result := run(ctx, load(GinkgoT(), "testdata/no-right-guess.yaml"), Options{Seed: 1})[0]
+		Expect(result.Verdict).To(Equal(trace.Failed))
+		Expect(result.FailedAt).To(Equal("container check of image app"))
+		Expect(result.Found).To(ContainSubstring("the file /etc/optional.conf"), "and the step has held: no pod became Ready")
 	})
 
 	It("does so under the real clock too", Label("slow", "clocks"), func(ctx context.Context) {

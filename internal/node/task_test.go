@@ -25,8 +25,28 @@ func TestCommandsHooksAndProbes(t *testing.T) {
 			story: []string{creatingAtFirst, "1 Running Ready running", "6 Failed 3"},
 		},
 		"a script that starts an unknown program runs on": {
-			spec:  `containers: [{name: a, command: [sh, -c, "train; exit 3"]}]`,
-			story: []string{creatingAtFirst, "1 Running Ready running"},
+			spec:  `containers: [{name: a, command: [sh, -c, "serve; echo over"]}]`,
+			story: []string{creatingAtFirst, "1 Running Ready running"}, note: "taken to run on, since Lockstep does not know the program serve",
+		},
+		"a script whose rest decides how the pod ends": {
+			spec:  `restartPolicy: Never, containers: [{name: a, command: [sh, -c, "train && echo over"]}]`,
+			story: []string{creatingAtFirst, "1 Running Ready running"}, note: "decides how the pod ends. The pod rule {container: a, run: 10s, exit: 0}",
+		},
+		"an answer lets it go on": {
+			spec: `restartPolicy: Never, containers: [{name: a, command: [sh, -c, "exit $(train)"]}]`, rules: `{exec: [{command: "train*", stdout: "3", after: 5s}]}`,
+			story: []string{creatingAtFirst, "1 Running Ready running", "6 Failed 3"},
+		},
+		"a probe that reads a made-up answer": {
+			spec:  `containers: [{name: a, livenessProbe: {exec: {command: [sh, -c, "curl -s localhost:9200 | grep green"]}}}]`,
+			story: []string{creatingAtFirst, "1 Running Ready running"}, note: "what port 9200 of container a answers",
+		},
+		"a read-only root": {
+			spec:  `restartPolicy: Never, containers: [{name: a, image: busybox, securityContext: {readOnlyRootFilesystem: true}, command: [touch, /tmp/a]}]`,
+			story: []string{creatingAtFirst, "1 Failed 1"},
+		},
+		"a sysctl that is not safe": {
+			spec:  `securityContext: {sysctls: [{name: net.core.somaxconn, value: "9"}]}`,
+			story: []string{"0 Failed SysctlForbidden"},
 		},
 		"args for an unknown entrypoint": {
 			spec:  `containers: [{name: a, args: [sync]}]`,
@@ -35,7 +55,7 @@ func TestCommandsHooksAndProbes(t *testing.T) {
 		"init containers in turn": {
 			spec: `initContainers: [{name: i, command: [sleep, "3"]}, {name: j, command: [migrate]}]`, rules: "{run: forever}",
 			story: []string{"0 Pending PodInitializing PodInitializing PodInitializing", "1 Pending running PodInitializing PodInitializing", "4 Running Ready 0 0 running"},
-			note:  `"migrate" is not modelled`,
+			note:  "the program migrate",
 		},
 		"an endless init container": {
 			spec:  "initContainers: [{name: i, command: [sleep, infinity]}]",
@@ -43,7 +63,7 @@ func TestCommandsHooksAndProbes(t *testing.T) {
 		},
 		"a file that the real image may have": {
 			spec:  "initContainers: [{name: i, command: [cp, /app/plugin, /tmp]}]",
-			story: []string{"0 Pending PodInitializing PodInitializing", "1 Running Ready 0 running"}, note: "it needs /app/plugin",
+			story: []string{"0 Pending PodInitializing PodInitializing", "1 Running Ready 0 running"}, note: "the file /app/plugin",
 		},
 		"a file that busybox lacks": {
 			spec:  "restartPolicy: Never, containers: [{name: a, image: busybox, command: [cat, /app/plugin]}]",
@@ -51,7 +71,7 @@ func TestCommandsHooksAndProbes(t *testing.T) {
 		},
 		"a download": {
 			spec:  `initContainers: [{name: i, image: busybox, command: [wget, "http://example.com/x"]}]`,
-			story: []string{"0 Pending PodInitializing PodInitializing", "1 Running Ready 0 running"}, note: "it needs example.com",
+			story: []string{"0 Pending PodInitializing PodInitializing", "1 Running Ready 0 running"}, note: "the host example.com",
 		},
 		"a probe's first period after its delay": {
 			spec:  "containers: [{name: a, readinessProbe: {tcpSocket: {port: 80}, initialDelaySeconds: 9, periodSeconds: 4}}]",
@@ -63,11 +83,11 @@ func TestCommandsHooksAndProbes(t *testing.T) {
 		},
 		"a probe of a file that an unknown program may write": {
 			spec:  `containers: [{name: a, livenessProbe: {exec: {command: [cat, /tmp/alive]}}}]`,
-			story: []string{creatingAtFirst, "1 Running Ready running"}, note: "taken to have passed",
+			story: []string{creatingAtFirst, "1 Running Ready running"}, note: "a probe is taken to succeed",
 		},
 		"a probe of a file that the command would write, were it not for a rule": {
 			spec: `containers: [{name: a, image: busybox, command: [touch, /tmp/alive], livenessProbe: {exec: {command: [cat, /tmp/alive]}}}]`, rules: "{run: forever}",
-			story: []string{creatingAtFirst, "1 Running Ready running"}, note: "taken to have passed",
+			story: []string{creatingAtFirst, "1 Running Ready running"}, note: "a probe is taken to succeed",
 		},
 		"a scripted answer that is too slow": {
 			spec:  `restartPolicy: Never, containers: [{name: a, livenessProbe: {httpGet: {path: /live, port: 80}}}]`,

@@ -2,26 +2,52 @@ package network
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/netip"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes/fake"
 	"sigs.k8s.io/yaml"
 )
 
+// hosts are pods in the namespace shop, each with the last byte of its address as the label n.
+type hosts struct{}
+
+func (hosts) Listener(at netip.AddrPort) (http.Handler, bool) {
+	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, at.String()) }), at.Port() == 8080
+}
+
+func (hosts) HostPort(at netip.AddrPort) (netip.AddrPort, bool) { return at, false }
+
+func (hosts) Peer(address netip.Addr) Peer {
+	if !netip.MustParsePrefix("10.128.0.0/9").Contains(address) {
+		return Peer{}
+	}
+	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Ports: []corev1.ContainerPort{{Name: "http", ContainerPort: 8080}}}}}}
+	pod.Namespace, pod.Labels = "shop", map[string]string{"n": fmt.Sprint(address.As4()[3])}
+	return Peer{Pod: pod}
+}
+
+func viewFrom(n *Network, namespace string) View {
+	pod, address := &corev1.Pod{}, netip.MustParseAddr("10.128.0.9")
+	pod.Namespace = namespace
+	return n.SeenFrom(NamesOf(pod, address), address)
+}
+
 // newNetwork has two ready pods and an unready one behind web and peers. Each answers with its own address.
 func newNetwork(g Gomega) *Network {
 	shared := informers.NewSharedInformerFactory(fake.NewClientset(), 0)
-	n := New(shared, func(at netip.AddrPort) (http.Handler, bool) {
-		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, at.String()) }), at.Port() == 8080
-	})
+	n := New(shared, hosts{})
 	for name, spec := range map[string]string{
 		"web":   "{clusterIP: 10.96.0.7, ports: [{name: http, port: 80, protocol: TCP}, {name: idle, port: 81, protocol: TCP}]}",
 		"peers": "{clusterIP: None}", "alias": "{type: ExternalName, externalName: web.shop.svc.cluster.local}",
@@ -60,8 +86,8 @@ func TestScriptsAndProgramsGetTheSameAddresses(t *testing.T) {
 		ofProgram, _ := resolver.LookupNetIP(t.Context(), "ip4", name+".shop.svc.cluster.local.")
 		g.Expect(ofProgram).To(matches, name)
 		for namespace, spelled := range map[string]string{"shop": name, "default": name + ".shop", "other": name + ".shop.svc.cluster.local."} {
-			ofScript, err := n.SeenFrom(namespace, netip.Addr{}).LookupHost(t.Context(), spelled)
-			g.Expect(ofScript).To(matches, spelled)
+			ofScript, err := viewFrom(n, namespace).LookupHost(spelled)
+			g.Expect(ofScript.Addresses).To(matches, spelled)
 			g.Expect(err != nil).To(Equal(wanted == nil), spelled)
 		}
 	}
@@ -70,10 +96,53 @@ func TestScriptsAndProgramsGetTheSameAddresses(t *testing.T) {
 func TestAScriptIsKnownToNeedTheOutside(t *testing.T) {
 	g := NewWithT(t)
 	for name, outside := range map[string]string{"cloud": "db.example", "example.com": "example.com", "other": "", "other.shop": ""} {
-		view := newNetwork(g).SeenFrom("shop", netip.Addr{})
-		g.Expect(view.Connect(t.Context(), name+":80")).NotTo(Succeed())
-		g.Expect(view.Outside()).To(Equal(outside))
+		err := viewFrom(newNetwork(g), "shop").Connect(t.Context(), name, "80")
+		if outside == "" {
+			g.Expect(err).To(MatchError(ContainSubstring("no such host")))
+		} else {
+			g.Expect(err).To(Equal(beyondCluster(outside)))
+		}
 	}
+}
+
+func TestNetworkPolicies(t *testing.T) {
+	g := NewWithT(t)
+	const in, out = "policyTypes: [Ingress], ", "policyTypes: [Egress], "
+	for spec, admitted := range map[string]bool{
+		in:                   false,
+		in + "ingress: [{}]": true,
+		in + "podSelector: {matchLabels: {'n': '1'}}":                                      true,
+		in + "ingress: [{from: [{podSelector: {matchLabels: {'n': '1'}}}]}]":               true,
+		in + "ingress: [{from: [{podSelector: {matchLabels: {'n': '2'}}}]}]":               false,
+		in + "ingress: [{from: [{namespaceSelector: {matchLabels: {team: a}}}]}]":          false,
+		in + "ingress: [{from: [{ipBlock: {cidr: 10.0.0.0/8}}]}]":                          true,
+		in + "ingress: [{from: [{ipBlock: {cidr: 10.0.0.0/8, except: [10.128.0.0/24]}}]}]": false,
+		in + "ingress: [{ports: [{port: http}]}]":                                          true,
+		in + "ingress: [{ports: [{port: 8000, endPort: 8080}]}]":                           true,
+		in + "ingress: [{ports: [{port: 8080, protocol: UDP}]}]":                           false,
+		out: false,
+		out + "egress: [{to: [{podSelector: {matchLabels: {'n': '2'}}}], ports: [{port: 80}]}]": false,
+		out + "egress: [{to: [{podSelector: {matchLabels: {'n': '2'}}}]}]":                      true,
+	} {
+		shared := informers.NewSharedInformerFactory(fake.NewClientset(), 0)
+		n := New(shared, hosts{})
+		var policy networkingv1.NetworkPolicy
+		g.Expect(yaml.Unmarshal([]byte("{metadata: {namespace: shop, name: p}, spec: {"+spec+"}}"), &policy)).To(Succeed())
+		g.Expect(shared.Networking().V1().NetworkPolicies().Informer().GetIndexer().Add(&policy)).To(Succeed())
+		g.Expect(n.admits(netip.MustParseAddr("10.128.0.1"), netip.MustParseAddrPort("10.128.0.2:8080"))).To(Equal(admitted), spec)
+	}
+}
+
+func TestAnOpenConnectionCarriesNothingWhileItIsCut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		near, far := net.Pipe()
+		healed := time.Now().Add(time.Minute)
+		cut := cuttable(far, func() bool { return !time.Now().Before(healed) })
+		defer cut.Close()
+		go func() { _, _ = io.WriteString(near, "a") }()
+		NewWithT(t).Expect(cut.Read(make([]byte, 1))).To(Equal(1))
+		NewWithT(t).Expect(time.Now()).To(BeTemporally("==", healed))
+	})
 }
 
 func TestAServiceSpreadsConnectionsOverItsReadyPods(t *testing.T) {
@@ -81,7 +150,7 @@ func TestAServiceSpreadsConnectionsOverItsReadyPods(t *testing.T) {
 	gateway := Gateway{Network: newNetwork(g)}
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(_ context.Context, _, address string) (net.Conn, error) {
 		client, server := net.Pipe()
-		go gateway.serve(server, gateway.Network.Route(netip.MustParseAddrPort(address)), func(string) {})
+		go gateway.serve(server, gateway.Network.Route(netip.Addr{}, netip.MustParseAddrPort(address)), func(string) {})
 		return client, nil
 	}}}
 	get := func(url string) (string, error) {
