@@ -1,7 +1,7 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build demo test race lint corpus manual rediscovery mutations damage fuzz determinism operators suites e2e clocks flakes soak bench yield
+.PHONY: build demo test race lint corpus manual rediscovery mutations damage fuzz determinism operators shells suites e2e clocks flakes soak bench yield
 
 # Unlike go build, this shares its compiled packages with the programs that lockstep builds.
 build:
@@ -76,7 +76,11 @@ operators:
 suites:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=suites
 
-# Kubernetes' own e2e specs of the workload controllers pass under lockstep test --cluster.
+# 10,000 generated scripts give what real BusyBox and bash do, or are declared unknown.
+shells:
+	$(GO) test -timeout 1h ./internal/shell -v -run 'Generated.*Real' -scripts 5000
+
+# Kubernetes' own e2e specs of the workload controllers, the kubelet and the network pass under lockstep test --cluster.
 e2e:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=e2e
 

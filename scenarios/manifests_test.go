@@ -53,6 +53,12 @@ var _ = Describe("Manifests", func() {
 		func(pasted, clean string) {
 			Expect(applied(pasted)).To(ConsistOf(HaveField("Object", MatchYAML(clean))))
 		},
+		Entry("a claim", `{apiVersion: v1, kind: PersistentVolumeClaim, spec: {volumeName: pvc-1, storageClassName: standard}, metadata: {name: data, uid: "1",
+  annotations: {pv.kubernetes.io/bind-completed: "yes", pv.kubernetes.io/bound-by-controller: "yes", volume.kubernetes.io/selected-node: old}}}`,
+			`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {storageClassName: standard}}`),
+		Entry("a load balancer", `{apiVersion: v1, kind: Service, metadata: {name: web, uid: "1", finalizers: [service.kubernetes.io/load-balancer-cleanup]},
+  spec: {type: LoadBalancer, clusterIP: 172.20.0.9, healthCheckNodePort: 31000, ports: [{port: 80, nodePort: 31001}]}}`,
+			`{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: LoadBalancer, ports: [{port: 80}]}}`),
 		Entry("a Job", pastedJob,
 			"{apiVersion: batch/v1, kind: Job, metadata: {name: a, labels: {team: x}}, spec: {manualSelector: false, template: {spec: {restartPolicy: Never}}}}"),
 		Entry("a Pod",

@@ -35,7 +35,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [corpus, manual, rediscovery, mutations, damage, fuzz, determinism, operators, suites, e2e, clocks, flakes, soak, bench, yield, arm64]
+        target: [corpus, manual, rediscovery, mutations, damage, fuzz, determinism, operators, shells, suites, e2e, clocks, flakes, soak, bench, yield, arm64]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
@@ -46,6 +46,8 @@ jobs:
           key: lockstep-${{ github.sha }}
       - if: matrix.target == 'arm64'
         run: sudo apt-get update && sudo apt-get install -y qemu-user
+      - if: matrix.target == 'shells' || matrix.target == 'fuzz'
+        run: sudo apt-get update && sudo apt-get install -y busybox jq
       - run: make ${{ matrix.target }}
       - name: Keep the inputs that fuzzing found
         uses: actions/upload-artifact@v4

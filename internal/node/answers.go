@@ -157,29 +157,41 @@ func (w *worker) tasks() (tasks []*task) {
 	return tasks
 }
 
-// containerAt returns the container that declares the port, or else the pod's program, or else its first regular one.
-func (k *Kubelets) containerAt(at netip.AddrPort) (http.Handler, bool) {
-	port := int32(at.Port())
+// listens is false while the container runs nothing but a script that is followed exactly. The kubelets' mutex is held.
+func (t *task) listens() bool {
+	return t.opaque.Load() || len(t.answers.http) > 0 || len(t.answers.tcp) > 0
+}
+
+// taskAt returns the container that declares the port, or else the pod's program, or else its first regular one.
+// Only those that may listen count.
+func (k *Kubelets) taskAt(at netip.AddrPort) *task {
 	var tasks []*task
 	for _, w := range k.addresses[at.Addr()] {
 		tasks = append(tasks, w.tasks()...)
 	}
-	i := slices.IndexFunc(tasks, func(t *task) bool {
-		return slices.ContainsFunc(t.spec.Ports, func(p corev1.ContainerPort) bool { return p.ContainerPort == port })
-	})
-	if i < 0 {
-		i = slices.IndexFunc(tasks, func(t *task) bool { return t.real })
+	tasks = slices.DeleteFunc(tasks, func(t *task) bool { return !t.listens() })
+	isPort := func(p corev1.ContainerPort) bool { return p.ContainerPort == int32(at.Port()) }
+	for _, fits := range []func(*task) bool{
+		func(t *task) bool { return slices.ContainsFunc(t.spec.Ports, isPort) },
+		func(t *task) bool { return t.real },
+		func(t *task) bool { return t.container.role == regular },
+	} {
+		if i := slices.IndexFunc(tasks, fits); i >= 0 {
+			return tasks[i]
+		}
 	}
-	if i < 0 {
-		i = slices.IndexFunc(tasks, func(t *task) bool { return t.container.role == regular })
-	}
-	if i < 0 {
+	return nil
+}
+
+func (k *Kubelets) containerAt(at netip.AddrPort) (http.Handler, bool) {
+	switch t := k.taskAt(at); {
+	case t == nil:
 		return nil, false
+	case t.real:
+		return network.Program(t.programAt(int32(at.Port()))), true
+	default:
+		return t.standIn(int32(at.Port())), true
 	}
-	if tasks[i].real {
-		return network.Program(tasks[i].programAt(port)), true
-	}
-	return tasks[i].standIn(port), true
 }
 
 // PodAt returns the first pod that has an address, or nothing.

@@ -85,7 +85,29 @@ func (w *worker) environment(pod *corev1.Pod, spec *corev1.Container) (environme
 			return nil, err
 		}
 	}
-	return env, checkUser(pod, spec)
+	return env, cmp.Or(checkUser(pod, spec), env.checkSubPaths(spec))
+}
+
+func (e environment) checkSubPaths(spec *corev1.Container) error {
+	for _, mount := range spec.VolumeMounts {
+		var missing []string
+		for _, match := range variableReference.FindAllString(mount.SubPathExpr, -1) {
+			if name := strings.Trim(match, "$()"); match != "$$" && e[name] == "" {
+				missing = append(missing, name)
+			}
+		}
+		slices.Sort(missing)
+		subPath := e.expand(mount.SubPathExpr)
+		switch {
+		case len(missing) > 0:
+			return fmt.Errorf("missing value for %s", strings.Join(slices.Compact(missing), ", "))
+		case strings.HasPrefix(subPath, "/"):
+			return fmt.Errorf("error SubPath `%s` must not be an absolute path", subPath)
+		case slices.Contains(strings.Split(subPath, "/"), ".."):
+			return fmt.Errorf("unable to provision SubPath `%s`: must not contain '..'", subPath)
+		}
+	}
+	return nil
 }
 
 func checkUser(pod *corev1.Pod, spec *corev1.Container) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/lockstep/lockstep/internal/node/network"
 	"github.com/lockstep/lockstep/internal/shell"
 )
 
@@ -145,7 +147,6 @@ func (t *task) probe(kind string, probe *corev1.Probe, began time.Time, atOnce b
 	}
 }
 
-// try lets a TCP or gRPC probe pass, because a simulated container takes connections on every port.
 func (t *task) try(probe *corev1.Probe) error {
 	timeout := seconds(int64(cmp.Or(probe.TimeoutSeconds, 1)))
 	ctx, cancel := context.WithTimeout(t.ctx, timeout)
@@ -161,10 +162,16 @@ func (t *task) try(probe *corev1.Probe) error {
 			return fmt.Errorf("command timed out: %q timed out after %s", strings.Join(command, " "), timeout)
 		}
 		return err
-	case probe.TCPSocket != nil && t.real:
-		return t.connectToProgram(ctx, probe.TCPSocket)
+	case probe.TCPSocket != nil:
+		port, err := t.portOf(probe.TCPSocket.Port)
+		if err != nil {
+			return err
+		}
+		return t.connect(ctx, probe.TCPSocket.Host, port)
 	case probe.GRPC != nil && t.real:
 		return t.askProgramsHealth(ctx, probe.GRPC)
+	case probe.GRPC != nil:
+		return t.connect(ctx, "", probe.GRPC.Port)
 	case probe.HTTPGet != nil:
 		status, err := t.get(ctx, probe.HTTPGet)
 		if err == nil && status >= http.StatusBadRequest {
@@ -194,10 +201,50 @@ func (t *task) get(ctx context.Context, action *corev1.HTTPGetAction) (status in
 	if err != nil {
 		target = &url.URL{Path: action.Path}
 	}
-	if t.real {
-		return t.getFromProgram(ctx, action, *target, port)
+	server, err := t.serverAt(ctx, action.Host, port)
+	if err != nil {
+		return 0, err
+	}
+	if server.real {
+		return server.getFromProgram(ctx, action, *target, port)
 	}
 	answer := httptest.NewRecorder()
-	t.serve(answer, (&http.Request{Method: http.MethodGet, URL: target}).WithContext(ctx), port)
+	server.serve(answer, (&http.Request{Method: http.MethodGet, URL: target}).WithContext(ctx), port)
 	return answer.Code, ctx.Err()
+}
+
+func (t *task) connect(ctx context.Context, host string, port int32) error {
+	server, err := t.serverAt(ctx, host, port)
+	if err != nil || !server.real {
+		return err
+	}
+	return network.Program(server.programAt(port)).Reach(ctx)
+}
+
+// serverAt finds the container that answers a probe or a hook. The host is the pod's own, unless it is another pod's address.
+func (t *task) serverAt(ctx context.Context, host string, port int32) (*task, error) {
+	k := t.worker.kubelets
+	own := t.worker.address()
+	address, err := netip.ParseAddr(host)
+	if err != nil || address.IsLoopback() {
+		address = own
+	}
+	at := netip.AddrPortFrom(address, uint16(port))
+	find := func() *task {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		if address == own && t.listens() {
+			return t
+		}
+		return k.taskAt(at)
+	}
+	server := find()
+	// A script that starts at this instant may be about to start its server.
+	if server == nil && k.pause(ctx, time.Microsecond) {
+		server = find()
+	}
+	if server == nil {
+		return nil, fmt.Errorf("dial tcp %s: connect: connection refused", at)
+	}
+	return server, nil
 }

@@ -17,8 +17,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
-
-	"github.com/lockstep/lockstep/internal/node/network"
 )
 
 // ProbeClient is like a kubelet's: it keeps no connection, sends no credentials and trusts any certificate.
@@ -57,14 +55,6 @@ func (t *task) getFromProgram(ctx context.Context, action *corev1.HTTPGetAction,
 		return 0, err
 	}
 	return response.StatusCode, response.Body.Close()
-}
-
-func (t *task) connectToProgram(ctx context.Context, action *corev1.TCPSocketAction) error {
-	port, err := t.portOf(action.Port)
-	if err != nil {
-		return err
-	}
-	return network.Program(t.programAt(port)).Reach(ctx)
 }
 
 func (t *task) askProgramsHealth(ctx context.Context, action *corev1.GRPCAction) error {

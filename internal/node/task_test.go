@@ -44,6 +44,18 @@ func TestCommandsHooksAndProbes(t *testing.T) {
 			spec:  `restartPolicy: Never, containers: [{name: a, image: busybox, securityContext: {readOnlyRootFilesystem: true}, command: [touch, /tmp/a]}]`,
 			story: []string{creatingAtFirst, "1 Failed 1"},
 		},
+		"a subPathExpr that leaves its volume": {
+			spec:  `volumes: [{name: v, emptyDir: {}}], containers: [{name: a, env: [{name: UP, value: ".."}], volumeMounts: [{name: v, mountPath: /v, subPathExpr: "$(UP)"}]}]`,
+			story: []string{creatingAtFirst, "1 Pending CreateContainerConfigError"}, event: "Failed: Error: unable to provision SubPath `..`: must not contain '..'",
+		},
+		"a subPathExpr without its variable": {
+			spec:  `volumes: [{name: v, emptyDir: {}}], containers: [{name: a, volumeMounts: [{name: v, mountPath: /v, subPathExpr: "$(NONE)"}]}]`,
+			story: []string{creatingAtFirst, "1 Pending CreateContainerConfigError"}, event: "Failed: Error: missing value for NONE",
+		},
+		"a script that listens on no port": {
+			spec:  `containers: [{name: a, command: [sleep, infinity], readinessProbe: {tcpSocket: {port: 80}}}]`,
+			story: []string{creatingAtFirst, "1 Running running"}, event: "Unhealthy: Readiness probe failed: dial tcp 10.128.0.1:80: connect: connection refused",
+		},
 		"a sysctl that is not safe": {
 			spec:  `securityContext: {sysctls: [{name: net.core.somaxconn, value: "9"}]}`,
 			story: []string{"0 Failed SysctlForbidden"},
