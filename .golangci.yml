@@ -102,7 +102,7 @@ linters:
             - {pkg: github.com/lockstep/lockstep/internal/build}
             - {pkg: github.com/lockstep/lockstep/internal/machine}
         leaves:
-          files: ["${config-path}/internal/{atomicfile,badinput,builtin,expr,filetree,gotest,history,images,redact,spelling,text,wording,yamlfile}/**"]
+          files: ["${config-path}/internal/{atomicfile,badinput,builtin,expr,filetree,gotest,health,history,images,redact,spelling,text,wording,yamlfile}/**"]
           list-mode: lax
           allow:
             - github.com/lockstep/lockstep/internal/badinput

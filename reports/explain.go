@@ -118,10 +118,30 @@ func (in *investigator) explainFailure(last Step) Explanation {
 	told := tell(slices.Concat(likely, others))
 	e := Explanation{Step: step, Seconds: between(w.from, w.to), Failed: true, Faulted: len(told) > 0}
 	e.Findings = slices.Insert(told, min(len(likely), len(told)), obstacles...)
+	// The controller's own words come first, unless a fault that is still on may be behind them.
+	faults := slices.IndexFunc(e.Findings, func(finding string) bool {
+		return !slices.ContainsFunc(likely, func(s suspect) bool { return s.sentence == finding && len(in.run.Faults) > 0 })
+	})
+	if faults < 0 {
+		faults = len(e.Findings)
+	}
+	e.Findings = slices.Insert(e.Findings, faults, in.loggedErrors()...)
 	if awaited && len(e.Findings) == 0 {
 		e.Findings = append(w.family.LastWarning(w.from, w.to), allClear(all)+in.longestSilence(w).sentence)
 	}
 	return e
+}
+
+func (in *investigator) loggedErrors() (sentences []string) {
+	const most = 2
+	outcome := in.events[len(in.events)-1].Outcome
+	if outcome == nil {
+		return nil
+	}
+	for _, e := range outcome.Errors[:min(len(outcome.Errors), most)] {
+		sentences = append(sentences, fmt.Sprintf("%s logged this error %d times, from %s on: %s", e.Process, e.Count, wording.Seconds(e.First.Seconds()), e.Message))
+	}
+	return sentences
 }
 
 func (in *investigator) adviceOnContainers() string {

@@ -51,6 +51,8 @@ type Check struct {
 	Condition string `json:"condition,omitempty"`
 	// Reason is that condition's reason.
 	Reason string `json:"reason,omitempty"`
+	// Healthy is whether the object's own status says that all is well.
+	Healthy *bool `json:"healthy,omitempty"`
 	// Match is a subset of the object. Absent equals 0, "" and false, and each item of a list must match
 	// some element.
 	Match json.RawMessage `json:"match,omitempty"`

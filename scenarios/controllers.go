@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lockstep/lockstep/internal/images"
 	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/internal/yamlfile"
 )
@@ -212,7 +211,7 @@ func (running programs) checkProcess(at place, process string) (_ program, known
 		return found, oneOf(at, "process", name, running.names()...)
 	}
 	replicas := []string{"leader", "0", "1", "2", "3", "4", "5", "6", "7", "8"}
-	if parts := images.Mapping(found.Images).Programs(name); len(parts) > 1 && hasReplica {
+	if parts := found.ImageSet().Programs(name); len(parts) > 1 && hasReplica {
 		var part string
 		part, replica, hasReplica = strings.Cut(replica, "/")
 		if name += "/" + part; !oneOf(at, "program", name, parts...) {

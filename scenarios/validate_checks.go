@@ -49,7 +49,7 @@ func (p *planner) checkCheck(at place, check Check) {
 // checkCheckOn holds the match against the schema of a type, unless that is "".
 func (p *planner) checkCheckOn(at place, check Check, typeName string) {
 	p.checkCEL(at.key("cel"), check.CEL)
-	at.filled("condition", "reason", "match", "cel", "count", "request")
+	at.filled("condition", "reason", "healthy", "match", "cel", "count", "request")
 	for _, claim := range []key{{"condition", check.Condition != ""}, {"reason", check.Reason != ""}, {"cel", check.CEL != ""}} {
 		if claimAt := at.key(claim.name); !claim.set && at.document != nil && at.document.Has(claimAt.path) && !slices.Contains(at.blankKeys(false), claimAt.path) {
 			claimAt.failf("is empty; give it a value, or remove it")
@@ -104,7 +104,7 @@ func (c Check) objectKeys() []key {
 	return []key{
 		{"object", c.Object != ""}, {"namespace", c.Namespace != ""}, {"labels", c.Labels != nil},
 		{"ownedBy", c.OwnedBy != ""}, {"where", c.Where != ""}, {"limit", c.Limit != 0}, {"as", c.As != ""},
-		{"condition", c.Condition != ""}, {"reason", c.Reason != ""}, {"match", c.Match != nil}, {"cel", c.CEL != ""},
+		{"condition", c.Condition != ""}, {"reason", c.Reason != ""}, {"match", c.Match != nil}, {"cel", c.CEL != ""}, {"healthy", c.Healthy != nil},
 	}
 }
 

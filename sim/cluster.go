@@ -13,7 +13,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build"
-	"github.com/lockstep/lockstep/internal/images"
+	"github.com/lockstep/lockstep/internal/build/chart"
 	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/play/host"
 	"github.com/lockstep/lockstep/internal/reconcilers"
@@ -78,23 +78,23 @@ func ordersOf(members []member) (orders []build.Order) {
 func (s *Session) addMember(ctx context.Context, c *cluster, m member) error {
 	name := m.Controller.Name
 	startedByEnvtest := c.recipe.RealClock && m.partOfEnvtest()
-	program, err := s.addBuilds(ctx, c, m, "")
+	program, files, err := s.addBuilds(ctx, c, m, "")
 	if err != nil {
 		return err
 	}
 	planned := link.Program{
 		Controller: m.Controller, Replicas: m.Replicas, Manifests: program.Manifests, OwnRoot: program.Hooked,
-		Upgrades: map[string][]json.RawMessage{},
+		Upgrades: map[string][]json.RawMessage{}, Files: map[string]map[string][]byte{"": files},
 	}
 	for _, version := range m.Upgrades {
 		if startedByEnvtest {
 			return badinput.Errorf("%s can change its version in virtual time only", name)
 		}
-		upgrade, err := s.addBuilds(ctx, c, m, version)
+		upgrade, files, err := s.addBuilds(ctx, c, m, version)
 		if err != nil {
 			return err
 		}
-		planned.Upgrades[version] = upgrade.Manifests
+		planned.Upgrades[version], planned.Files[version] = upgrade.Manifests, files
 	}
 	if startedByEnvtest {
 		planned.Executable, planned.ExecutableEnv = program.Path, []string{host.OwnRootEnv(name + "/0")}
@@ -103,37 +103,61 @@ func (s *Session) addMember(ctx context.Context, c *cluster, m member) error {
 	return nil
 }
 
+// installation is what the charts of the next member meet.
+func (c *cluster) installation() (found reconcilers.Installation) {
+	usual, _ := reconcilers.Lookup(reconcilers.APIServer) // it is in the catalogue
+	for _, program := range c.recipe.Plan.Programs {
+		if controller := program.Controller; controller.Name == usual.Name && controller.Source.Version != usual.Source.Version {
+			found.Kubernetes = controller.Source.Version
+		}
+		for _, object := range program.Manifests {
+			found.APIs = append(found.APIs, chart.APIsOf(object)...)
+		}
+	}
+	return found
+}
+
 // addBuilds builds a member's programs, at another version unless that is empty. It returns the first, which has
-// the manifests.
-func (s *Session) addBuilds(ctx context.Context, c *cluster, m member, version string) (first build.Program, err error) {
+// the manifests, and the files of its images.
+func (s *Session) addBuilds(ctx context.Context, c *cluster, m member, version string) (first build.Program, files map[string][]byte, err error) {
 	controller, err := m.Controller.Adjust(version, nil, nil)
 	if err != nil {
-		return first, badinput.Mark(err)
+		return first, nil, badinput.Mark(err)
 	}
 	if version != "" {
 		m.Patch = ""
 	}
-	mapping := images.Mapping(controller.Images)
-	packages := mapping.Packages()
+	if controller.MayHaveCharts() {
+		controller.Installation = c.installation()
+		controller.Installation.IsUpgrade = version != ""
+	}
+	if files, err = s.builder.ImageFiles(ctx, controller); err != nil {
+		return first, nil, err
+	}
+	set := controller.ImageSet()
+	packages := set.Packages()
 	if len(packages) == 0 {
 		packages = []string{controller.Source.Package}
 	}
+	controller.Images, controller.Contents = nil, nil
 	for i, pkg := range packages {
-		if controller.Images, controller.Source.Package = nil, pkg; i > 0 {
+		if controller.Source.Package = pkg; i > 0 {
 			controller = reconcilers.Controller{Name: controller.Name, Source: controller.Source}
 		}
 		program, err := s.build(ctx, controller, m.Patch, m.Covered)
 		if err != nil {
-			return first, err
+			return first, nil, err
 		}
 		if i == 0 {
 			first = program
 		}
-		name := mapping.Program(controller.Name, pkg)
-		c.recipe.Executables[host.Build{Program: name, Version: version}] = host.Executable{Path: program.Path, Hooked: program.Hooked, Covered: m.Covered, Module: moduleOf(program)}
+		name := set.Program(controller.Name, pkg)
+		c.recipe.Executables[host.Build{Program: name, Version: version}] = host.Executable{
+			Path: program.Path, Hooked: program.Hooked, Covered: m.Covered, Module: moduleOf(program), InPods: len(set.Mapping) > 0,
+		}
 		c.builds = append(c.builds, trace.Build{Name: name, Version: controller.Source.Version, Fingerprint: program.Fingerprint})
 	}
-	return first, nil
+	return first, files, nil
 }
 
 // moduleOf returns that of a hooked program's main package, or "".

@@ -58,6 +58,9 @@ func conclude(simulation *host.Simulation, busy []host.Busy, header trace.Header
 	}
 	placeSteps(events, t.run)
 	seen := checkers.Outside{Panics: panics}
+	if simulation != nil && t.tests == nil {
+		seen.Errors = persistingErrors(simulation, events)
+	}
 	for _, process := range busy {
 		seen.Busy = append(seen.Busy, checkers.Busy(process))
 	}
@@ -82,6 +85,15 @@ func conclude(simulation *host.Simulation, busy []host.Busy, header trace.Header
 		}
 	}
 	return result
+}
+
+func persistingErrors(simulation *host.Simulation, events []trace.Event) []trace.LoggedError {
+	first := slices.IndexFunc(events, func(event trace.Event) bool { return !event.Origin.IsZero() })
+	if first < 0 {
+		return nil
+	}
+	all := logs.Errors(os.DirFS(simulation.LogDir()), events[first].Origin)
+	return slices.DeleteFunc(all, func(e trace.LoggedError) bool { return !e.Persists(events) })
 }
 
 // readTrace redacts the trace before it is judged and hashed, so that both can be done again from the saved one.

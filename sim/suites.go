@@ -103,7 +103,7 @@ func (o *TestOptions) inSession(ctx context.Context, packages []string, work fun
 	if len(packages) == 0 {
 		packages = []string{"."}
 	}
-	if o.cluster, err = o.chooseCluster(); err != nil {
+	if o.cluster, err = o.chooseCluster(packages); err != nil {
 		return err
 	}
 	session, err := Open(ctx, common)

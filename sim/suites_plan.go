@@ -3,11 +3,14 @@ package sim
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lockstep/lockstep/internal/badinput"
@@ -16,6 +19,7 @@ import (
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/internal/play/host"
 	"github.com/lockstep/lockstep/internal/play/suite"
+	"github.com/lockstep/lockstep/internal/project"
 	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/internal/variants"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -95,7 +99,7 @@ func (o TestOptions) trial(of *suite.Suite, seed uint64) suite.Trial {
 
 // chooseCluster returns the scenario that has the test binary's version of Kubernetes and its date, and its cluster
 // if it is given one.
-func (o TestOptions) chooseCluster() (variants.Chosen, error) {
+func (o TestOptions) chooseCluster(packages []string) (variants.Chosen, error) {
 	loaded := []scenarios.Scenario{variants.Plain("cluster")}
 	if o.ClusterFile != "" {
 		var err error
@@ -105,6 +109,14 @@ func (o TestOptions) chooseCluster() (variants.Chosen, error) {
 		if len(loaded) != 1 {
 			return variants.Chosen{}, badinput.Errorf("%s holds %d scenarios, and a cluster comes from one", o.ClusterFile, len(loaded))
 		}
+	}
+	isRemote := func(pkg string) bool { return strings.Contains(pkg, "@") }
+	if o.Cluster && o.ClusterFile == "" && !slices.ContainsFunc(packages, isRemote) {
+		operator, err := o.findOperator()
+		if err != nil {
+			return variants.Chosen{}, badinput.Mark(err)
+		}
+		loaded[0].Controllers = operator
 	}
 	asked := variants.Plain("cluster")
 	asked.Kubernetes = o.Kubernetes
@@ -125,6 +137,31 @@ func (o TestOptions) chooseCluster() (variants.Chosen, error) {
 		Kubernetes: cmp.Or(o.Kubernetes, run.Kubernetes), Date: o.Date.UTC(),
 	}
 	return chosen, nil
+}
+
+// findOperator returns that of the repository, if there is one. The tests may be a module of their own inside it.
+func (o TestOptions) findOperator() ([]scenarios.ControllerUse, error) {
+	dir, err := filepath.Abs(o.Dir)
+	if err != nil {
+		return nil, err
+	}
+	cache, err := build.CacheDir()
+	if err != nil {
+		return nil, err
+	}
+	for _, root := range project.ModulesAround(dir) {
+		file, err := project.FindOperator(root, filepath.Join(cache, "projects", fmt.Sprintf("%x", sha256.Sum256([]byte(root)))[:16]))
+		if err != nil {
+			return nil, err
+		}
+		if file != "" {
+			if o.Progress != nil {
+				fmt.Fprintf(o.Progress, "The cluster has the operator of %s. For another cluster, give --cluster=FILE\n", root)
+			}
+			return []scenarios.ControllerUse{{Use: file}}, nil
+		}
+	}
+	return nil, nil
 }
 
 // planTests returns a task for each package, still without its trial. One that cannot be built spoils no other.

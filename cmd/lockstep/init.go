@@ -51,7 +51,7 @@ that their images hold. The code and go.mod stay as they are, and no file is rep
 			return nil
 		}),
 	}
-	command.Flags().StringVar(&into, "into", filepath.Join("test", "lockstep"), "the `FOLDER` for the files, relative to the project")
+	command.Flags().StringVar(&into, "into", project.UsualFolder, "the `FOLDER` for the files, relative to the project")
 	command.Flags().BoolVar(&asProcess, "process", sim.DefaultClock() == sim.Real, "run the manager as a plain process and not in its pod, as the real clock needs")
 	_ = command.MarkFlagDirname("into") // the flag exists
 	return command

@@ -16,10 +16,13 @@ import (
 // fromDir builds a folder as it is. Only the go command knows all that a folder depends on, so it is asked
 // every time. Its last output stays in the work folder, and when that is up to date it does not link again.
 func (b *Builder) fromDir(ctx context.Context, controller reconcilers.Controller, c compilation, patch *patch) (_ Program, err error) {
-	if c.dir, err = sourceFolder(controller.Source.Dir); err != nil {
+	if c.dir, err = b.folderOf(ctx, controller); err != nil {
 		return Program{}, err
 	}
 	r := record{Name: controller.Name, Source: filepath.Join(c.dir, c.pkg) + patch.suffix()}
+	if isRef(controller.Source) {
+		r.Source = filepath.Join(controller.Source.Dir, c.pkg) + " at " + controller.Source.Version + patch.suffix()
+	}
 	if err := b.needGo(r.Source); err != nil {
 		return Program{}, err
 	}

@@ -12,10 +12,12 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/build/chart"
+	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/internal/machine/child"
 	"github.com/lockstep/lockstep/internal/machine/conductor"
 	"github.com/lockstep/lockstep/internal/machine/hooks"
@@ -96,8 +98,11 @@ func (render renderer) objects(controller reconcilers.Controller, path string, v
 	if _, err := os.Stat(path); err != nil {
 		return nil, badinput.Mark(err)
 	}
+	installation := controller.Installation
+	kubernetes := cmp.Or(installation.Kubernetes, apiServer.Source.Version)
 	manifests, err := render(chart.Release{
-		Chart: path, Values: values, Kubernetes: apiServer.Source.Version,
+		Chart: path, Values: values, Kubernetes: kubernetes, IsUpgrade: installation.IsUpgrade,
+		APIs: append(builtin.ServedAPIs(kubernetes), installation.APIs...),
 		Name: controller.Name, Namespace: cmp.Or(controller.Namespace, metav1.NamespaceDefault),
 	})
 	if err != nil {
@@ -108,7 +113,30 @@ func (render renderer) objects(controller reconcilers.Controller, path string, v
 		if err != nil {
 			return nil, badinput.Mark(err)
 		}
-		objects = append(objects, more...)
+		for _, object := range more {
+			if object, err = markHook(object, manifest); err != nil {
+				return nil, badinput.Errorf("%s: %w", manifest.File, err)
+			}
+			objects = append(objects, object)
+		}
 	}
 	return objects, nil
+}
+
+// markHook is needed because Helm's own annotation means nothing among the manifests that kubectl applies.
+func markHook(document json.RawMessage, from chart.Manifest) (json.RawMessage, error) {
+	when := reconcilers.BeforeHook
+	if from.IsAfter {
+		when = reconcilers.AfterHook
+	} else if !from.IsBefore {
+		return document, nil
+	}
+	var object unstructured.Unstructured
+	if err := object.UnmarshalJSON(document); err != nil {
+		return nil, err
+	}
+	if err := unstructured.SetNestedField(object.Object, when, "metadata", "annotations", reconcilers.HookAnnotation); err != nil {
+		return nil, err
+	}
+	return json.Marshal(object.Object)
 }

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/lockstep/lockstep/internal/badinput"
@@ -32,6 +34,7 @@ func Survey(controller reconcilers.Controller, source string) ([]json.RawMessage
 // readManifests returns the objects that a Controller names, relative to the folder of its source.
 func readManifests(controller reconcilers.Controller, source string, helm renderer) ([]json.RawMessage, error) {
 	resolve := func(path string) string {
+		path = cmp.Or(controller.Downloads[path], path)
 		if filepath.IsAbs(path) {
 			return path
 		}
@@ -40,7 +43,7 @@ func readManifests(controller reconcilers.Controller, source string, helm render
 	var objects []json.RawMessage
 	if controller.Kustomize != "" {
 		var err error
-		if objects, err = kustomize(resolve(controller.Kustomize)); err != nil {
+		if objects, err = kustomize(resolve(controller.Kustomize), resolve); err != nil {
 			return nil, badinput.Errorf("kustomize %s: %w", controller.Kustomize, err)
 		}
 	}
@@ -52,6 +55,9 @@ func readManifests(controller reconcilers.Controller, source string, helm render
 		objects = append(objects, more...)
 	}
 	for _, path := range manifestPaths(controller) {
+		if isURL(path) && controller.Downloads[path] == "" {
+			return nil, badinput.Mark(&MissingDownload{path})
+		}
 		read := ReadObjects
 		if isChart(resolve(path)) {
 			read = func(dir string) ([]json.RawMessage, error) { return helm.objects(controller, dir, nil) }
@@ -84,11 +90,15 @@ func ReadObjects(path string) (objects []json.RawMessage, err error) {
 // kustomizing guards the schema that kustomize keeps in a global.
 var kustomizing sync.Mutex
 
-func kustomize(dir string) ([]json.RawMessage, error) {
+func kustomize(dir string, resolve func(string) string) ([]json.RawMessage, error) {
 	kustomizing.Lock()
 	defer kustomizing.Unlock()
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), dir)
-	if err != nil {
+	files := &offline{FileSystem: filesys.MakeFsOnDisk(), resolve: resolve}
+	options := krusty.MakeDefaultOptions()
+	// A download may lie anywhere, and many projects build with this too.
+	options.LoadRestrictions = types.LoadRestrictionsNone
+	resources, err := krusty.MakeKustomizer(options).Run(files, dir)
+	if err = cmp.Or(files.missing, err); err != nil {
 		return nil, err
 	}
 	var objects []json.RawMessage

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -50,6 +51,9 @@ func (b *Builder) moduleJob(controller reconcilers.Controller, c compilation, pa
 	folder := c.pkg
 	if c.pkg == "." || strings.HasPrefix(c.pkg, "./") {
 		c.pkg = path.Join(target.Path, c.pkg)
+	}
+	if main := ownMain(target, folder); main != nil && patch == nil {
+		return b.ownMainJob(controller.Name, target, c, main)
 	}
 	files, pinned, err := findPin(target, c.pkg)
 	if err != nil {
@@ -111,11 +115,11 @@ func sourcePaths(controller reconcilers.Controller) []string {
 	if controller.Kustomize != "" {
 		paths = append(paths, controller.Kustomize)
 	}
-	return paths
+	return append(paths, slices.Sorted(maps.Values(controller.Downloads))...)
 }
 
 func manifestsKey(controller reconcilers.Controller, patch *patch) (string, error) {
-	release, err := json.Marshal(reconcilers.Controller{Name: controller.Name, Namespace: controller.Namespace, Helm: controller.Helm})
+	release, err := json.Marshal(reconcilers.Controller{Name: controller.Name, Namespace: controller.Namespace, Helm: controller.Helm, Installation: controller.Installation})
 	parts := []string{"manifests", targetOf(controller).String(), patch.digest(), controller.Kustomize, string(release)}
 	controller.Kustomize = ""
 	return keyOf(append(parts, sourcePaths(controller)...)...), err

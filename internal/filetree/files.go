@@ -87,6 +87,9 @@ func (f *Files) Disk() *Disk { return f.root.disk }
 // Seal makes all but the mounts read-only. It must come before any concurrent use.
 func (f *Files) Seal() { f.readOnly = true }
 
+// Root is what lies below no mount.
+func (f *Files) Root() *Tree { return &Tree{root: f.root} }
+
 func (f *Files) mountTable() map[string]mount {
 	f.mu.Lock()
 	defer f.mu.Unlock()

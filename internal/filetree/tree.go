@@ -59,6 +59,17 @@ func (t *Tree) Project(files map[string]File) {
 	d.notify()
 }
 
+// Add puts files in, in place of any with their names. Those that do not fit are left out.
+func (t *Tree) Add(files map[string]File) {
+	d := t.root.disk
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		_ = t.root.plant(components(path.Clean("/"+name)), files[name])
+	}
+	d.notify()
+}
+
 // Files returns a copy of the regular files, by their paths.
 func (t *Tree) Files() map[string][]byte {
 	t.root.disk.mu.Lock()
@@ -105,6 +116,9 @@ func (n *Inode) plant(names []string, file File) (err error) {
 		if n, err = n.ensureLocked(name, FolderMode, ""); err != nil {
 			return err
 		}
+	}
+	if last := names[len(names)-1]; n.children[last] != nil && n.children[last].Mode.IsRegular() {
+		n.detach(last).release()
 	}
 	if n, err = n.ensureLocked(names[len(names)-1], FileMode, ""); err != nil {
 		return err

@@ -4,7 +4,6 @@ package images
 import (
 	"cmp"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,12 +21,18 @@ func Name(image string) string {
 	return name
 }
 
-// Package returns the main package that runs for an image. Of several patterns, the longest wins.
+// Package returns the main package that runs for an image.
 func (m Mapping) Package(image string) (pkg string, mapped bool) {
+	pattern, mapped := m.Pattern(image)
+	return m[pattern], mapped
+}
+
+// Pattern returns the longest that an image fits.
+func (m Mapping) Pattern(image string) (pattern string, mapped bool) {
 	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }
 	for _, pattern := range slices.SortedFunc(maps.Keys(m), longestFirst) {
 		if Matches(pattern, Name(image)) {
-			return m[pattern], true
+			return pattern, true
 		}
 	}
 	return "", false
@@ -35,30 +40,6 @@ func (m Mapping) Package(image string) (pkg string, mapped bool) {
 
 // Packages returns each main package once, sorted.
 func (m Mapping) Packages() []string { return slices.Compact(slices.Sorted(maps.Values(m))) }
-
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
-
-// Program returns what the processes of a main package are called: as their Controller or, if that has
-// several, also after the package's folder, as in cert-manager/webhook.
-func (m Mapping) Program(controller, pkg string) string {
-	if len(m.Packages()) < 2 {
-		return controller
-	}
-	folder := strings.Trim(notInName.ReplaceAllString(strings.ToLower(path.Base(pkg)), "-"), "-")
-	// What follows a Controller's name must not look like a replica.
-	if folder == "" || folder == "leader" || strings.Trim(folder, "0123456789") == "" {
-		folder = strings.TrimSuffix("main-"+folder, "-")
-	}
-	return controller + "/" + folder
-}
-
-// Programs returns the names of all of a Controller's programs.
-func (m Mapping) Programs(controller string) (names []string) {
-	for _, pkg := range m.Packages() {
-		names = append(names, m.Program(controller, pkg))
-	}
-	return names
-}
 
 // Matches reports whether s fits a pattern in which * is any text.
 func Matches(pattern, s string) bool {

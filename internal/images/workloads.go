@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -26,6 +27,24 @@ type Container map[string]any
 func (c Container) Image() string {
 	image, _ := c["image"].(string)
 	return image
+}
+
+// koScheme marks an image that ko builds from the package of that import path.
+const koScheme = "ko://"
+
+// Resolve gives an image that ko would build the name that ko gives it locally.
+func (c Container) Resolve() {
+	if importPath, isKo := strings.CutPrefix(c.Image(), koScheme); isKo {
+		c["image"] = "ko.local/" + strings.ToLower(importPath)
+	}
+}
+
+// ImportPath is empty unless ko builds the image.
+func (c Container) ImportPath() string {
+	if importPath, isKo := strings.CutPrefix(c.Image(), koScheme); isKo {
+		return importPath
+	}
+	return ""
 }
 
 // podSpec returns nil for an object that is no workload.

@@ -33,6 +33,10 @@ func Judge(events []trace.Event, seen checkers.Outside) (trace.Outcome, error) {
 		c.Busy = seen.Busy
 	}
 	c.outcome = *c.Pending()
+	if c.Stop != nil || slices.Contains(c.Checkers, checkers.NoRepeatedError) {
+		c.Errors = slices.Concat(last.Outcome.Errors, seen.Errors)
+		c.outcome.Errors = c.Errors
+	}
 	c.outcome.Kinds, c.outcome.Warnings = last.Outcome.Kinds, slices.Concat(c.Notes, c.Unmodelled)
 	if c.Tests != nil {
 		c.decideOnTests()

@@ -85,9 +85,9 @@ type Cluster struct {
 	identities []identity
 	// issued has the caller who asked for each token that the API server has given out.
 	issued sync.Map
-	// logs has the host's answer to whoever holds readingLog.
-	logs       chan link.Log
-	readingLog sync.Mutex
+	// answers has the host's to whoever holds asking.
+	answers chan link.Message
+	asking  sync.Mutex
 	// routes is set once there are kubelets.
 	routes atomic.Pointer[network.Network]
 
@@ -111,7 +111,7 @@ func New(plan link.Plan, options Options) (*Cluster, error) {
 	c := &Cluster{
 		options: options, clock: options.Clock, network: options.Network,
 		replicas: map[string]*replica{}, changed: make(chan struct{}), serviceOwners: map[types.NamespacedName]*member{}, nodes: plan.Nodes,
-		logs:       make(chan link.Log, 1),
+		answers:    make(chan link.Message, 1),
 		identities: []identity{administrator(installer, installer), administrator(Kubelet, Kubelet), administrator(Scenario, Scenario), administrator(Test, Scenario)},
 	}
 	c.webhooks.cluster = c

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/lockstep/lockstep/internal/node/storage"
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -39,6 +40,9 @@ func (c *Cluster) install(ctx context.Context, m *member) error {
 		}
 	}
 	if m.inPods() {
+		if err := c.runHooks(ctx, m, reconcilers.BeforeHook); err != nil {
+			return err
+		}
 		// Its CRDs may not be served before it has given them a certificate.
 		return c.apply(ctx, m, slices.Concat(objects.others, objects.hosting))
 	}
@@ -81,7 +85,10 @@ func (c *Cluster) finishInstalling(ctx context.Context, m *member) error {
 			return err
 		}
 	}
-	return c.apply(ctx, m, m.manifests.custom)
+	if err := c.apply(ctx, m, m.manifests.custom); err != nil {
+		return err
+	}
+	return c.runHooks(ctx, m, reconcilers.AfterHook)
 }
 
 func unstructuredOf[T any](typed []*T) ([]*unstructured.Unstructured, error) {

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	strictjson "sigs.k8s.io/json"
+
+	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
 // hostingKinds run a program in a cluster, or lead traffic to it. They are left out for one that runs as a plain process.
@@ -33,14 +35,22 @@ type manifests struct {
 	hosting []*unstructured.Unstructured
 	// custom are of the program's own kinds, and may need its webhooks.
 	custom []*unstructured.Unstructured
+	// hooks are a chart's, in their order, by [reconcilers.BeforeHook] and [reconcilers.AfterHook].
+	hooks map[string][]*unstructured.Unstructured
 }
 
-func readManifests(documents []json.RawMessage) (*manifests, error) {
-	m := &manifests{}
+// readManifests takes hooks for plain objects unless they are to run.
+func readManifests(documents []json.RawMessage, runsHooks bool) (*manifests, error) {
+	m := &manifests{hooks: map[string][]*unstructured.Unstructured{}}
 	for i, document := range documents {
 		object := &unstructured.Unstructured{}
 		if err := object.UnmarshalJSON(document); err != nil {
 			return nil, fmt.Errorf("manifest %d is not an object with an apiVersion and a kind", i+1)
+		}
+		if when := object.GetAnnotations()[reconcilers.HookAnnotation]; when != "" && runsHooks && object.GetKind() != "CustomResourceDefinition" {
+			unstructured.RemoveNestedField(object.Object, "metadata", "annotations", reconcilers.HookAnnotation)
+			m.hooks[when] = append(m.hooks[when], object)
+			continue
 		}
 		if err := m.add(object, document); err != nil {
 			return nil, fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)

@@ -22,7 +22,7 @@ import (
 type member struct {
 	name, namespace string
 	plan            link.Program
-	images          images.Mapping
+	images          images.Set
 	programs        []*program
 	// account is the one that its plain processes act as, and empty for an administrator.
 	account types.NamespacedName
@@ -40,12 +40,12 @@ type member struct {
 }
 
 // inPods reports whether kubelets start its programs.
-func (m *member) inPods() bool { return len(m.images) > 0 }
+func (m *member) inPods() bool { return len(m.images.Mapping) > 0 }
 
 func (c *Cluster) addMember(plan link.Program) error {
-	m := &member{name: plan.Controller.Name, plan: plan, images: plan.Controller.Images, versionOf: map[string]string{}}
+	m := &member{name: plan.Controller.Name, plan: plan, images: plan.Controller.ImageSet(), versionOf: map[string]string{}}
 	var err error
-	if m.manifests, err = readManifests(plan.Manifests); err != nil {
+	if m.manifests, err = readManifests(plan.Manifests, m.inPods()); err != nil {
 		return badinput.Mark(err)
 	}
 	// They are megabytes, which every fork of the director would carry.
@@ -111,6 +111,7 @@ func (m *member) adjustWorkloads(objects *manifests, version string) error {
 	var found bool
 	for _, workload := range objects.hosting {
 		for _, container := range images.Containers(workload) {
+			container.Resolve()
 			if !m.isMapped(container) {
 				others = append(others, images.Name(container.Image()))
 				continue
@@ -137,7 +138,7 @@ func (c *Cluster) upgrade(ctx context.Context, m *member) (finish func() error, 
 	if version == m.version {
 		return func() error { return nil }, nil
 	}
-	objects, err := readManifests(m.plan.Upgrades[version])
+	objects, err := readManifests(m.plan.Upgrades[version], m.inPods())
 	if err == nil && !m.inPods() {
 		err = m.keepsAccount(objects)
 	}
@@ -184,6 +185,11 @@ func (m *member) advice() string {
 	return ""
 }
 
+// isRequired says that another member names this one of the catalogue, and so decides whether it runs.
+func (c *Cluster) isRequired(m *member) bool {
+	return slices.ContainsFunc(c.members, func(other *member) bool { return slices.Contains(other.plan.Controller.Requires, m.name) })
+}
+
 // NeverRun says which mapped programs no pod has run. The error is for a Controller of which none has.
 func (c *Cluster) NeverRun() (notes []string, err error) {
 	c.mu.Lock()
@@ -191,11 +197,14 @@ func (c *Cluster) NeverRun() (notes []string, err error) {
 	for _, m := range c.members {
 		idle := slices.DeleteFunc(slices.Clone(m.programs), func(p *program) bool { return len(p.replicas) > 0 })
 		for _, p := range idle {
-			notes = append(notes, p.name+" never ran: no container had an image that is mapped to it")
+			isMain := func(pkg string) bool { return m.images.Program(m.name, pkg) == p.name }
+			if slices.ContainsFunc(m.images.Mapping.Packages(), isMain) && !c.isRequired(m) {
+				notes = append(notes, p.name+" never ran: no container had an image that is mapped to it")
+			}
 		}
-		if err == nil && len(idle) == len(m.programs) {
+		if err == nil && len(idle) == len(m.programs) && !c.isRequired(m) {
 			err = badinput.Errorf("no program of the Controller %s ever ran, so the run says nothing about it; "+
-				"its manifests or a step must start a pod with one of its images (%s)", m.name, strings.Join(slices.Sorted(maps.Keys(m.images)), ", "))
+				"its manifests or a step must start a pod with one of its images (%s)", m.name, strings.Join(slices.Sorted(maps.Keys(m.images.Mapping)), ", "))
 		}
 	}
 	return notes, err

@@ -27,16 +27,41 @@ func (c *Cluster) hasPods() bool { return slices.ContainsFunc(c.members, (*membe
 // podRuntime starts the programs that kubelets ask for. Each container takes the first replica that no other has.
 type podRuntime struct{ *Cluster }
 
-func (c podRuntime) programOf(image string) *program {
+func (c podRuntime) Image(name string) *node.MappedImage {
 	for _, m := range c.members {
-		if pkg, mapped := m.images.Package(image); mapped {
-			return c.program(m.images.Program(m.name, pkg))
+		pattern, mapped := m.images.Pattern(name)
+		if !mapped {
+			continue
+		}
+		content := m.images.Contents[pattern]
+		c.mu.Lock()
+		files := content.FilesFrom(m.plan.Files[m.versionFor(name)])
+		c.mu.Unlock()
+		for at, pkg := range content.Programs {
+			files[at] = []byte(link.ProgramMark + m.images.Program(m.name, pkg))
+		}
+		return &node.MappedImage{
+			Main:       m.images.Program(m.name, m.images.Mapping[pattern]),
+			Entrypoint: content.Entrypoint, Cmd: content.Cmd, WorkDir: content.WorkDir, Env: content.Env, Files: files,
 		}
 	}
 	return nil
 }
 
-func (c podRuntime) Maps(image string) bool { return c.programOf(image) != nil }
+// versionFor is that whose manifests last named an image, or else the one that is installed.
+func (m *member) versionFor(image string) string {
+	if version, known := m.versionOf[image]; known {
+		return version
+	}
+	return m.version
+}
+
+func (c podRuntime) ReadVolume(shared int) map[string][]byte {
+	if volume := c.ask(link.Message{ReadVolume: shared}).Volume; volume != nil {
+		return volume.Files
+	}
+	return nil
+}
 
 func (c podRuntime) replicaOf(id node.ContainerID) *replica {
 	for _, p := range c.programs {
@@ -71,7 +96,10 @@ func (r *replica) isVacant() bool {
 }
 
 func (c podRuntime) Start(ctx context.Context, wanted node.Program) (node.Process, error) {
-	p := c.programOf(wanted.Image)
+	p := c.program(wanted.Name)
+	if p == nil {
+		return nil, fmt.Errorf("there is no program %s", wanted.Name)
+	}
 	var started node.Process
 	var failure error
 	err := c.wait(ctx, func() bool {
@@ -105,11 +133,7 @@ func (c podRuntime) vacancyLocked(p *program) *replica {
 }
 
 func (c podRuntime) launchLocked(r *replica, wanted node.Program) (node.Process, error) {
-	m := r.program.member
-	version, known := m.versionOf[wanted.Image]
-	if !known {
-		version = m.version
-	}
+	version := r.program.member.versionFor(wanted.Image)
 	r.container, r.version = wanted.ID, version
 	c.adopt(r, wanted.Tokens)
 	err := r.program.launcher.start(link.Start{
@@ -119,7 +143,7 @@ func (c podRuntime) launchLocked(r *replica, wanted node.Program) (node.Process,
 	if err != nil {
 		return nil, &ProcessError{Process: r.name, Err: fmt.Errorf("could not be started: %w", err)}
 	}
-	r.process = &process{started: c.clock.Now(), stopProbing: func() {}, ended: make(chan node.Ending, 1), finishes: wanted.Finishes, life: r.lives}
+	r.process = &process{started: c.clock.Now(), stopProbing: func() {}, ended: make(chan node.Ending, 1), finishes: wanted.Finishes, isAside: wanted.IsAside, life: r.lives}
 	r.lives++
 	c.record(r, trace.ProcessStarted)
 	c.announceLocked()
@@ -180,18 +204,25 @@ func (p podProcess) Project(volumes []link.Volume, tokens []string) {
 }
 
 func (p podProcess) Output(from int64) (text []byte, end int64) {
-	c := p.cluster
-	c.readingLog.Lock()
-	defer c.readingLog.Unlock()
-	if c.options.Host.Send(link.Message{ReadLog: &link.ReadLog{Process: p.replica.name, Life: p.process.life, From: from}}) != nil {
+	log := p.cluster.ask(link.Message{ReadLog: &link.ReadLog{Process: p.replica.name, Life: p.process.life, From: from}}).Log
+	if log == nil {
 		return nil, from
 	}
-	log := <-c.logs
 	return log.Text, log.End
 }
 
-// TakeLog passes on the host's answer to a [link.ReadLog].
-func (c *Cluster) TakeLog(log link.Log) { c.logs <- log }
+// ask returns the host's answer, or an empty message if the link is broken.
+func (c *Cluster) ask(question link.Message) link.Message {
+	c.asking.Lock()
+	defer c.asking.Unlock()
+	if c.options.Host.Send(question) != nil {
+		return link.Message{}
+	}
+	return <-c.answers
+}
+
+// TakeAnswer passes on the host's answer to a question about a log or a volume.
+func (c *Cluster) TakeAnswer(answer link.Message) { c.answers <- answer }
 
 func (p podProcess) Ended() <-chan node.Ending { return p.process.ended }
 
@@ -205,7 +236,7 @@ func (c *Cluster) containerEndedLocked(r *replica, p *process, exit link.Exited)
 		r.held = false
 	}
 	p.ended <- node.Ending{Code: code, Asked: p.signalled && !p.unhealthy}
-	gaveUp := p.unhealthy || !p.signalled && (code != 0 || !p.finishes)
+	gaveUp := p.unhealthy || !p.signalled && !p.isAside && (code != 0 || !p.finishes)
 	if gaveUp {
 		r.exits++
 		c.record(r, trace.ProcessExited)

@@ -70,9 +70,9 @@ type process struct {
 	spoke bool
 
 	// These are for a container. unhealthy says that its kubelet has stopped it for a probe.
-	ended               chan node.Ending
-	finishes, unhealthy bool
-	life                int
+	ended                        chan node.Ending
+	finishes, isAside, unhealthy bool
+	life                         int
 }
 
 func (r *replica) isReady() bool { return r.process != nil && r.process.ready && !r.process.signalled }

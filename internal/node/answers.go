@@ -173,7 +173,7 @@ func (k *Kubelets) taskAt(at netip.AddrPort) *task {
 	isPort := func(p corev1.ContainerPort) bool { return p.ContainerPort == int32(at.Port()) }
 	for _, fits := range []func(*task) bool{
 		func(t *task) bool { return slices.ContainsFunc(t.spec.Ports, isPort) },
-		func(t *task) bool { return t.real },
+		func(t *task) bool { return t.real.Load() },
 		func(t *task) bool { return t.container.role == regular },
 	} {
 		if i := slices.IndexFunc(tasks, fits); i >= 0 {
@@ -187,7 +187,7 @@ func (k *Kubelets) containerAt(at netip.AddrPort) (http.Handler, bool) {
 	switch t := k.taskAt(at); {
 	case t == nil:
 		return nil, false
-	case t.real:
+	case t.real.Load():
 		return network.Program(t.programAt(int32(at.Port()))), true
 	default:
 		return t.standIn(int32(at.Port())), true

@@ -37,12 +37,10 @@ type behaviour struct {
 	pullFails bool
 	// ownCommand leaves it to the container's command when it ends, and what it does on SIGTERM.
 	ownCommand bool
-	// program leaves all that to a real process.
-	program   bool
-	run       time.Duration
-	exit      int32
-	termAfter time.Duration
-	termExit  int32
+	run        time.Duration
+	exit       int32
+	termAfter  time.Duration
+	termExit   int32
 	// ready, unless nil, replaces the startup and readiness probes.
 	ready *bool
 	answers

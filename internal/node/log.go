@@ -77,6 +77,12 @@ func (l *log) follow(process Process) {
 	var fetching sync.Mutex
 	var known int64
 	l.mu.Lock()
+	earlier := l.fetch
+	l.mu.Unlock()
+	if earlier != nil {
+		earlier()
+	}
+	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.fetch = func() {
 		fetching.Lock()

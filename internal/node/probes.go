@@ -168,7 +168,7 @@ func (t *task) try(probe *corev1.Probe) error {
 			return err
 		}
 		return t.connect(ctx, probe.TCPSocket.Host, port)
-	case probe.GRPC != nil && t.real:
+	case probe.GRPC != nil && t.real.Load():
 		return t.askProgramsHealth(ctx, probe.GRPC)
 	case probe.GRPC != nil:
 		return t.connect(ctx, "", probe.GRPC.Port)
@@ -205,7 +205,7 @@ func (t *task) get(ctx context.Context, action *corev1.HTTPGetAction) (status in
 	if err != nil {
 		return 0, err
 	}
-	if server.real {
+	if server.real.Load() {
 		return server.getFromProgram(ctx, action, *target, port)
 	}
 	answer := httptest.NewRecorder()
@@ -215,7 +215,7 @@ func (t *task) get(ctx context.Context, action *corev1.HTTPGetAction) (status in
 
 func (t *task) connect(ctx context.Context, host string, port int32) error {
 	server, err := t.serverAt(ctx, host, port)
-	if err != nil || !server.real {
+	if err != nil || !server.real.Load() {
 		return err
 	}
 	return network.Program(server.programAt(port)).Reach(ctx)

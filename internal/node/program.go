@@ -3,100 +3,149 @@ package node
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
+	"io"
 	"maps"
 	"net/netip"
 	"path"
 	"slices"
+	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/lockstep/lockstep/internal/images"
 	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/shell"
 )
 
-// shells cannot start a program: they run in memory.
-var shells = []string{"sh", "bash", "ash", "dash"}
-
-// runsProgram reports whether a container's image is mapped, and its command the program.
-func (k *Kubelets) runsProgram(spec *corev1.Container) bool {
-	if !k.maps(*spec) {
-		return false
+// runProgram runs a real program for the container's shell. The first at a time that prints to the container's log is
+// the container's own process, which steps and probes mean.
+func (t *task) runProgram(ctx context.Context, launch shell.Launch) (exit int32) {
+	k := t.worker.kubelets
+	for retry := firstMountRetry; t.renewTokens() != nil; retry = min(2*retry, maxMountRetry) {
+		if !k.pause(ctx, retry) {
+			return exitKilled
+		}
 	}
-	if len(spec.Command) > 0 && slices.Contains(shells, path.Base(spec.Command[0])) {
-		k.unmodelled(fmt.Sprintf("container %s of image %s: its command is a shell, which cannot start the program that the image is mapped to", spec.Name, spec.Image))
-		return false
+	program := t.describeProgram(launch)
+	defer t.release(program)
+	process, err := k.runtime.Start(ctx, program)
+	if err != nil {
+		return exitKilled // the task has ended, or the cluster
 	}
-	return true
+	if !program.IsAside {
+		t.log.follow(process)
+		t.update(func(*machine, *container) { t.process = process })
+	}
+	ending := t.attend(ctx, process, launch.Terminated, program.Container.Volumes)
+	switch {
+	case ctx.Err() != nil:
+	case program.IsAside:
+		output, _ := process.Output(0)
+		_, _ = cmp.Or[io.Writer](launch.Stdout, t.log).Write(output) // its reader may have gone
+	case ending.Asked:
+		t.update(func(_ *machine, c *container) { c.crashBackOff = 0 })
+	case t.container.role == initializer:
+		t.readBack(program.Container.Volumes)
+	}
+	return ending.Code
 }
 
-// runProgram is the container's first process, when that is a real one.
-func (t *task) runProgram() {
-	k := t.worker.kubelets
-	defer func() {
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		if t.container.stage == exited {
-			k.runtime.Retire(idOf(t.pod, t.spec.Name))
-		}
-	}()
-	for retry := firstMountRetry; t.renewTokens() != nil; retry = min(2*retry, maxMountRetry) {
-		if !k.pause(t.ctx, retry) {
-			return
-		}
-	}
-	program := t.describeProgram()
-	process, err := k.runtime.Start(t.ctx, program)
-	if err != nil {
-		return // the task has ended, or the cluster
-	}
-	t.log.follow(process)
-	t.update(func(*machine, *container) { t.process = process })
-
-	refresh := k.clock.NewTimer(refreshPeriod)
+// attend passes signals and new files on to a process until it ends.
+func (t *task) attend(ctx context.Context, process Process, terminated <-chan struct{}, volumes []link.Volume) Ending {
+	refresh := t.worker.kubelets.clock.NewTimer(refreshPeriod)
 	defer refresh.Stop()
-	for termed, volumes := t.termed, program.Container.Volumes; ; {
+	for {
 		select {
-		case <-termed:
-			termed = nil
+		case <-terminated:
+			terminated = nil
 			t.update(func(_ *machine, c *container) { process.Stop(true, c.unhealthy) })
-		case <-t.ctx.Done():
+		case <-ctx.Done():
 			process.Stop(false, false)
-			return
+			return Ending{Code: exitKilled}
 		case <-refresh.C():
 			refresh.Reset(refreshPeriod)
 			t.reproject(process, volumes)
 		case ending := <-process.Ended():
-			t.update(func(m *machine, c *container) {
-				if ending.Asked {
-					c.crashBackOff = 0
-				}
-				m.ended(c, ending.Code)
-			})
-			return
+			return ending
 		}
 	}
 }
 
-func (t *task) describeProgram() Program {
+func (t *task) release(program Program) {
+	k := t.worker.kubelets
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if program.IsAside {
+		k.runtime.Retire(program.ID)
+		return
+	}
+	t.process, t.occupied = nil, false
+}
+
+// retire follows the end of the container's first process.
+func (t *task) retire() {
+	k := t.worker.kubelets
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if t.real.Load() && t.container.stage == exited {
+		k.runtime.Retire(idOf(t.pod, t.spec.Name))
+	}
+}
+
+// readBack shows the pod's other containers what an init container has written, such as a copy of its program.
+func (t *task) readBack(volumes []link.Volume) {
+	k := t.worker.kubelets
+	for _, volume := range volumes {
+		if volume.Shared == 0 {
+			continue
+		}
+		files := k.runtime.ReadVolume(volume.Shared)
+		k.mu.Lock()
+		k.sharedTrees[volume.Shared-1].Add(executable(files))
+		k.mu.Unlock()
+	}
+}
+
+func (t *task) describeProgram(launch shell.Launch) Program {
 	w := t.worker
 	w.kubelets.mu.Lock()
 	defer w.kubelets.mu.Unlock()
-	words := slices.Concat(t.spec.Command, t.spec.Args)
-	for i, word := range words {
-		words[i] = t.env.expand(word)
+	program := Program{
+		ID: idOf(t.pod, t.spec.Name), Name: launch.Program, Image: t.spec.Image, Address: w.programAddress(),
+		Args: launch.Args[1:], Env: launch.Env, Files: t.names.Files(true), Tokens: t.tokenTexts(),
+		Container: link.Container{
+			Command: launch.Args[0], Hostname: t.names.Hostname, WorkDir: launch.Dir, Volumes: t.programVolumes(), Programs: map[string]string{},
+		},
+		Finishes: !launch.IsFirst || !t.container.restartsAfter(0, t.pod.Spec.RestartPolicy),
+		IsAside:  t.occupied || launch.Stdout != nil,
 	}
-	if len(t.spec.Command) == 0 {
-		words = slices.Insert(words, 0, "/"+path.Base(images.Name(t.spec.Image)))
+	if program.IsAside {
+		t.asides++
+		program.ID.Name += fmt.Sprint("/", t.asides)
+	} else {
+		t.occupied = true
+		t.real.Store(true)
 	}
-	env := environment{"HOSTNAME": t.names.Hostname, "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
-	maps.Copy(env, t.env)
-	return Program{
-		ID: idOf(t.pod, t.spec.Name), Image: t.spec.Image, Address: w.programAddress(), Args: words[1:],
-		Env: env.list(), Files: t.names.Files(true),
-		Container: link.Container{Command: words[0], Hostname: t.names.Hostname, WorkDir: t.spec.WorkingDir, Volumes: t.programVolumes()},
-		Tokens:    t.tokenTexts(), Finishes: !t.container.restartsAfter(0, t.pod.Spec.RestartPolicy),
+	t.becomeOpaque()
+	isProgram := func(at string, content []byte) bool {
+		name, marked := strings.CutPrefix(string(content), link.ProgramMark)
+		if marked {
+			program.Container.Programs[at] = name
+		}
+		return marked
 	}
+	for at, content := range t.imageFiles() {
+		if !isProgram(at, content) {
+			program.Files[at[1:]] = content
+		}
+	}
+	for _, volume := range program.Container.Volumes {
+		for name, content := range volume.Files {
+			if rest, isMounted := strings.CutPrefix(path.Join("/", name), strings.TrimSuffix(path.Join("/", volume.SubPath), "/")); isMounted {
+				isProgram(path.Join("/", volume.At, rest), content)
+			}
+		}
+	}
+	return program
 }
 
 // programAddress is the pod's own even on its node's network, which holds no process.

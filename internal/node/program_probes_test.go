@@ -22,8 +22,9 @@ var _ = It("asks a real program's gRPC health service, and connects to its port"
 	services.SetServingStatus("store", healthv1.HealthCheckResponse_NOT_SERVING)
 	go func() { _ = server.Serve(listener) }()
 
-	t := &task{ctx: ctx, real: true, worker: &worker{kubelets: &Kubelets{}, addresses: addresses{pod: "127.0.0.1"}}}
+	t := &task{ctx: ctx, worker: &worker{kubelets: &Kubelets{}, addresses: addresses{pod: "127.0.0.1"}}}
 	t.opaque.Store(true)
+	t.real.Store(true)
 	port := int32(listener.Addr().(*net.TCPAddr).Port)
 	try := func(handler corev1.ProbeHandler) error {
 		return t.try(&corev1.Probe{ProbeHandler: handler, TimeoutSeconds: 60})

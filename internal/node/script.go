@@ -5,13 +5,17 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/lockstep/lockstep/internal/filetree"
+	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/shell"
 )
 
@@ -21,6 +25,13 @@ func (t *task) newShell() *shell.Container {
 	for _, name := range t.image.files {
 		_ = files.WriteFile(name, nil)
 	}
+	workDir, env := t.spec.WorkingDir, environment{}
+	if t.mapped != nil {
+		t.unpack(files)
+		workDir = cmp.Or(workDir, t.mapped.WorkDir)
+		maps.Copy(env, t.mapped.Env)
+	}
+	maps.Copy(env, t.env)
 	for name, content := range t.names.Files(false) {
 		_ = files.WriteFile("/"+name, content)
 	}
@@ -40,12 +51,15 @@ func (t *task) newShell() *shell.Container {
 		usualUser = 0
 	}
 	box := &shell.Container{
-		Files: files, Env: t.env.list(), WorkDir: t.spec.WorkingDir,
+		Files: files, Env: env.list(), WorkDir: workDir,
 		Hostname: t.names.Hostname, FullName: t.names.FullName, Address: w.address().String(),
 		User: ptr.Deref(security.RunAsUser, usualUser), Group: ptr.Deref(security.RunAsGroup, usualUser),
 		Bare: t.image.bare, BusyBox: t.image.busyBox,
 		Network: w.kubelets.Network.SeenFrom(t.names, w.address()), Namespace: w.namespace(),
 		Answer: t.answerCommand, MayHave: func(name string) bool { return t.mayHave(files, name) }, MayRunMore: t.mayRunMore, Assume: t.unmodelled,
+	}
+	if w.kubelets.runtime != nil {
+		box.ProgramMark, box.Launch = link.ProgramMark, t.runProgram
 	}
 	context.AfterFunc(t.ctx, box.Kill)
 	return box
@@ -132,11 +146,8 @@ func (t *task) run(ctx context.Context, command shell.Command) shell.Result {
 
 // runCommand is the container's first process.
 func (t *task) runCommand() {
-	args := commandOf(t.spec)
-	for i, arg := range args {
-		args[i] = t.env.expand(arg)
-	}
-	result := t.run(t.ctx, shell.Command{Args: args, Stdout: t.log, Stderr: t.log, Init: true})
+	defer t.retire()
+	result := t.run(t.ctx, shell.Command{Args: t.command(), Stdout: t.log, Stderr: t.log, Init: true})
 	t.update(func(m *machine, c *container) {
 		unknown := result.Unknown
 		if unknown == nil {
@@ -160,6 +171,34 @@ func (t *task) runCommand() {
 			t.assume("it is taken to run on", unknown, "run: forever")
 		}
 	})
+}
+
+// FinishUnknown ends with success those of a hook's containers that run what Lockstep does not know. The pod is the
+// hook itself, or belongs to it.
+func (k *Kubelets) FinishUnknown(hook types.UID) {
+	k.mu.Lock()
+	var tasks []*task
+	for _, key := range slices.SortedFunc(maps.Keys(k.pods), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }) {
+		w := k.pods[key]
+		if w.pod.UID == hook || slices.ContainsFunc(w.pod.OwnerReferences, func(r metav1.OwnerReference) bool { return r.UID == hook }) {
+			tasks = append(tasks, w.tasks()...)
+		}
+	}
+	k.mu.Unlock()
+	for _, t := range tasks {
+		t.update(func(m *machine, c *container) {
+			if !t.opaque.Load() || t.real.Load() || c.role != regular {
+				return
+			}
+			for found := range k.undecided.Range {
+				if found.(Undecided).Container == t.title() {
+					k.undecided.Delete(found)
+				}
+			}
+			t.unmodelled("it belongs to a chart's hook, and is taken to succeed at once. Map its image to run it")
+			m.ended(c, 0)
+		})
+	}
 }
 
 // assume lists a guess. settings are those of a rule that would settle it, unless an answer to a command would.

@@ -46,12 +46,17 @@ type task struct {
 	// termed is closed on SIGTERM.
 	termed chan struct{}
 
-	// real says that it runs a program.
-	real bool
+	// mapped is nil unless its image is.
+	mapped *MappedImage
+	// real says that it has started a real program as its own process.
+	real atomic.Bool
 
-	// The kubelets' mutex guards these. process is nil until the program has started.
+	// The kubelets' mutex guards these. process is nil while no such program runs.
 	answers answers
 	process Process
+	// occupied says that one runs or is starting, and asides counts those that have run beside it.
+	occupied bool
+	asides   int
 }
 
 func (w *worker) launch(pod *corev1.Pod, c *container) (life, *corev1.ContainerStateWaiting) {
@@ -65,12 +70,12 @@ func (w *worker) launch(pod *corev1.Pod, c *container) (life, *corev1.ContainerS
 		w.warn(c, "Failed", "Error: "+err.Error())
 		return life{}, &corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError", Message: err.Error()}
 	}
-	if c.behaviour.program && w.kubelets.runtime.Holds(idOf(pod, c.spec.Name)) {
+	if runtime := w.kubelets.runtime; runtime != nil && runtime.Holds(idOf(pod, c.spec.Name)) {
 		return life{}, &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff", Message: "a step has killed it, and none has started it"}
 	}
 	t := &task{
 		worker: w, container: c, pod: pod, spec: c.spec, image: imageOf(c.spec), env: env, answers: c.behaviour.answers,
-		log: w.newLog(c.spec.Name), termed: make(chan struct{}), real: c.behaviour.program, names: network.NamesOf(pod, w.address()),
+		log: w.newLog(c.spec.Name), termed: make(chan struct{}), mapped: w.kubelets.mapped(c.spec), names: network.NamesOf(pod, w.address()),
 	}
 	t.ctx, t.cancel = context.WithCancel(w.ctx)
 	t.shell = sync.OnceValue(t.newShell)
@@ -82,8 +87,6 @@ func (w *worker) launch(pod *corev1.Pod, c *container) (life, *corev1.ContainerS
 	}
 	if c.behaviour.ownCommand {
 		go t.runCommand()
-	} else if t.real {
-		go t.runProgram()
 	}
 	return t.beginChecks(c.behaviour.ready), nil
 }
@@ -134,7 +137,7 @@ func (t *task) end(code int32) (message string) {
 		message = string(written[max(0, len(written)-maxMessage):])
 	}
 	// A real program's last words hold addresses, which differ from run to run.
-	if message == "" && code != 0 && !t.real && t.spec.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError {
+	if message == "" && code != 0 && !t.real.Load() && t.spec.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError {
 		message = t.log.tail(maxMessageLines)
 		message = message[max(0, len(message)-maxMessageFromLog):]
 	}

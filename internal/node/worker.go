@@ -108,7 +108,7 @@ func (k *Kubelets) podDeleted(pod *corev1.Pod) {
 			logs.latest.close()
 		}
 		for _, spec := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-			if k.maps(spec) {
+			if k.runtime != nil {
 				k.runtime.Retire(idOf(w.pod, spec.Name))
 			}
 		}
@@ -168,8 +168,8 @@ func (k *Kubelets) reconsider(ctx context.Context, w *worker) {
 
 func (w *worker) choose(pod *corev1.Pod, spec *corev1.Container, role role) behaviour {
 	switch k := w.kubelets; {
-	case k.runsProgram(spec):
-		return behaviour{start: defaultStart, run: forever, termAfter: forever, program: true}
+	case k.maps(*spec):
+		return behaviour{start: defaultStart, run: forever, termAfter: forever, termExit: exitTerminated, ownCommand: true}
 	case k.hostsProgram(pod):
 		// A rule such as {run: 5s} is about the scenario's pods, and not about an operator's sidecars.
 		return ruleSet{}.choose(pod, spec, role)

@@ -2,119 +2,195 @@ package project
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/kube-openapi/pkg/validation/spec"
-	"k8s.io/kube-openapi/pkg/validation/strfmt"
-	"k8s.io/kube-openapi/pkg/validation/validate"
 
 	"github.com/lockstep/lockstep/internal/yamlfile"
 )
 
-// sample is an object among a project's examples.
-type sample struct{ unstructured.Unstructured }
+// Kind is one of a project's own.
+type Kind struct {
+	Name string
+	// Samples are those that fit their schemas, the likeliest to work first.
+	Samples []Sample
+}
 
-// selector is how a scenario names it. The group tells it from a built-in kind of the same name.
-func (s sample) selector() string {
+// Sample is an object among a project's examples, docs or tests.
+type Sample struct {
+	*unstructured.Unstructured
+	File   string
+	Schema *Schema
+	// Needs are the objects that it names, in the order in which to apply them. Lacks has the names that nothing gives.
+	Needs []Sample
+	Lacks []string
+
+	size int
+}
+
+// Selector is how a scenario names it. The group tells it from a built-in kind of the same name.
+func (s Sample) Selector() string {
 	return strings.ToLower(s.GroupVersionKind().GroupKind().String()) + "/" + s.GetName()
 }
 
-// readSamples takes one sample of each of the project's kinds: the first that fits its schema, of those that
-// stand alone in their files or, failing that, of any.
+// meantToFail finds the files and the objects of negative tests.
+var meantToFail = regexp.MustCompile(`(?i)invalid|\bbad|fail|error|wrong|broken|missing`)
+
+// rank is lower for a sample that is likelier to work as it is.
+func (s Sample) rank() []int {
+	place := 2
+	switch {
+	case meantToFail.MatchString(s.File + " " + s.GetName()):
+		place = 4
+	case isBelow(s.File, "testdata", "test", "tests", "e2e", "hack"):
+		place = 3
+	case strings.HasSuffix(s.File, ".md"):
+	case isBelow(s.File, sampleFolders...):
+		place = 0
+	default:
+		place = 1
+	}
+	// An object without a spec asks for nothing, unless it is kubebuilder's own.
+	spec, _ := s.Object["spec"].(map[string]any)
+	if len(spec) == 0 && place > 0 {
+		place++
+	}
+	return []int{min(len(s.Lacks), 1), place, s.specialWords(), len(s.Needs), s.size}
+}
+
+var (
+	word = regexp.MustCompile(`[a-z][a-z0-9]*`)
+	// plainWord says nothing about what a sample is for.
+	plainWord = regexp.MustCompile(`^(samples?|examples?|basic|simple|minimal|hello|world|quick|start|quickstart|default|standalone|config|docs?|src|ya?ml|md|v\d.*)$`)
+)
+
+// specialWords counts those in its path that may name a feature, which may need something of the cluster.
+func (s Sample) specialWords() (count int) {
+	own := strings.ToLower(s.GetKind() + " " + s.GetAPIVersion())
+	for _, found := range word.FindAllString(strings.ToLower(s.File), -1) {
+		if !plainWord.MatchString(found) && !strings.Contains(own, found) {
+			count++
+		}
+	}
+	return count
+}
+
 func (p *Project) readSamples(files []string) error {
-	var alone, others []sample
+	var all []Sample
 	for _, file := range files {
-		found, err := readObjects(filepath.Join(p.dir, file))
-		if err != nil && strings.HasPrefix(file, "config/samples/") {
+		found, err := readObjects(p.dir, file)
+		// Elsewhere, examples may be templates.
+		if err != nil && strings.HasPrefix(file, "config/samples/") && !strings.HasSuffix(file, ".md") {
 			return err
 		}
-		if err != nil {
-			continue // examples may be templates
-		}
-		// Kubebuilder names its own after the group, the version and the kind.
-		if len(found) == 1 && strings.HasSuffix(file, "_"+strings.ToLower(found[0].GetKind())+".yaml") {
-			alone = slices.Insert(alone, 0, found[0])
-		} else if len(found) == 1 {
-			alone = append(alone, found[0])
-		} else {
-			others = append(others, found...)
-		}
+		all = append(all, found...)
 	}
 	for _, crd := range p.shipped.crds {
-		var misfit error
-		for _, s := range slices.Concat(alone, others) {
-			if kind := s.GroupVersionKind(); kind.Group != crd.Spec.Group || kind.Kind != crd.Spec.Names.Kind || s.GetName() == "" {
-				continue
-			}
-			err := s.fits(crd)
-			if misfit = cmp.Or(misfit, err); err == nil {
-				p.samples, misfit = append(p.samples, s), nil
-				break
-			}
+		kind, misfit := fitting(crd, all)
+		if len(kind.Samples) == 0 && misfit != nil {
+			p.Notes = append(p.Notes, fmt.Sprintf("no sample of %s fits its schema: %v", kind.Name, misfit))
 		}
-		if misfit != nil {
-			p.Notes = append(p.Notes, fmt.Sprintf("the sample of %s is left out: %v", crd.Spec.Names.Kind, misfit))
-		}
+		p.Kinds = append(p.Kinds, kind)
 	}
-	if len(p.samples) == 0 {
-		p.Notes = append(p.Notes, "there is no sample of the project's own kinds, so the scenario applies none")
+	supply := p.supplyOf(all)
+	for _, kind := range p.Kinds {
+		for i := range kind.Samples {
+			supply.complete(&kind.Samples[i])
+		}
+		slices.SortStableFunc(kind.Samples, func(a, b Sample) int { return slices.Compare(a.rank(), b.rank()) })
+	}
+	if !slices.ContainsFunc(p.Kinds, func(k Kind) bool { return len(k.Samples) > 0 }) {
+		p.Notes = append(p.Notes, "there is no sample of the project's own kinds, so nothing can be checked until you add one")
 	}
 	return nil
 }
 
-func (s sample) fits(crd apiextensionsv1.CustomResourceDefinition) error {
-	i := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
-		return v.Served && v.Name == s.GroupVersionKind().Version && v.Schema != nil
-	})
-	if i < 0 {
-		return fmt.Errorf("%s is not served", s.GetAPIVersion())
+func fitting(crd apiextensionsv1.CustomResourceDefinition, all []Sample) (kind Kind, misfit error) {
+	kind.Name = crd.Spec.Names.Kind
+	for _, version := range crd.Spec.Versions {
+		var schema *Schema
+		for _, s := range all {
+			if !version.Served || version.Schema == nil || s.GetAPIVersion() != crd.Spec.Group+"/"+version.Name || s.GetKind() != kind.Name {
+				continue
+			}
+			var err error
+			if schema == nil {
+				if schema, err = schemaOf(version.Schema.OpenAPIV3Schema); err != nil {
+					return kind, err
+				}
+			}
+			if err := schema.Check(s.Unstructured); err != nil {
+				misfit = cmp.Or(misfit, fmt.Errorf("%s: %w", s.File, err))
+				continue
+			}
+			s.Schema = schema
+			kind.Samples = append(kind.Samples, s)
+		}
 	}
-	var schema spec.Schema
-	described, err := json.Marshal(crd.Spec.Versions[i].Schema.OpenAPIV3Schema)
-	if err == nil {
-		err = json.Unmarshal(described, &schema)
-	}
-	if err != nil {
-		return err
-	}
-	excuseDefaults(&schema)
-	return cmp.Or(validate.NewSchemaValidator(&schema, nil, "", strfmt.Default).Validate(s.Object).Errors...)
+	return kind, misfit
 }
 
-// excuseDefaults requires no field that the API server would fill in.
-func excuseDefaults(schema *spec.Schema) {
-	schema.Required = slices.DeleteFunc(schema.Required, func(name string) bool { return schema.Properties[name].Default != nil })
-	for name, property := range schema.Properties {
-		excuseDefaults(&property)
-		schema.Properties[name] = property
+var fencedYAML = regexp.MustCompile("(?ms)^```ya?ml[^\n]*\n(.*?)^```")
+
+// readObjects returns those that it can read, beside any error.
+func readObjects(dir, file string) (objects []Sample, err error) {
+	const largest = 1 << 20
+	name := filepath.Join(dir, file)
+	content, err := os.ReadFile(name)
+	text := string(yamlfile.Text(content))
+	if err != nil || len(text) > largest || !strings.Contains(text, "apiVersion") || strings.Contains(text, "\nkind: CustomResourceDefinition") {
+		return nil, err
 	}
-	if schema.Items != nil && schema.Items.Schema != nil {
-		excuseDefaults(schema.Items.Schema)
+	parts := []string{text}
+	if strings.HasSuffix(file, ".md") {
+		parts = nil
+		for _, block := range fencedYAML.FindAllStringSubmatch(text, -1) {
+			parts = append(parts, block[1])
+		}
 	}
+	for _, part := range parts {
+		documents, errs := yamlfile.Parse(name, []byte(part))
+		for _, document := range documents {
+			data, more := document.JSON()
+			errs = append(errs, more...)
+			if s, isObject := sampleOf(data, file); isObject && len(more) == 0 {
+				objects = append(objects, s)
+			}
+		}
+		err = cmp.Or(err, errs.Err())
+	}
+	return objects, err
 }
 
-func readObjects(path string) ([]sample, error) {
-	documents, errs := yamlfile.Read(path)
-	objects := make([]sample, len(documents))
-	for i, document := range documents {
-		s := &objects[i]
-		content, more := document.JSON()
-		if errs = append(errs, more...); utiljson.Unmarshal(content, &s.Object) != nil {
-			continue // it is no object, and so of no kind
-		}
-		// A fresh sample's spec holds only a comment, which reads as null, and its CRD requires a spec.
-		if given, present := s.Object["spec"]; present && given == nil {
-			s.Object["spec"] = map[string]any{}
-		}
-		// Nothing has created another namespace.
-		s.SetNamespace("")
+// placeholder finds what a user or a script is to fill in.
+var placeholder = regexp.MustCompile(`\$\{\w+\}|\{\{ ?\.|":"(<|\\u003c)[\w -]+(>|\\u003e)"|":"\.\.\."`)
+
+func sampleOf(data []byte, file string) (s Sample, isObject bool) {
+	s = Sample{Unstructured: &unstructured.Unstructured{}, File: file, size: len(data)}
+	if utiljson.Unmarshal(data, &s.Object) != nil || s.GetKind() == "" {
+		return s, false
 	}
-	return objects, errs.Err()
+	if prefix := s.GetGenerateName(); s.GetName() == "" && prefix != "" {
+		s.SetName(prefix + "sample")
+	}
+	if placeholder.Match(data) {
+		s.Lacks = []string{"a value for a placeholder"}
+	}
+	// A fresh sample's spec holds only a comment, which reads as null, and its CRD requires a spec.
+	if given, present := s.Object["spec"]; present && given == nil {
+		s.Object["spec"] = map[string]any{}
+	}
+	// Nothing has created another namespace, and the rest belongs to the cluster that it was copied from.
+	for _, field := range []string{"namespace", "generateName", "uid", "resourceVersion", "creationTimestamp", "generation", "ownerReferences", "finalizers"} {
+		unstructured.RemoveNestedField(s.Object, "metadata", field)
+	}
+	delete(s.Object, "status")
+	return s, s.GetName() != ""
 }

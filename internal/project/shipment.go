@@ -44,7 +44,7 @@ type shipment struct {
 func findShipment(dir, name string, found tree) (best shipment, err error) {
 	if slices.Contains(found.kustomizations, usualKustomization) {
 		if best, err = readShipment(dir, usualKustomization, reconcilers.Controller{Kustomize: usualKustomization}); err != nil {
-			return best, fmt.Errorf("%w\nIf a file is generated, run make manifests first", err)
+			return best, withAdvice(err)
 		}
 		return best, nil
 	}
@@ -68,7 +68,7 @@ func findShipment(dir, name string, found tree) (best shipment, err error) {
 	}
 	switch {
 	case rendering != nil && !best.deploys():
-		return best, rendering
+		return best, withAdvice(rendering)
 	case len(best.objects) == 0 && len(mistakes) > 0:
 		return best, errors.Join(mistakes...)
 	case len(best.controller.Manifests) > 0:
@@ -77,6 +77,13 @@ func findShipment(dir, name string, found tree) (best shipment, err error) {
 		return best, fmt.Errorf("%s has no kustomization, chart or manifests; generate them, or write the Controller file as docs/operators.md shows", dir)
 	}
 	return best, nil
+}
+
+func withAdvice(err error) error {
+	if _, isURL := errors.AsType[*build.MissingDownload](err); isURL {
+		return fmt.Errorf("%w\nWrite that file as %s; docs/operators.md shows how", err, path.Join(UsualFolder, ControllerFile))
+	}
+	return fmt.Errorf("%w\nIf a file is generated, run make manifests first", err)
 }
 
 // plainManifests returns each file of objects by itself, and then together those below each top folder.
@@ -137,10 +144,6 @@ func (s shipment) completeness() (score int) {
 		return score + len(kinds) - 100
 	}
 	return score
-}
-
-func (s shipment) needsCertManager() bool {
-	return slices.Contains(s.addOnGroups(), "cert-manager.io")
 }
 
 // addOnGroups returns the API groups of its objects that neither Kubernetes nor its own CRDs serve.

@@ -15,64 +15,54 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/lockstep/lockstep/internal/images"
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/reconcilers"
 )
 
 //go:embed templates
 var templateFiles embed.FS
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{"scalar": scalar}).ParseFS(templateFiles, "templates/*"))
-
-// arguments are those that Lockstep gives a manager, where it has the flag.
-var arguments = []string{
-	"--" + probeFlag + "=${HOST}:${HEALTH_PORT}",
-	"--metrics-bind-address=0",
-	"--webhook-cert-path=${CERT_DIR}",
-	"--webhook-port=${WEBHOOK_PORT}",
-	"--leader-elect",
-}
+var templates = template.Must(template.New("").Funcs(template.FuncMap{"scalar": scalar, "flow": flow}).ParseFS(templateFiles, "templates/*"))
 
 // values fill the templates.
 type values struct {
-	Name, Dir, Package, Lease string
-	// Shipped has the keys that name the manifests.
-	Shipped reconcilers.Controller
-	Images  images.Mapping
-	Args    []string
-	Probed  bool
+	reconcilers.Controller
 	Samples []sampleValues
 }
 
-type sampleValues struct{ Selector, Manifest string }
+type sampleValues struct {
+	Variant, File, Selector string
+	Manifests               []string
+	ReportsStatus           bool
+}
 
 // WriteFiles creates controller.yaml and first.yaml in a folder, and returns their paths. If either exists,
 // it writes neither.
 func (p *Project) WriteFiles(folder string) ([]string, error) {
-	v, err := p.values(folder)
-	if err != nil {
-		return nil, err
-	}
-	paths := []string{filepath.Join(folder, "controller.yaml"), filepath.Join(folder, "first.yaml")}
+	paths := []string{filepath.Join(folder, ControllerFile), filepath.Join(folder, "first.yaml")}
 	for _, path := range paths {
 		if _, err := os.Lstat(path); err == nil {
 			return nil, fmt.Errorf("%s exists; remove it, or name another folder with --into", path)
 		}
 	}
-	for _, path := range paths {
-		var content bytes.Buffer
-		if err := templates.ExecuteTemplate(&content, filepath.Base(path)+".tmpl", v); err != nil {
-			return nil, err
-		}
-		if err := errors.Join(os.MkdirAll(folder, 0o755), os.WriteFile(path, content.Bytes(), 0o644)); err != nil {
-			return nil, err
-		}
+	return paths, errors.Join(p.write(paths[0]), p.write(paths[1]))
+}
+
+// write fills the template that has the file's name.
+func (p *Project) write(file string) error {
+	v, err := p.values(filepath.Dir(file))
+	if err != nil {
+		return err
 	}
-	return paths, nil
+	var content bytes.Buffer
+	if err := templates.ExecuteTemplate(&content, filepath.Base(file)+".tmpl", v); err != nil {
+		return err
+	}
+	return atomicfile.Write(file, content.Bytes())
 }
 
 func (p *Project) values(folder string) (values, error) {
-	v := values{Name: p.name, Package: p.main.pkg, Shipped: p.shipped.controller, Images: p.images, Probed: slices.Contains(p.main.flags, probeFlag)}
+	v := values{Controller: p.shipped.controller}
 	from, err := filepath.Abs(folder)
 	if err != nil {
 		return v, err
@@ -81,26 +71,42 @@ func (p *Project) values(folder string) (values, error) {
 	if err != nil {
 		return v, err
 	}
-	if v.Dir, err = filepath.Rel(from, to); err != nil {
+	if v.Source.Dir, err = filepath.Rel(from, to); err != nil {
 		return v, err
 	}
-	for _, argument := range arguments {
-		if flag, _, _ := strings.Cut(argument[2:], "="); slices.Contains(p.main.flags, flag) {
-			v.Args = append(v.Args, argument)
+	for _, kind := range p.Kinds {
+		if len(kind.Samples) == 0 {
+			continue
 		}
-	}
-	if slices.Contains(v.Args, "--leader-elect") && p.main.lease != "" && p.shipped.namespace() != "" {
-		v.Lease = p.shipped.namespace() + "/" + p.main.lease
-	}
-	for _, s := range p.samples {
-		manifest, err := yaml.Marshal(s.Object)
-		if err != nil {
-			return v, err
+		s := kind.Samples[0]
+		one := sampleValues{Variant: s.Variant(p.Kinds), File: s.File, Selector: s.Selector(), ReportsStatus: s.Schema.ReportsStatus()}
+		for _, object := range append(slices.Clip(s.Needs), s) {
+			manifest, err := yaml.Marshal(object.Object)
+			if err != nil {
+				return v, err
+			}
+			one.Manifests = append(one.Manifests, strings.ReplaceAll(strings.TrimSuffix(string(manifest), "\n"), "\n", "\n        "))
 		}
-		indented := strings.ReplaceAll(strings.TrimSuffix(string(manifest), "\n"), "\n", "\n      ")
-		v.Samples = append(v.Samples, sampleValues{s.selector(), indented})
+		v.Samples = append(v.Samples, one)
 	}
 	return v, nil
+}
+
+// Variant is a name for the sample's kind that none of the others has.
+func (s Sample) Variant(all []Kind) string {
+	if len(slices.DeleteFunc(slices.Clone(all), func(k Kind) bool { return k.Name != s.GetKind() })) > 1 {
+		return controllerName(s.GroupVersionKind().GroupKind().String())
+	}
+	return strings.ToLower(s.GetKind())
+}
+
+// flow writes a list of texts on one line.
+func flow(texts []string) string {
+	var items []string
+	for _, text := range texts {
+		items = append(items, scalar(text))
+	}
+	return "[" + strings.Join(items, ", ") + "]"
 }
 
 var plainText = regexp.MustCompile(`^[a-z./][\w./-]*$`)

@@ -1,31 +1,48 @@
 package reconcilers
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"golang.org/x/mod/module"
 )
 
+// WorkingTree is the version of a folder as it is, for a step that upgrades from a git ref.
+const WorkingTree = "working-tree"
+
 // Adjust returns a copy of c with a scenario's changes. A version, unless
-// empty, replaces that of the module; config is merged as by [MergeConfig];
+// empty, replaces that of the source; config is merged as by [MergeConfig];
 // args are appended.
 func (c Controller) Adjust(version string, config map[string]any, args []string) (Controller, error) {
 	c = c.clone()
-	if version != "" {
-		if c.Source.Module == "" {
-			return Controller{}, fmt.Errorf("%s cannot take version %q: its source is not a module", c.Name, version)
-		}
-		if err := checkVersion(c.Source.Module, version); err != nil {
-			return Controller{}, fmt.Errorf("%s: %w", c.Name, err)
-		}
-		c.Source.Version = version
+	var err error
+	switch {
+	case version == "":
+	case c.Source.Module != "":
+		err = checkVersion(c.Source.Module, version)
+	case c.Source.Dir != "":
+		err = checkRef(version)
+	default:
+		return Controller{}, fmt.Errorf("%s cannot take version %q: its source is an executable", c.Name, version)
 	}
+	if err != nil {
+		return Controller{}, fmt.Errorf("%s: %w", c.Name, err)
+	}
+	c.Source.Version = cmp.Or(version, c.Source.Version)
 	c.Config = MergeConfig(c.Config, config)
 	c.Args = append(c.Args, args...)
 	if problems := append(c.variableProblems(), c.settingProblems()...); len(problems) > 0 {
 		return Controller{}, fmt.Errorf("%s: %w", c.Name, problems[0])
 	}
 	return c, nil
+}
+
+func checkRef(ref string) error {
+	if strings.HasPrefix(ref, "-") || strings.ContainsAny(ref, " \t\n") {
+		return fmt.Errorf("version %q is neither a git ref nor %s", ref, WorkingTree)
+	}
+	return nil
 }
 
 // checkVersion accepts exact versions only: a branch or "latest" would make

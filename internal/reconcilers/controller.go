@@ -9,6 +9,8 @@ package reconcilers
 import (
 	"maps"
 	"slices"
+
+	"github.com/lockstep/lockstep/internal/images"
 )
 
 // The apiVersion and kind of a Controller file.
@@ -28,6 +30,8 @@ type Controller struct {
 	// Images maps images to main packages of the source. In an image, * is any text, and the tag is left out.
 	// With it, the manifests are applied whole, and the programs run in the pods that have those images.
 	Images map[string]string `json:"images,omitempty"`
+	// Contents say what else an image holds, by its pattern in Images.
+	Contents map[string]images.Content `json:"contents,omitempty"`
 	// Requires are the Controllers that must be up first: names in the catalogue, or files. Load makes those absolute.
 	Requires []string `json:"requires,omitempty"`
 
@@ -59,7 +63,34 @@ type Controller struct {
 	// OptionalGroups are the API groups of add-ons that the program can do without, such as monitoring.coreos.com.
 	// Where the cluster does not serve one, its objects are left out of the manifests.
 	OptionalGroups []string `json:"optionalGroups,omitempty"`
+	// Downloads has a file or folder, relative to the source, for each URL that the manifests name.
+	Downloads map[string]string `json:"downloads,omitempty"`
+
+	// Installation is what its charts are told. A run sets it.
+	Installation Installation `json:"installation,omitzero" yamlfile:"-"`
 }
+
+// Installation is the cluster that a chart meets.
+type Installation struct {
+	// Kubernetes is empty for the catalogue's version.
+	Kubernetes string `json:"kubernetes,omitempty"`
+	// APIs are those of the CRDs that other Controllers have installed, as Helm spells them.
+	APIs      []string `json:"apis,omitempty"`
+	IsUpgrade bool     `json:"isUpgrade,omitempty"`
+}
+
+// ImageSet is empty for a plain process.
+func (c Controller) ImageSet() images.Set { return images.Set{Mapping: c.Images, Contents: c.Contents} }
+
+// MayHaveCharts is false if the Installation cannot matter.
+func (c Controller) MayHaveCharts() bool { return c.Helm != nil || len(c.Manifests) > 0 }
+
+// A rendered hook has HookAnnotation, which says whether it comes before or after the other objects.
+const (
+	HookAnnotation = "lockstep.invalid/hook"
+	BeforeHook     = "before"
+	AfterHook      = "after"
+)
 
 // Helm is a chart and its values.
 type Helm struct {
@@ -75,7 +106,7 @@ type Helm struct {
 type Source struct {
 	// Dir is a folder of Go source, built as it is. Load makes it absolute.
 	Dir string `json:"dir,omitempty"`
-	// Module is the path of a Go module, downloaded at Version.
+	// Module is the path of a Go module, downloaded at Version. For a Dir, a Version is a git ref.
 	Module  string `json:"module,omitempty"`
 	Version string `json:"version,omitempty"`
 	// Package is the main package, as ./cmd or as an import path. Default: ".".
@@ -90,7 +121,7 @@ type Source struct {
 	Tags    []string `json:"tags,omitempty"`
 }
 
-// clone returns a copy that shares no memory with c.
+// clone returns a copy that shares nothing with c that is ever changed.
 func (c Controller) clone() Controller {
 	for _, list := range []*[]string{&c.Args, &c.Requires, &c.CertDirs, &c.CRDs, &c.Webhooks, &c.Manifests, &c.OptionalGroups, &c.Source.LDFlags, &c.Source.Tags} {
 		*list = slices.Clone(*list)

@@ -111,6 +111,10 @@ func (s Source) check(ps *problems) {
 		}
 	case s.Module != "" && s.Version == "":
 		ps.add(field.NewPath("source"), "a module needs a version, such as v1.2.3")
+	case s.Dir != "":
+		if err := checkRef(s.Version); err != nil {
+			ps.add(field.NewPath("source", "version"), "%w", err)
+		}
 	case s.Module != "":
 		if err := checkVersion(s.Module, s.Version); err != nil {
 			ps.add(field.NewPath("source", "version"), "%w", err)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
+	"path/filepath"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -12,24 +14,45 @@ import (
 )
 
 func (c Controller) imageProblems() (ps problems) {
-	if len(c.Images) == 0 {
-		return nil
-	}
-	mapping, packageOf := images.Mapping(c.Images), map[string]string{}
-	for _, pattern := range slices.Sorted(maps.Keys(mapping)) {
-		at, pkg := field.NewPath("images", pattern), mapping[pattern]
-		program := mapping.Program(c.Name, pkg)
+	packageOf := map[string]string{}
+	checkPackage := func(at *field.Path, pkg string) {
+		program := c.ImageSet().Program(c.Name, pkg)
 		switch other, taken := packageOf[program]; {
-		case pattern == "":
-			ps.add(field.NewPath("images"), "an image is empty")
-		case images.Name(pattern) != pattern:
-			ps.add(at, "leave out the tag and the digest, as in %q", images.Name(pattern))
 		case pkg == "" || !isOnePackage(pkg):
 			ps.add(at, "%q is not one package, such as ./cmd", pkg)
 		case taken && other != pkg:
 			ps.add(at, "%s and %s would both run as %s; give one of them a Controller of its own", other, pkg, program)
 		}
 		packageOf[program] = pkg
+	}
+	for _, pattern := range slices.Sorted(maps.Keys(c.Images)) {
+		switch at := field.NewPath("images", pattern); {
+		case pattern == "":
+			ps.add(field.NewPath("images"), "an image is empty")
+		case images.Name(pattern) != pattern:
+			ps.add(at, "leave out the tag and the digest, as in %q", images.Name(pattern))
+		default:
+			checkPackage(at, c.Images[pattern])
+		}
+	}
+	for _, pattern := range slices.Sorted(maps.Keys(c.Contents)) {
+		at, content := field.NewPath("contents", pattern), c.Contents[pattern]
+		if c.Images[pattern] == "" {
+			ps.add(at, "images has no such pattern")
+		}
+		for _, name := range slices.Sorted(maps.Keys(content.Programs)) {
+			checkInImage(&ps, at.Child("programs", name), name)
+			checkPackage(at.Child("programs", name), content.Programs[name])
+		}
+		for _, name := range slices.Sorted(maps.Keys(content.Files)) {
+			checkInImage(&ps, at.Child("files", name), name)
+			if from := content.Files[name]; !filepath.IsLocal(from) || path.Clean(from) == "." {
+				ps.add(at.Child("files", name), "%q is not a file or a folder inside the source", from)
+			}
+		}
+	}
+	if len(c.Images) == 0 {
+		return ps
 	}
 	if slices.Contains(ControlPlane(), c.Name) {
 		ps.add(field.NewPath("images"), "the control plane does not run in pods")
@@ -50,6 +73,12 @@ func (c Controller) imageProblems() (ps problems) {
 		ps.add(field.NewPath("certDirs"), "with images, certificates come from the pod's own volumes")
 	}
 	return ps
+}
+
+func checkInImage(ps *problems, at *field.Path, name string) {
+	if !path.IsAbs(name) || path.Clean(name) != name {
+		ps.add(at, "a path in an image is absolute and clean, such as /manager")
+	}
 }
 
 // settingProblems covers what a scenario can adjust of a Controller with images.

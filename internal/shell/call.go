@@ -71,6 +71,9 @@ func (c *call) start() status {
 	case file.Inode.Perm()&0o111 == 0:
 		return c.conclude(c.fail(statusNotExecutable, syscall.EACCES))
 	}
+	if name := c.realProgram(file.Path); name != "" {
+		return c.launch(name)
+	}
 	return c.conclude(c.runScriptFile(file.Path))
 }
 

@@ -57,6 +57,10 @@ type Container struct {
 
 	// Answer, unless nil, may speak for a program that is not modelled. It may block until ctx ends.
 	Answer func(ctx context.Context, argv []string, stdout io.Writer) (exit int32, answered bool)
+	// A file that begins with ProgramMark stands for the real program whose name follows. Launch, unless nil, runs one
+	// until it ends or ctx does.
+	ProgramMark string
+	Launch      func(context.Context, Launch) (exit int32)
 	// MayHave, unless nil, reports whether the real container may have a file that Files lacks.
 	MayHave func(path string) bool
 	// MayRunMore, unless nil, reports whether the real container may see processes that Namespace lacks.
@@ -105,6 +109,8 @@ type Process struct {
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
 	first     *task
+	output    stream
+	isInit    bool
 	running   sync.WaitGroup
 	done      chan struct{}
 	result    Result
@@ -117,13 +123,13 @@ type Process struct {
 
 // Start starts a command.
 func (c *Container) Start(cmd Command) *Process {
-	p := &Process{container: c, done: make(chan struct{})}
+	p := &Process{container: c, done: make(chan struct{}), output: callerOutput(cmd.Stdout), isInit: cmd.Init}
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())
 	p.first = p.newTask(p.ctx, cmd.Init)
 	stdin := newCallerInput(cmd.Stdin)
 	first := &call{
 		task: p.first, args: slices.Clone(cmd.Args), env: c.environment(), dir: path.Clean("/" + c.WorkDir), ownsTask: true, umask: 0o022,
-		streams: streams{0: stdin, 1: callerOutput(cmd.Stdout), 2: callerOutput(cmd.Stderr)},
+		streams: streams{0: stdin, 1: p.output, 2: callerOutput(cmd.Stderr)},
 	}
 	go func() {
 		defer close(p.done)

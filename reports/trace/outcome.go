@@ -43,6 +43,8 @@ type Outcome struct {
 	// Evidence is what only the running simulation could see. With the other events, it is enough to judge
 	// the run again. Its form is Lockstep's own.
 	Evidence json.RawMessage `json:"evidence,omitempty"`
+	// Errors are those that persisted in the controllers' logs, in a run that stopped or that had a checker for them.
+	Errors []LoggedError `json:"errors,omitempty"`
 }
 
 // Subject is what a [Ruling] is about.

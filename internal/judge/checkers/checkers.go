@@ -35,6 +35,7 @@ type checker struct {
 
 var all = []checker{
 	noPanic, jobAccounting, kueueQuota, kueueUsage, noOrphan, noResurrection, noStuckFinalizer, noHotLoop, noBusyProcess, noChangeOnRestart,
+	noRepeatedError,
 }
 
 // JudgesEndState says whether a longer wait could make the named checker content.
@@ -59,6 +60,8 @@ type Outside struct {
 	// Panics are those in the logs.
 	Panics []logs.Panic `json:"panics,omitempty"`
 	Busy   []Busy       `json:"busy,omitempty"`
+	// Errors are those that persist. The outcome keeps them.
+	Errors []trace.LoggedError `json:"-"`
 }
 
 // Ask returns an answer of each named checker, with the first violation that it finds.

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/health"
 	"github.com/lockstep/lockstep/internal/kube/observe"
 	"github.com/lockstep/lockstep/scenarios"
 )
@@ -16,6 +18,7 @@ import (
 type claims struct {
 	// condition has the fields that are demanded, and is zero if none is.
 	condition condition
+	healthy   *bool
 	match     any
 	cel       *expression
 }
@@ -23,7 +26,7 @@ type claims struct {
 type condition struct{ kind, status, reason, message string }
 
 func (w *World) newClaims(check scenarios.Check) (c claims, err error) {
-	c.condition.reason = check.Reason
+	c.condition.reason, c.healthy = check.Reason, check.Healthy
 	if check.Condition != "" {
 		kind, status := check.ConditionParts()
 		c.condition.kind, c.condition.status = kind, string(status)
@@ -38,11 +41,14 @@ func (w *World) newClaims(check scenarios.Check) (c claims, err error) {
 }
 
 func (c *claims) isEmpty() bool {
-	return c.condition == condition{} && c.match == nil && c.cel == nil
+	return c.condition == condition{} && c.healthy == nil && c.match == nil && c.cel == nil
 }
 
 func (c *claims) metBy(v *observe.Version) bool {
 	if !c.hasCondition(v.Object) || c.match != nil && !isSubset(c.match, v.Content()) {
+		return false
+	}
+	if c.healthy != nil && *c.healthy != (health.Complaint(v.Content()) == "") {
 		return false
 	}
 	if c.cel == nil {
@@ -75,6 +81,9 @@ func (c *claims) explain(v *observe.Version) string {
 	var p phrase
 	if c.condition != (condition{}) {
 		p.add("", c.explainCondition(v.Object))
+	}
+	if c.healthy != nil {
+		p.add("", cmp.Or(Shorten(health.Complaint(v.Content()), 3*maxValueLength), "is healthy"))
 	}
 	if c.match != nil {
 		show := showValue

@@ -90,6 +90,9 @@ func describeClaims(c scenarios.Check) string {
 	var p phrase
 	p.add("", c.Condition)
 	p.add("reason ", c.Reason)
+	if c.Healthy != nil {
+		p.add("", map[bool]string{true: "healthy", false: "not healthy"}[*c.Healthy])
+	}
 	p.add("", Shorten(string(c.Match), maxValueLength))
 	p.add("", Shorten(c.CEL, maxValueLength))
 	return strings.Join(p, ", ")

@@ -20,7 +20,7 @@
 //
 // A snapshot can be taken after Booted, after each Next, and at any time after a test binary has set itself up.
 //
-// The host sends Exited whenever a process ends and a Log for each ReadLog, and answers nothing else.
+// The host sends Exited whenever a process ends a Log for each ReadLog and a Volume for each ReadVolume, and answers nothing else.
 package link
 
 import (
@@ -87,12 +87,15 @@ type Message struct {
 	Server *Server `json:"server,omitempty"`
 	Focus  *Focus  `json:"focus,omitempty"`
 	Log    *Log    `json:"log,omitempty"`
+	Volume *Volume `json:"volume,omitempty"`
 
 	Start   *Start   `json:"start,omitempty"`
 	Signal  *Signal  `json:"signal,omitempty"`
 	Pause   *Pause   `json:"pause,omitempty"`
 	Stall   *Pause   `json:"stall,omitempty"`
 	ReadLog *ReadLog `json:"readLog,omitempty"`
+	// ReadVolume asks for the Files of the volume that has this number as Shared.
+	ReadVolume int `json:"readVolume,omitempty"`
 	// Project brings the volumes of a running process up to date.
 	Project *Project `json:"project,omitempty"`
 	Booted  *Booted  `json:"booted,omitempty"`
@@ -138,6 +141,8 @@ type Program struct {
 	Manifests []json.RawMessage `json:"manifests,omitempty"`
 	// Upgrades has those of the other versions that steps start.
 	Upgrades map[string][]json.RawMessage `json:"upgrades,omitempty"`
+	// Files are those of the source that its images hold, by version and then by path.
+	Files map[string]map[string][]byte `json:"files,omitempty"`
 	// Executable is set under the real clock for etcd and kube-apiserver, which envtest starts.
 	Executable string `json:"executable,omitempty"`
 	// ExecutableEnv goes with Executable.
@@ -205,7 +210,12 @@ type Container struct {
 	Hostname string   `json:"hostname"`
 	WorkDir  string   `json:"workDir,omitempty"`
 	Volumes  []Volume `json:"volumes,omitempty"`
+	// Programs has the name of each that it can start, by path.
+	Programs map[string]string `json:"programs,omitempty"`
 }
+
+// ProgramMark and a program's name stand for its executable, among files in memory.
+const ProgramMark = "\x7fELF lockstep "
 
 // Volume is a folder, or with SubPath a part of it, that a process finds at a path.
 type Volume struct {

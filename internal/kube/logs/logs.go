@@ -39,6 +39,11 @@ var (
 	panicValue = regexp.MustCompile(`\bpanic"?[=:] ?"((?:[^"\\]|\\.)+)"`)
 )
 
+// processOf undoes File.
+func processOf(file string) string {
+	return strings.ReplaceAll(replicaNumber.ReplaceAllString(strings.TrimSuffix(file, ".log"), "/$1"), ".", "/")
+}
+
 // Panics returns the first of each sort in each log of a folder, which may be nil.
 func Panics(folder fs.FS) (found []Panic) {
 	if folder == nil {
@@ -47,7 +52,7 @@ func Panics(folder fs.FS) (found []Panic) {
 	files, _ := fs.Glob(folder, "*.log") // the pattern is sound
 	for _, file := range files {
 		log, _ := fs.ReadFile(folder, file) // a part is better than nothing
-		process := strings.ReplaceAll(replicaNumber.ReplaceAllString(strings.TrimSuffix(file, ".log"), "/$1"), ".", "/")
+		process := processOf(file)
 		for i, mark := range []string{"Observed a panic", "panic serving"} {
 			if !bytes.Contains(log, []byte(mark)) {
 				continue

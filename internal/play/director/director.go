@@ -162,8 +162,8 @@ func (d *director) listen(ctx context.Context) error {
 			return err
 		case message.Exited != nil:
 			d.cluster.Exited(*message.Exited)
-		case message.Log != nil:
-			d.cluster.TakeLog(*message.Log)
+		case message.Log != nil, message.Volume != nil:
+			d.cluster.TakeAnswer(message)
 		case message.Server != nil:
 			d.fronts.Follow(ctx, *message.Server)
 		case message.Focus != nil:

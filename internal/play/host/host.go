@@ -53,6 +53,8 @@ type Executable struct {
 	Covered bool
 	// Module is that of its main package.
 	Module string
+	// InPods says that an image holds it, so that other programs may start it.
+	InPods bool
 }
 
 // processes is a conductor, or its counterpart for the real clock.
@@ -97,6 +99,11 @@ func New(recipe *Recipe, dir string, core int) *Simulation {
 	}
 	options := conductor.Options{Seed: bootSeed, Core: core, Mailbox: link.HostAddress, Limits: recipe.Limits, Costs: recipe.Costs}
 	options.Programs = slices.Collect(maps.Values(recipe.Assets))
+	for _, executable := range recipe.Executables {
+		if executable.InPods {
+			options.Programs = append(options.Programs, executable.Path)
+		}
+	}
 	if !recipe.Start.IsZero() {
 		options.Start = recipe.Start.Add(-recipe.Plan.SetUpTime())
 	}
@@ -160,6 +167,8 @@ func (s *Simulation) serve(ctx context.Context) (link.Message, error) {
 			err = s.project(*message.Project)
 		case message.ReadLog != nil:
 			err = s.send(link.Message{Log: s.output(*message.ReadLog)})
+		case message.ReadVolume != 0:
+			err = s.send(link.Message{Volume: &link.Volume{Files: s.readVolume(message.ReadVolume)}})
 		case message.Unmodelled != "":
 			s.unmodelled = append(s.unmodelled, message.Unmodelled)
 		case message.Credentials != nil:

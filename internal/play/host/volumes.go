@@ -1,14 +1,18 @@
 package host
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -46,14 +50,62 @@ func (s *Simulation) prepareContainer(start link.Start) (mounts []conductor.Moun
 			return nil, err
 		}
 	}
+	for _, at := range slices.Sorted(maps.Keys(start.Container.Programs)) {
+		program := start.Container.Programs[at]
+		executable := cmp.Or(s.recipe.Executables[Build{program, start.Version}], s.recipe.Executables[Build{Program: program}])
+		mounts = append(mounts, conductor.Mount{At: at, From: executable.Path})
+		if err := link.WriteFiles(filepath.Join(s.dir, name), map[string][]byte{at[1:]: nil}); err != nil {
+			return nil, err
+		}
+	}
 	return mounts, nil
+}
+
+func sharedVolume(number int) string { return filepath.Join(volumesFolder, fmt.Sprint("_", number)) }
+
+// readVolume returns the small files of a shared volume, and a mark for each copy of a program.
+func (s *Simulation) readVolume(number int) map[string][]byte {
+	const largest = 1 << 20
+	files := map[string][]byte{}
+	dir := filepath.Join(s.dir, sharedVolume(number))
+	// The reader takes the volume for incomplete anyway.
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		content, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil || len(content) <= largest {
+			files[name] = content
+			return err
+		}
+		if program := s.programWith(content); program != "" {
+			files[name] = []byte(link.ProgramMark + program)
+			// It is mounted from now on, and each fork would copy it.
+			return os.Truncate(filepath.Join(dir, name), 0)
+		}
+		return nil
+	})
+	return files
+}
+
+// programWith returns the first, by name, whose executable has this content, or "".
+func (s *Simulation) programWith(content []byte) (program string) {
+	for build, executable := range s.recipe.Executables {
+		if info, err := os.Stat(executable.Path); err != nil || !executable.InPods || info.Size() != int64(len(content)) {
+			continue
+		}
+		if own, _ := os.ReadFile(executable.Path); bytes.Equal(own, content) && (program == "" || build.Program < program) {
+			program = build.Program
+		}
+	}
+	return program
 }
 
 // writeVolume returns what to mount, relative to the simulation's folder.
 func (s *Simulation) writeVolume(process string, volume link.Volume) (string, error) {
 	folder := ownVolume(process, volume.At)
 	if volume.Shared != 0 {
-		folder = filepath.Join(volumesFolder, fmt.Sprint("_", volume.Shared))
+		folder = sharedVolume(volume.Shared)
 	}
 	dir, part := filepath.Join(s.dir, folder), path.Join("/", volume.SubPath)
 	if volume.Shared == 0 && part == "/" {

@@ -152,7 +152,7 @@ func (s *Suite) explain(e *ending, moments []moment) {
 		refuse("the test binary refuses its flags: " + complaint)
 	}
 	for _, program := range e.Refused {
-		problem := "the suite starts " + program + ", and only Go programs that Lockstep has built can run in virtual time"
+		problem := "the suite starts " + program + ", and only Go programs that Lockstep has built can run in virtual time" + s.adviceOn(program)
 		if !e.succeeded() && strings.Contains(e.log, program+": lockstep: ") {
 			refuse(problem)
 		} else {

@@ -1,7 +1,7 @@
 apiVersion: lockstep/v1
 kind: Controller
 name: cert-manager
-description: Certificates, from its chart. Its main packages are in no published module, so it needs --source.
+description: Certificates from self-signed and CA issuers, with the CA injector and the webhook, from its chart.
 source: {module: github.com/cert-manager/cert-manager, version: v1.20.0}
 namespace: cert-manager
 helm: {chart: deploy/charts/cert-manager/Chart.template.yaml, values: {crds: {enabled: true}, startupapicheck: {enabled: false}}}

@@ -1,0 +1,111 @@
+// Package health reads from an object's own status whether it is well.
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+// kstatus takes a custom resource for healthy unless it follows its conventions, and most do not. These are the
+// words that the others use.
+var (
+	goodCondition = regexp.MustCompile(`(Ready|Available|Healthy|Success|Succeeded|Reconciled|Synced)$`)
+	badCondition  = regexp.MustCompile(`(Failed|Failure|Error|Degraded|Stalled|NotReady|Unavailable|Unhealthy)$|^Invalid`)
+	goodPhase     = regexp.MustCompile(`(?i)ready|running|healthy|active|available|succe|complete|finished|^ok$|bound|deployed|established|synced`)
+	badPhase      = regexp.MustCompile(`(?i)fail|error|wait|not.?ready|unhealthy|unavailable|inactive|incomplete`)
+	endings       = []string{"Complete", "Completed", "Succeeded", "Finished"}
+)
+
+// Complaint says why an object is not healthy, or is "".
+func Complaint(content map[string]any) string {
+	object := &unstructured.Unstructured{Object: content}
+	result, err := status.Compute(object)
+	if err != nil {
+		return "its status cannot be read: " + err.Error()
+	}
+	own, _ := content["status"].(map[string]any)
+	switch {
+	case object.GetKind() == "Pod" && own["phase"] == "Failed":
+		return "its phase is Failed"
+	case result.Status != status.CurrentStatus && (object.GetDeletionTimestamp() != nil || scheme.Scheme.Recognizes(object.GroupVersionKind())):
+		return result.Message
+	case scheme.Scheme.Recognizes(object.GroupVersionKind()):
+		return ""
+	case len(own) == 0:
+		return "it has no status"
+	}
+	if complaint := customComplaint(own); complaint != "" || result.Status == status.CurrentStatus {
+		return complaint
+	}
+	return cmp.Or(result.Message, "it is "+result.Status.String())
+}
+
+func customComplaint(own map[string]any) string {
+	items, _ := own["conditions"].([]any)
+	var lacking string
+	var isWell bool
+	for _, item := range items {
+		c, _ := item.(map[string]any)
+		kind, holds := fmt.Sprint(c["type"]), c["status"] == "True"
+		switch {
+		case badCondition.MatchString(kind):
+			if holds {
+				return describe(c)
+			}
+		case holds:
+			isWell = isWell || kind == "Ready" || slices.Contains(endings, kind)
+		case goodCondition.MatchString(kind) && (lacking == "" || kind == "Ready"):
+			lacking = describe(c)
+		}
+	}
+	if isWell {
+		return ""
+	}
+	return cmp.Or(phaseComplaint("status", own, 1), lacking)
+}
+
+func describe(condition map[string]any) string {
+	return withReason(fmt.Sprintf("%v=%v", condition["type"], condition["status"]), condition)
+}
+
+// withReason adds what stands beside a state to explain it.
+func withReason(state string, fields map[string]any) string {
+	var words []string
+	for _, key := range []string{"reason", "phaseReason", "message", "errorMessage"} {
+		if text, _ := fields[key].(string); text != "" {
+			words = append(words, text)
+		}
+	}
+	if len(words) == 0 {
+		return state
+	}
+	return state + " (" + strings.Join(words, ": ") + ")"
+}
+
+// phaseComplaint also looks into a field such as applicationState, to some depth.
+func phaseComplaint(at string, fields map[string]any, depth int) string {
+	if fields["ready"] == false {
+		return withReason(at+".ready is false", fields)
+	}
+	for _, key := range []string{"phase", "state", "status"} {
+		if word, _ := fields[key].(string); word != "" && (badPhase.MatchString(word) || !goodPhase.MatchString(word)) {
+			return withReason(fmt.Sprintf("%s.%s is %q", at, key, word), fields)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if inner, isMap := fields[key].(map[string]any); isMap && depth > 0 && strings.HasSuffix(key, "State") {
+			if complaint := phaseComplaint(at+"."+key, inner, depth-1); complaint != "" {
+				return complaint
+			}
+		}
+	}
+	return ""
+}
