@@ -58,7 +58,7 @@ Exit codes:
 	root.AddCommand(runCommand(), testCommand(), lintCommand(), buildCommand(), reportCommand(), diffCommand(),
 		cacheCommand(), schemaCommand(), versionCommand())
 	root.AddCommand(initCommand(), listCommand(), upCommand())
-	root.AddCommand(chaosCommand(), shrinkCommand(), replayCommand(), packCommand())
+	root.AddCommand(auditCommand(), chaosCommand(), shrinkCommand(), replayCommand(), packCommand())
 	return root
 }
 

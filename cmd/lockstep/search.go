@@ -17,7 +17,7 @@ import (
 
 const progressInterval = 30 * time.Second
 
-// searchFlags are those that chaos and test --faults share.
+// searchFlags are those that audit, chaos and test --faults share.
 type searchFlags struct {
 	search chaos.Options
 	shard  string
@@ -39,7 +39,7 @@ func (f *searchFlags) register(command *cobra.Command, subject string) *pflag.Fl
 }
 
 // repeats are rarer for a package, where each plays all the earlier specs again.
-var repeats = map[string]float64{"variant": 0.05, "package": 0.005}
+var repeats = map[string]float64{"variant": 0.05, "kind": 0.02, "package": 0.005}
 
 const acceptedUsage = "a `DIR` of findings that you know of, which are listed and fail nothing"
 
@@ -73,7 +73,7 @@ func progress(printer terminal.Printer, out string) func(chaos.Record, *chaos.Su
 		runs += record.Simulations
 		for _, group := range summary.Groups {
 			if record.Finding != nil && group.Name == record.Finding.Name && group.Plans == 1 {
-				printer.Text("Found " + group.File(out))
+				printer.Text(fmt.Sprintf("%s  Found %s\n  %s", time.Since(began).Round(time.Second), group.File(out), group.Sentence))
 			}
 		}
 		if time.Since(printed) >= progressInterval {
@@ -97,7 +97,7 @@ func concludeSearch(printer terminal.Printer, summary *chaos.Summary, out string
 		return badinput.Errorf("a scenario has a mistake; see the notes")
 	case summary.Verdicts[chaos.Broken] > 0 || summary.BrokenVariants > 0 || summary.Differed > 0:
 		return errors.New("some runs broke or did not repeat; see the notes")
-	case summary.Searched == 0:
+	case summary.Searched == 0 && !summary.IsAudit():
 		return badinput.Errorf("nothing could be searched; see the notes")
 	case summary.Failing > 0:
 		return exitWith(exitFailed)

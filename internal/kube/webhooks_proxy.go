@@ -67,12 +67,14 @@ func (c *Cluster) tryWebhooks(ctx context.Context, m *member) error {
 			continue
 		}
 		tried[t] = true
-		server, found := c.Kubelets.Network.ProgramBehind(service, port)
-		if !found {
+		servers := c.Kubelets.Network.ProgramsBehind(service, port)
+		if len(servers) == 0 {
 			return fmt.Errorf("its webhook %s cannot be called: port %d of the Service %s leads to no ready container with a mapped image", hook.name, port, service.Name)
 		}
-		if err := c.shakeHands(ctx, t, server); err != nil {
-			return fmt.Errorf("its webhook %s cannot be called: %w", hook.name, withoutAddress(err))
+		for _, server := range servers {
+			if err := c.shakeHands(ctx, t, server); err != nil {
+				return fmt.Errorf("its webhook %s cannot be called: %w", hook.name, withoutAddress(err))
+			}
 		}
 	}
 	return nil

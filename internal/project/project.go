@@ -75,6 +75,12 @@ func readOperator(dir string, asProcess bool) (*Project, tree, error) {
 	if len(p.shipped.crds) == 0 && slices.ContainsFunc(described.Resources, func(r resource) bool { return r.API != nil }) {
 		return nil, found, fmt.Errorf("%s has no CRD, though PROJECT lists an API; run make manifests first", p.shipped.path)
 	}
+	if slices.Contains(found.kustomizations, usualKustomization) && p.shipped.path != usualKustomization {
+		p.Notes = append(p.Notes, usualKustomization+" mounts a Secret that you would have to supply, so "+p.shipped.path+" is installed")
+	}
+	if name := p.shipped.missingSecret(); name != "" {
+		p.Notes = append(p.Notes, "its pods mount the Secret "+name+", which no manifest has; add a file with it to manifests in the Controller file")
+	}
 	for _, mistake := range p.shipped.passedOver {
 		p.Notes = append(p.Notes, "a file is left out: "+mistake.Error())
 	}
@@ -88,7 +94,7 @@ func (p *Project) describe(r *reader, asProcess bool) error {
 	set := p.mapImages(r, manager, programs)
 	c := &p.shipped.controller
 	c.Name, c.Source.Tags, c.Source.LDFlags = p.name, manager.tags, manager.ldflags
-	c.OptionalGroups = p.shipped.addOnGroups()
+	c.OptionalGroups, c.Namespace = p.shipped.addOnGroups(), cmp.Or(c.Namespace, p.shipped.intendedNamespace())
 	if len(set.Mapping) == 0 && !asProcess {
 		p.Notes = append(p.Notes, p.shipped.path+" deploys no container, so "+manager.pkg+" runs as a plain process")
 	}

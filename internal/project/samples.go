@@ -43,13 +43,20 @@ func (s Sample) Selector() string {
 // meantToFail finds the files and the objects of negative tests.
 var meantToFail = regexp.MustCompile(`(?i)invalid|\bbad|fail|error|wrong|broken|missing`)
 
+// IsDoubtful says that it may not be meant to work as it is.
+func (s Sample) IsDoubtful() bool {
+	return len(s.Lacks) > 0 || meantToFail.MatchString(s.File+" "+s.GetName()) || isBelow(s.File, testFolders...)
+}
+
+var testFolders = []string{"testdata", "test", "tests", "e2e", "hack"}
+
 // rank is lower for a sample that is likelier to work as it is.
 func (s Sample) rank() []int {
 	place := 2
 	switch {
 	case meantToFail.MatchString(s.File + " " + s.GetName()):
 		place = 4
-	case isBelow(s.File, "testdata", "test", "tests", "e2e", "hack"):
+	case isBelow(s.File, testFolders...):
 		place = 3
 	case strings.HasSuffix(s.File, ".md"):
 	case isBelow(s.File, sampleFolders...):
@@ -57,10 +64,9 @@ func (s Sample) rank() []int {
 	default:
 		place = 1
 	}
-	// An object without a spec asks for nothing, unless it is kubebuilder's own.
-	spec, _ := s.Object["spec"].(map[string]any)
-	if len(spec) == 0 && place > 0 {
-		place++
+	// Kubebuilder's own, which projects often leave as it is, asks for nothing.
+	if spec, has := s.Object["spec"].(map[string]any); has && len(spec) == 0 {
+		place += 2
 	}
 	return []int{min(len(s.Lacks), 1), place, s.specialWords(), len(s.Needs), s.size}
 }

@@ -13,11 +13,15 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/utils/ptr"
 
 	"github.com/lockstep/lockstep/internal/build"
 	"github.com/lockstep/lockstep/internal/images"
@@ -46,7 +50,9 @@ func findShipment(dir, name string, found tree) (best shipment, err error) {
 		if best, err = readShipment(dir, usualKustomization, reconcilers.Controller{Kustomize: usualKustomization}); err != nil {
 			return best, withAdvice(err)
 		}
-		return best, nil
+		if best.missingSecret() == "" {
+			return best, nil
+		}
 	}
 	var failure error
 	try := func(path string, controller reconcilers.Controller) {
@@ -128,13 +134,33 @@ func (s shipment) deploys() bool {
 	return slices.ContainsFunc(s.objects, func(object *unstructured.Unstructured) bool { return len(images.Containers(object)) > 0 })
 }
 
+// missingSecret returns one that its pods mount, and that the user would have to supply, or "".
+func (s shipment) missingSecret() string {
+	supplied := sets.New[string]()
+	for _, object := range s.objects {
+		if issued, _, _ := unstructured.NestedString(object.Object, "spec", "secretName"); issued != "" || object.GetKind() == "Secret" {
+			supplied.Insert(cmp.Or(issued, object.GetName()))
+		}
+	}
+	for _, workload := range images.Hosts(s.objects) {
+		var deployment appsv1.Deployment
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(workload.Object, &deployment) // the API server says what is wrong
+		for _, volume := range deployment.Spec.Template.Spec.Volumes {
+			if secret := volume.Secret; secret != nil && !ptr.Deref(secret.Optional, false) && !supplied.Has(secret.SecretName) {
+				return secret.SecretName
+			}
+		}
+	}
+	return ""
+}
+
 // completeness counts what an installation needs, the most important first.
 func (s shipment) completeness() (score int) {
 	kinds := sets.New[string]()
 	for _, object := range s.objects {
 		kinds.Insert(object.GetKind())
 	}
-	for _, has := range []bool{s.deploys(), len(s.crds) > 0, kinds.HasAny("ClusterRoleBinding", "RoleBinding"), kinds.HasAny("ClusterRole", "Role"), kinds.Has("ServiceAccount"), len(kinds) > 0} {
+	for _, has := range []bool{s.deploys(), len(s.crds) > 0, s.missingSecret() == "", kinds.HasAny("ClusterRoleBinding", "RoleBinding"), kinds.HasAny("ClusterRole", "Role"), kinds.Has("ServiceAccount"), len(kinds) > 0} {
 		if score *= 2; has {
 			score++
 		}
@@ -179,6 +205,25 @@ func (s shipment) managerAccount(mapping images.Mapping, manager string) (accoun
 		return ""
 	}
 	return account
+}
+
+// intendedNamespace is where the bindings expect the service account of a workload that names no namespace, or "".
+func (s shipment) intendedNamespace() string {
+	for _, workload := range images.Hosts(s.objects) {
+		for _, object := range s.objects {
+			var binding rbacv1.RoleBinding
+			if workload.GetNamespace() != "" || !strings.HasSuffix(object.GetKind(), "RoleBinding") ||
+				runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &binding) != nil {
+				continue
+			}
+			for _, subject := range binding.Subjects {
+				if subject.Kind == rbacv1.ServiceAccountKind && subject.Name == images.ServiceAccount(workload) && subject.Namespace != "" {
+					return subject.Namespace
+				}
+			}
+		}
+	}
+	return ""
 }
 
 // namespace is that of the first workload or, without one, of any object. It may be "".

@@ -28,6 +28,8 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{"scalar": 
 type values struct {
 	reconcilers.Controller
 	Samples []sampleValues
+	// ReportsStatus says that one of them does.
+	ReportsStatus bool
 }
 
 type sampleValues struct {
@@ -87,7 +89,7 @@ func (p *Project) values(folder string) (values, error) {
 			}
 			one.Manifests = append(one.Manifests, strings.ReplaceAll(strings.TrimSuffix(string(manifest), "\n"), "\n", "\n        "))
 		}
-		v.Samples = append(v.Samples, one)
+		v.Samples, v.ReportsStatus = append(v.Samples, one), v.ReportsStatus || one.ReportsStatus
 	}
 	return v, nil
 }

@@ -19,8 +19,10 @@ import (
 // The folders that a search fills.
 const (
 	// FindingsFolder has a scenario file for each finding.
-	FindingsFolder     = results.FindingsFolder
-	runsFolder         = "runs"
+	FindingsFolder = results.FindingsFolder
+	runsFolder     = "runs"
+	// operatorFolder has the Controller file that an audit has written.
+	operatorFolder     = "operator"
 	patchesFolder      = "patches"
 	unrepeatableFolder = "unrepeatable"
 )
@@ -36,6 +38,8 @@ type Finding struct {
 	// Sites are those of the requests that its faults took.
 	Sites    []string `json:"sites,omitempty"`
 	Sentence string   `json:"sentence"`
+	// Stage is empty unless an audit has found it without a fault.
+	Stage Stage `json:"stage,omitempty"`
 	// Replay is the command that runs a test package as it was searched. It is empty for a scenario.
 	Replay string `json:"replay,omitempty"`
 }
@@ -179,6 +183,9 @@ func (s *subject) reportWithoutFault(ctx context.Context, variant Standalone, ch
 func (t *trial) publish(ctx context.Context, finding Finding, scenario scenarios.Scenario, failure reports.Run) error {
 	scenario.Name, scenario.Description, scenario.Seed = finding.Name, finding.Sentence, &t.record.Seed
 	scenario.Source, scenario.Tags = "lockstep chaos, on "+t.subject.Title, []string{"chaos"}
+	if t.subject.isAudited {
+		scenario.Source, scenario.Tags = "lockstep audit, on "+t.subject.Title, []string{"audit"}
+	}
 	if err := WriteScenario(finding.File(t.Out), scenario); err != nil {
 		return err
 	}

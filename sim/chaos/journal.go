@@ -69,6 +69,7 @@ type Record struct {
 	AssertionsOnly bool     `json:"assertionsOnly,omitempty"`
 	Notes          []string `json:"notes,omitempty"`
 	Finding        *Finding `json:"finding,omitempty"`
+	StageRecord
 }
 
 func (r *Record) addSite(site string) {

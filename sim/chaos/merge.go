@@ -96,7 +96,7 @@ func writeMerged(out string, head settings, records []Record, summary *Summary) 
 func copyResults(from, to string) error {
 	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
 		folder, _, _ := strings.Cut(name, "/")
-		isResult := slices.Contains([]string{FindingsFolder, runsFolder, string(Broken), unrepeatableFolder}, folder)
+		isResult := slices.Contains([]string{FindingsFolder, runsFolder, operatorFolder, string(Broken), unrepeatableFolder}, folder)
 		_, missing := os.Stat(filepath.Join(to, name))
 		if missing == nil && path.Dir(name) == runsFolder && entry.IsDir() {
 			return fs.SkipDir

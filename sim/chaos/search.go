@@ -33,6 +33,8 @@ type unit struct {
 	batch            int
 	// walkPlans is 0 for a single fault.
 	walkPlans int
+	// isOwn says that only this shard knows of it.
+	isOwn bool
 }
 
 type search struct {
@@ -140,7 +142,7 @@ func (s *search) noteClean(record Record) error {
 func (s *search) playBatch(ctx context.Context, subject searchable, units []unit) error {
 	// Variants start at different shards, or the first would get more than its share.
 	offset := rngFor(0, subject.title()).IntN(s.Shard.Count)
-	units = slices.DeleteFunc(units, func(u unit) bool { return (u.position+offset)%s.Shard.Count != s.Shard.Index })
+	units = slices.DeleteFunc(units, func(u unit) bool { return !u.isOwn && (u.position+offset)%s.Shard.Count != s.Shard.Index })
 	return pool.Each(ctx, s.Workers, units, func(ctx context.Context, worker int, u unit) error { return subject.play(ctx, u, worker) })
 }
 

@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -46,6 +47,9 @@ type Summary struct {
 	// searched has the titles of the variants, and judged says which of them had a plan that survived or failed.
 	searched []string
 	judged   map[string]bool
+	// stages has the records of an audit, apart from those of its faults.
+	stages       []Record
+	stagesJudged int
 }
 
 // Group is a finding, and how many plans showed it.
@@ -63,6 +67,8 @@ func (s *Summary) add(record Record) {
 	s.addReach(record)
 	s.Simulations += record.Simulations
 	switch {
+	case record.Stage != "":
+		s.addStage(record)
 	case strings.HasPrefix(record.Trial, cleanTrial+"."):
 	case record.Trial != cleanTrial && record.Verdict == Skipped:
 		s.Warnings = addNew(s.Warnings, record.Subject+": "+strings.Join(record.Notes, "; "))
@@ -74,6 +80,7 @@ func (s *Summary) add(record Record) {
 	case record.Verdict == Clean:
 		s.Searched++
 		s.searched = append(s.searched, record.Subject)
+	case s.IsAudit() && record.Verdict != Broken:
 	default:
 		s.Unsearched++
 		s.BadInput = s.BadInput || record.BadInput
@@ -84,7 +91,7 @@ func (s *Summary) add(record Record) {
 		}
 	}
 	// One plan of each variant shows why they were not judged.
-	firstUnjudged := record.Verdict == Unjudged && !slices.Contains(s.doubted, record.Subject)
+	firstUnjudged := record.Verdict == Unjudged && !s.IsAudit() && !slices.Contains(s.doubted, record.Subject)
 	if firstUnjudged {
 		s.doubted = append(s.doubted, record.Subject)
 	}
@@ -95,7 +102,7 @@ func (s *Summary) add(record Record) {
 	if differed {
 		s.Differed++
 	}
-	if differed || firstUnjudged || record.Trial == cleanTrial || record.Verdict == Broken || record.Verdict == Failed {
+	if differed || record.Stage == "" && (firstUnjudged || record.Trial == cleanTrial && !s.IsAudit() || record.Verdict == Broken || record.Verdict == Failed) {
 		for _, note := range record.Notes {
 			s.Warnings = append(s.Warnings, fmt.Sprintf("%s (%s): %s", record.Subject, record.Trial, note))
 		}
@@ -127,14 +134,14 @@ func (s *Summary) addReach(record Record) {
 	}
 }
 
-// Judged counts the plans that survived or failed. The others say nothing about a controller.
-func (s *Summary) Judged() int { return s.Verdicts[Survived] + s.Verdicts[Failed] }
+// Judged counts the plans and the stages that survived or failed. The others say nothing about a controller.
+func (s *Summary) Judged() int { return s.Verdicts[Survived] + s.Verdicts[Failed] + s.stagesJudged }
 
 // notes are the Warnings, and what the counts would hide.
 func (s *Summary) notes() []string {
-	notes := slices.Clone(s.Warnings)
+	notes := append(s.blocked(), s.Warnings...)
 	for _, title := range s.searched {
-		if !s.judged[title] {
+		if !s.judged[title] && !s.IsAudit() {
 			notes = append(notes, title+": none of its plans was judged")
 		}
 	}
@@ -155,9 +162,13 @@ func (s *Summary) counts() []reports.Detail {
 	if s.ofPackages {
 		subjects = "Packages"
 	}
-	add(subjects, "%d searched, %d not (%d fail as they are, %d broken)", s.Searched, s.Unsearched, s.Failing, s.BrokenVariants)
-	add("Plans", "%d (%d survived, %d not judged, %d inconclusive, %d failed, %d broken)",
-		s.Plans, s.Verdicts[Survived], s.Verdicts[Unjudged], s.Verdicts[Inconclusive], s.Verdicts[Failed], s.Verdicts[Broken])
+	if s.IsAudit() {
+		counts = s.auditCounts()
+	} else {
+		add(subjects, "%d searched, %d not (%d fail as they are, %d broken)", s.Searched, s.Unsearched, s.Failing, s.BrokenVariants)
+		add("Plans", "%d (%d survived, %d not judged, %d inconclusive, %d failed, %d broken)",
+			s.Plans, s.Verdicts[Survived], s.Verdicts[Unjudged], s.Verdicts[Inconclusive], s.Verdicts[Failed], s.Verdicts[Broken])
+	}
 	if len(s.reached) > 0 {
 		add("Call sites", "%d faulted, of %d that the clean runs reach", len(s.faulted), len(s.reached))
 	}
@@ -165,7 +176,7 @@ func (s *Summary) counts() []reports.Detail {
 		add("End states", "not compared in %s, which only their spec's assertions judged", wording.Count(s.assertionsOnly, "plan"))
 	}
 	add("Runs", "%d, with clean runs, controls, repeats and shrinking", s.Simulations)
-	if !s.ofPackages {
+	if !s.ofPackages && !s.IsAudit() {
 		add("Sequences", "%d distinct sequences of conditions seen", len(s.signatures))
 	}
 	if same := s.Repeated - s.Differed; s.Repeated > 0 {
@@ -202,7 +213,7 @@ func (s *Summary) Text(out string) string {
 	for _, group := range s.Groups {
 		extent := fmt.Sprintf("%d of the plans", group.Plans)
 		if len(group.Targets) == 0 {
-			extent = "needs no added fault"
+			extent = cmp.Or(string(group.Stage), "needs no added fault")
 		}
 		fmt.Fprintf(&text, "\n%s (%s)\n  %s\n", group.File(out), extent, group.Sentence)
 		if replay := group.ReplayCommand(out); replay != "" {

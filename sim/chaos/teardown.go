@@ -32,7 +32,7 @@ func (s *subject) learnStanding(ctx context.Context, variant Standalone, record 
 		return variant, nil, nil
 	}
 	variant.Steps = slices.Clip(variant.Steps[:first])
-	standing := &subject{Standalone: variant, search: s.search, run: s.run}
+	standing := &subject{Standalone: variant, search: s.search, run: s.run, isAudited: s.isAudited}
 	broken, own, err := standing.learn(ctx)
 	record.Simulations += own.Simulations
 	if err != nil || own.Verdict != Clean || standing.end == nil {

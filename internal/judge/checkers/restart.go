@@ -2,12 +2,11 @@ package checkers
 
 import (
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
@@ -85,43 +84,8 @@ func (h *record) changeSince(v *version, at time.Duration) string {
 	}
 	was, _ := decode[map[string]any](before)
 	is, _ := decode[map[string]any](after)
-	if path := firstChange("", was, is); path != "" {
-		return fmt.Sprintf("changed %s of %s", strings.TrimPrefix(path, "."), v.Label())
+	if change := history.FirstChange(was, is); change != nil {
+		return fmt.Sprintf("changed %s of %s", change.Path, v.Label())
 	}
 	return ""
-}
-
-// firstChange returns the path of a field that differs, or "". A time in a status only says when something was looked at.
-func firstChange(path string, was, is any) string {
-	switch was := was.(type) {
-	case map[string]any:
-		is, _ := is.(map[string]any)
-		both := maps.Clone(was)
-		maps.Copy(both, is)
-		for _, key := range slices.Sorted(maps.Keys(both)) {
-			if change := firstChange(path+"."+key, was[key], is[key]); change != "" {
-				return change
-			}
-		}
-		return ""
-	case []any:
-		is, _ := is.([]any)
-		if len(was) != len(is) {
-			return path
-		}
-		for i := range was {
-			if change := firstChange(fmt.Sprintf("%s[%d]", path, i), was[i], is[i]); change != "" {
-				return change
-			}
-		}
-		return ""
-	case string:
-		if _, err := time.Parse(time.RFC3339, was); err == nil && strings.HasPrefix(path, ".status.") || path == ".metadata.resourceVersion" {
-			return ""
-		}
-	}
-	if reflect.DeepEqual(was, is) {
-		return ""
-	}
-	return path
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -13,6 +14,8 @@ import (
 	"github.com/lockstep/lockstep/internal/builtin"
 	"github.com/lockstep/lockstep/internal/expr"
 	"github.com/lockstep/lockstep/internal/spelling"
+
+	"github.com/lockstep/lockstep/scenarios"
 )
 
 // Exercise says how far a check was put to the test. Most doubts are about one that holds for want of something.
@@ -55,7 +58,9 @@ func (w *Watch) Exercise(asNever bool) (e Exercise) {
 	e.Doubt = cmp.Or(e.Doubt, w.selector.slip())
 	// Without claims, a check forbids the objects themselves.
 	forbids := w.claims.isEmpty() && (w.check.Count == nil || *w.check.Count <= 1)
-	if !forbids && (asNever || len(w.world.namesOf(scope.Kind.Stored())) == 0 || scope.Name != "" && !slices.Contains(w.world.namesOf(scope.Kind.Stored()), scope.Name)) {
+	// "None is unhealthy" has no word in it that could be wrong.
+	isSweeping := reflect.DeepEqual(w.check, scenarios.Check{Selector: scenarios.Selector{Object: w.check.Object, Namespace: w.check.Namespace}, Healthy: new(false), Count: w.check.Count})
+	if !forbids && (!isSweeping || scope.Name != "") && (asNever || len(w.world.namesOf(scope.Kind.Stored())) == 0 || scope.Name != "" && !slices.Contains(w.world.namesOf(scope.Kind.Stored()), scope.Name)) {
 		e.Unused = "it selected no object; to forbid one, leave out its claims"
 	}
 	return e

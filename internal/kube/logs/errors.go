@@ -19,8 +19,7 @@ import (
 var (
 	errorLevel = regexp.MustCompile(`^E\d{4} |^\S+\s+(ERROR|error)\s|(?i)\b(level|severity)"?[=:] ?"?error\b`)
 	errorValue = regexp.MustCompile(`\berr(?:or)?"?[=:] ?("(?:[^"\\]|\\.)+")`)
-	// message is for a line that has no error of its own.
-	message   = regexp.MustCompile(`\b(?:msg|message)"?[=:] ?("(?:[^"\\]|\\.)+")|^E\d{4} [^\]]*\] (.*)|^\S+\s+(?:ERROR|error)\s+([^{]*)`)
+	message   = regexp.MustCompile(`\b(?:msg|message)"?[=:] ?("(?:[^"\\]|\\.)+")|^E\d{4} [^\]]*\] ("(?:[^"\\]|\\.)+"|.*)|^\S+\s+(?:ERROR|error)\s+([^{]*)`)
 	isoTime   = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?`)
 	klogTime  = regexp.MustCompile(`^E(\d{4} \d\d:\d\d:\d\d\.\d+)`)
 	epochTime = regexp.MustCompile(`^(\d\.\d+e\+09)|"ts":(\d{10}(?:\.\d+)?)`)
@@ -76,18 +75,21 @@ func errorsIn(log, process string, origin time.Time) (found []trace.LoggedError)
 }
 
 func wordsOf(line string) string {
-	found := errorValue.FindStringSubmatch(line)
-	if found == nil {
-		found = message.FindStringSubmatch(line)
+	var parts []string
+	for _, found := range [][]string{message.FindStringSubmatch(line), errorValue.FindStringSubmatch(line)} {
+		if found == nil {
+			continue
+		}
+		words := strings.TrimSpace(cmp.Or(found[1:]...))
+		if plain, err := strconv.Unquote(words); err == nil {
+			words = plain
+		}
+		// controller-runtime's own words add nothing.
+		if words != "" && !strings.HasSuffix(words, "Reconciler error") {
+			parts = append(parts, words)
+		}
 	}
-	if found == nil {
-		return ""
-	}
-	words := cmp.Or(found[1:]...)
-	if plain, err := strconv.Unquote(words); err == nil {
-		words = plain
-	}
-	return strings.Join(strings.Fields(strings.ToValidUTF8(words, "")), " ")
+	return strings.Join(strings.Fields(strings.ToValidUTF8(strings.Join(parts, ": "), "")), " ")
 }
 
 // timeOf is zero for a line that has none. Every program's zone is UTC.

@@ -68,6 +68,23 @@ func (n *Network) ProgramBehind(service types.NamespacedName, port int32) (at ne
 	return netip.AddrPort(program), found
 }
 
+// ProgramsBehind returns every process that may get a connection to a Service.
+func (n *Network) ProgramsBehind(service types.NamespacedName, port int32) (all []netip.AddrPort) {
+	object, err := n.services.Services(service.Namespace).Get(service.Name)
+	if err != nil {
+		return nil
+	}
+	for _, offered := range object.Spec.Ports {
+		for _, backend := range n.backends(object, offered.Name, "") {
+			handler, _ := n.hosts.Listener(backend)
+			if program, isProgram := handler.(Program); isProgram && offered.Port == port {
+				all = append(all, netip.AddrPort(program))
+			}
+		}
+	}
+	return all
+}
+
 // fromControlPlane is Route for the API server. It is refused at once by a pod whose node is down.
 func (n *Network) fromControlPlane(dialled netip.AddrPort) netip.AddrPort {
 	to := n.Route(netip.Addr{}, dialled)

@@ -81,7 +81,7 @@ func (s *Simulation) readVolume(number int) map[string][]byte {
 		if program := s.programWith(content); program != "" {
 			files[name] = []byte(link.ProgramMark + program)
 			// It is mounted from now on, and each fork would copy it.
-			return os.Truncate(filepath.Join(dir, name), 0)
+			return os.WriteFile(filepath.Join(dir, name), files[name], 0o600)
 		}
 		return nil
 	})

@@ -2,9 +2,14 @@
 // one at a time, so that two runs with one outline are the same run for as long as their steps are.
 package outline
 
-import "github.com/lockstep/lockstep/scenarios"
+import (
+	"bytes"
+	"slices"
 
-// Of leaves out what only disturbs or waits, and the names, places and time limits of the other steps.
+	"github.com/lockstep/lockstep/scenarios"
+)
+
+// Of leaves out what only disturbs or waits, and the names, places, time limits and most manifests of the other steps.
 func Of(run scenarios.Run) scenarios.Run {
 	outline := scenarios.Run{
 		Date: run.Date, Pods: run.Pods, Never: run.Never, Reproduces: run.Reproduces, Instead: run.Instead, Checkers: run.Checkers,
@@ -14,6 +19,9 @@ func Of(run scenarios.Run) scenarios.Run {
 			continue
 		}
 		step.Name, step.Line = "", 0
+		if manifests := step.Manifests(); manifests != nil {
+			step.Apply, step.Create = new(slices.DeleteFunc(slices.Clone(*manifests), isPlain)), nil
+		}
 		if step.Await != nil {
 			step.Await = &scenarios.Await{Check: step.Await.Check, Since: step.Await.Since}
 		}
@@ -23,6 +31,11 @@ func Of(run scenarios.Run) scenarios.Run {
 		outline.Steps = append(outline.Steps, step)
 	}
 	return outline
+}
+
+// isPlain says that the director need not know of a manifest ahead of its step.
+func isPlain(manifest scenarios.Manifest) bool {
+	return !bytes.Contains(manifest.Object, []byte("CustomResourceDefinition")) && !bytes.Contains(manifest.Object, []byte(`"StorageClass"`))
 }
 
 // Has reports whether a step is in the outline: whether it brings, selects or checks anything.
