@@ -205,8 +205,12 @@ func (s *Set) fire(in *injection, call int) {
 }
 
 func (s *Set) record(in *injection, state trace.FaultState, call int) {
+	event := &trace.Fault{Name: in.Name, State: state, Effect: string(in.Do), Call: call}
+	if holds := slices.Contains([]Effect{HoldRequest, HoldResponse, Freeze, Miss, Stale}, in.Do); state == trace.FaultInjected && in.Times != nil && !holds {
+		event.Times = *in.Times
+	}
 	if s.recorder != nil {
-		s.recorder.Record(trace.Event{Fault: &trace.Fault{Name: in.Name, State: state, Effect: string(in.Do), Call: call}})
+		s.recorder.Record(trace.Event{Fault: event})
 	}
 }
 

@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/reporting/objects"
@@ -75,6 +76,9 @@ func (in *investigator) explainDelay(step string, w window) Explanation {
 		}
 	}
 	e := Explanation{Step: step, Seconds: between(w.from, w.to), Faulted: len(named) > 0, Findings: tell(named)}
+	if len(named) > 0 {
+		e.Call = named[0].call
+	}
 	if covered < length/2 {
 		quiet := in.longestSilence(w)
 		e.Findings = append(e.Findings, allClear(all)+quiet.sentence)
@@ -117,20 +121,33 @@ func (in *investigator) explainFailure(last Step) Explanation {
 	}
 	told := tell(slices.Concat(likely, others))
 	e := Explanation{Step: step, Seconds: between(w.from, w.to), Failed: true, Faulted: len(told) > 0}
-	e.Findings = slices.Insert(told, min(len(likely), len(told)), obstacles...)
-	// The controller's own words come first, unless a fault that is still on may be behind them.
-	faults := slices.IndexFunc(e.Findings, func(finding string) bool {
-		return !slices.ContainsFunc(likely, func(s suspect) bool { return s.sentence == finding && len(in.run.Faults) > 0 })
-	})
-	if faults < 0 {
-		faults = len(e.Findings)
+	// The controller's own words come first, unless what the scenario has done to it is still going on.
+	first := 0
+	for first < min(len(likely), mostSuspects) && likely[first].planned {
+		first++
 	}
-	e.Findings = slices.Insert(e.Findings, faults, in.loggedErrors()...)
+	words := in.loggedErrors()
+	if own && w.family.Known() && !trace.StepActs(last.Action) {
+		words = append(words, w.family.Complaints(w.to)...)
+	}
+	e.Findings = slices.Insert(slices.Insert(told, min(len(likely), len(told)), obstacles...), first, words...)
+	if suspects := slices.Concat(likely, others); len(suspects) > 0 && e.Findings[0] == suspects[0].sentence {
+		e.Call = suspects[0].call
+	}
 	if awaited && len(e.Findings) == 0 {
-		e.Findings = append(w.family.LastWarning(w.from, w.to), allClear(all)+in.longestSilence(w).sentence)
+		e.Findings = w.family.LastWarning(w.from, w.to)
+	}
+	if awaited && len(e.Findings) == 0 {
+		e.Findings = []string{"The cause is unknown. " + allClear(all) + in.longestSilence(w).sentence}
+	}
+	if slices.ContainsFunc(words, needsMoreOfImage.MatchString) {
+		e.Findings = append(e.Findings, "A mapped image holds only the Go programs and the files in its Controller's contents. "+
+			"Add there what is missing, with a Go program in place of any other, or give the container a pod rule that names it.")
 	}
 	return e
 }
+
+var needsMoreOfImage = regexp.MustCompile(`fork/exec|executable file not found|no such file or directory|failed to run `)
 
 func (in *investigator) loggedErrors() (sentences []string) {
 	const most = 2

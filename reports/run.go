@@ -99,6 +99,9 @@ type Fault struct {
 	Effect          string   `json:"effect"`
 	AtSeconds       float64  `json:"atSeconds"`
 	HealedAtSeconds *float64 `json:"healedAtSeconds,omitempty"`
+	// Times, unless 0, is how often it may fire. It has done so by SpentAtSeconds, unless that is nil.
+	Times          int      `json:"times,omitempty"`
+	SpentAtSeconds *float64 `json:"spentAtSeconds,omitempty"`
 }
 
 // Await is the timing of an await step.
@@ -166,6 +169,8 @@ type Explanation struct {
 	Faulted bool `json:"faulted,omitempty"`
 	// Findings are whole sentences, the likeliest cause first.
 	Findings []string `json:"findings"`
+	// Call is the ID of the request that the first is about, if there is one.
+	Call int `json:"call,omitempty"`
 }
 
 // Question is the heading of the explanation.

@@ -7,8 +7,11 @@ import (
 	"github.com/lockstep/lockstep/reports/trace"
 )
 
-// Search is what a chaos search did and found.
+// Search is what a search for bugs did and found.
 type Search struct {
+	// Title says what was searched, and Survived has the plans and stages that found nothing.
+	Title    string   `json:"title,omitempty"`
+	Survived []string `json:"survived,omitempty"`
 	// Summary has its counts, such as "Plans" and "55 (54 survived, 1 failed)".
 	Summary  []Detail  `json:"summary"`
 	Findings []Finding `json:"findings"`
@@ -21,6 +24,9 @@ type Finding struct {
 	Sentence string `json:"sentence"`
 	// File is its scenario's, relative to the folder of the search.
 	File string `json:"file"`
+	// Line is where the controller makes the call that matters, and Replay the command that shows the finding again.
+	Line   string `json:"line,omitempty"`
+	Replay string `json:"replay,omitempty"`
 	// Plans counts those that showed it.
 	Plans int `json:"plans"`
 	// Accepted says that the user knows of it. It then fails nothing, and the report has no run for it.

@@ -122,11 +122,18 @@ func (s *streak) faults() []string {
 	return names
 }
 
-// routine says that it is the kind of failure that a stale cache causes in every healthy cluster.
+// routine says that it is the kind of failure that every healthy cluster has.
 func (s *streak) routine() bool {
 	const fewFailures = 3
-	return len(s.failures) <= fewFailures && !slices.ContainsFunc(s.failures, func(a attempt) bool {
-		return a.fault != "" || (a.request.Code != http.StatusConflict && a.request.Code != http.StatusNotFound)
+	// Many controllers create what they need, or delete what they do not, without looking first.
+	isBlind := func(a attempt) bool {
+		r := a.request
+		return r.Verb == "create" && (r.Code == http.StatusConflict || strings.HasSuffix(r.Error, "because it is being terminated")) && s.success == nil ||
+			r.Verb == "delete" && r.Code == http.StatusNotFound
+	}
+	return !slices.ContainsFunc(s.failures, func(a attempt) bool {
+		isStale := len(s.failures) <= fewFailures && (a.request.Code == http.StatusConflict || a.request.Code == http.StatusNotFound)
+		return a.fault != "" || !isStale && !isBlind(a)
 	})
 }
 
@@ -237,7 +244,9 @@ func (r *Run) describeFault(name string, at float64) string {
 			continue
 		}
 		until := "never healed"
-		if fault.HealedAtSeconds != nil {
+		if fault.SpentAtSeconds != nil {
+			until = "used up at " + wording.Seconds(*fault.SpentAtSeconds)
+		} else if fault.HealedAtSeconds != nil {
 			until = "healed at " + wording.Seconds(*fault.HealedAtSeconds)
 		}
 		return fmt.Sprintf("the fault %q (%s from %s, %s)", name, fault.Effect, wording.Seconds(fault.AtSeconds), until)

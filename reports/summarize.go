@@ -83,7 +83,7 @@ func (r *Run) endStep(at float64, state trace.StepState, waited *time.Duration) 
 
 func (r *Run) addFault(at float64, fault *trace.Fault) {
 	if fault.State == trace.FaultInjected {
-		r.Faults = append(r.Faults, Fault{Name: fault.Name, Effect: fault.Effect, AtSeconds: at})
+		r.Faults = append(r.Faults, Fault{Name: fault.Name, Effect: fault.Effect, AtSeconds: at, Times: fault.Times})
 		return
 	}
 	// A name may be used again once its fault has healed.
@@ -94,6 +94,9 @@ func (r *Run) addFault(at float64, fault *trace.Fault) {
 		}
 		if fault.State == trace.FaultFired {
 			injected.Fired++
+			if injected.Fired == injected.Times {
+				injected.SpentAtSeconds = &at
+			}
 		} else if injected.HealedAtSeconds == nil {
 			injected.HealedAtSeconds = &at
 		}

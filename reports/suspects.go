@@ -18,6 +18,8 @@ var never = math.Inf(1)
 type suspect struct {
 	from, until float64
 	sentence    string
+	// call is the ID of its first failed write, or 0.
+	call int
 	// selected says that it touched the type that the step selects, and planned that the scenario brought it about.
 	selected, planned bool
 	// stranger says that it touched only objects outside the step's family.
@@ -65,7 +67,7 @@ func (in *investigator) failedWrites(w window) []suspect {
 		}
 		found := suspect{
 			from: s.failures[0].sent, until: never, sentence: s.tell(in.run), stranger: stranger, conflict: s.onlyConflicts(),
-			selected: selected, planned: len(s.faults()) > 0,
+			call: s.failures[0].request.ID, selected: selected, planned: len(s.faults()) > 0,
 			leavesTraces: slices.ContainsFunc(s.failures, func(a attempt) bool { return a.landed != nil }),
 		}
 		if s.success != nil {
@@ -89,7 +91,7 @@ func (in *investigator) processes(w window) []suspect {
 		if p == nil || at < 0 || !w.reaches(at) {
 			continue
 		}
-		s := suspect{from: at, until: never, planned: true, leavesTraces: true}
+		s := suspect{from: at, until: never, planned: p.State != trace.ProcessExited, leavesTraces: true}
 		switch p.State {
 		case trace.ProcessPaused, trace.ProcessStalled:
 			s.until = at + p.For.Seconds()

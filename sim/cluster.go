@@ -26,6 +26,7 @@ type cluster struct {
 	key    string
 	recipe host.Recipe
 	builds []trace.Build
+	debug  *debugSession
 }
 
 func keyOf(members []member, nodes []scenarios.NodeGroup, clock Clock) (string, error) {
@@ -38,7 +39,8 @@ func keyOf(members []member, nodes []scenarios.NodeGroup, clock Clock) (string, 
 }
 
 func (s *Session) buildCluster(ctx context.Context, key string, members []member, options Options) (*cluster, error) {
-	c := &cluster{key: key, recipe: host.Recipe{
+	c := &cluster{key: key, debug: options.debug, recipe: host.Recipe{
+		Debugger:  options.debug.debugger(),
 		RealClock: options.Clock == Real, Executables: map[host.Build]host.Executable{}, Limits: options.limits,
 	}}
 	for _, m := range members {
@@ -144,14 +146,20 @@ func (s *Session) addBuilds(ctx context.Context, c *cluster, m member, version s
 		if controller.Source.Package = pkg; i > 0 {
 			controller = reconcilers.Controller{Name: controller.Name, Source: controller.Source}
 		}
-		program, err := s.build(ctx, controller, m.Patch, m.Covered)
+		name, purpose := set.Program(controller.Name, pkg), build.Plain
+		switch {
+		case m.Covered:
+			purpose = build.Coverage
+		case c.debug.isFor(name):
+			purpose = build.Debugging
+		}
+		program, err := s.build(ctx, controller, m.Patch, purpose)
 		if err != nil {
 			return first, nil, err
 		}
 		if i == 0 {
 			first = program
 		}
-		name := set.Program(controller.Name, pkg)
 		c.recipe.Executables[host.Build{Program: name, Version: version}] = host.Executable{
 			Path: program.Path, Hooked: program.Hooked, Covered: m.Covered, Module: moduleOf(program), InPods: len(set.Mapping) > 0,
 		}
@@ -174,16 +182,14 @@ func moduleOf(program build.Program) (module string) {
 	return module
 }
 
-func (s *Session) build(ctx context.Context, controller reconcilers.Controller, patch string, covered bool) (build.Program, error) {
+func (s *Session) build(ctx context.Context, controller reconcilers.Controller, patch string, purpose build.Purpose) (build.Program, error) {
 	described, err := json.Marshal(controller)
 	if err != nil {
 		return build.Program{}, err
 	}
-	compile := s.builder.Build
-	if covered {
-		compile = s.builder.BuildCovered
-	}
-	return s.remember(fmt.Sprint(string(described), patch, covered), func() (build.Program, error) { return compile(ctx, controller, patch) })
+	return s.remember(fmt.Sprint(string(described), patch, purpose), func() (build.Program, error) {
+		return s.builder.BuildFor(ctx, purpose, controller, patch)
+	})
 }
 
 func (s *Session) remember(key string, compile func() (build.Program, error)) (build.Program, error) {

@@ -30,6 +30,10 @@ type ReplayOptions struct {
 	// Out gets a folder with the new trace and logs, in place of the runs and reports that are there.
 	Out      string
 	Progress io.Writer
+	// Debug, unless its Program is empty, hands that to Delve.
+	Debug Debug
+
+	session *debugSession
 }
 
 // Replay plays the one run that is saved in dir again, on a fresh cluster. The differences are sentences, and
@@ -39,6 +43,10 @@ func Replay(ctx context.Context, dir string, options ReplayOptions) (again Resul
 	if err != nil {
 		return again, nil, badinput.Mark(err)
 	}
+	if options.session, err = options.Debug.sessionFor(saved, options.Progress); err != nil {
+		return again, nil, badinput.Mark(err)
+	}
+	defer options.session.close()
 	play, err := options.playerOf(saved)
 	if err != nil {
 		return again, nil, badinput.Mark(err)
@@ -56,6 +64,9 @@ func Replay(ctx context.Context, dir string, options ReplayOptions) (again Resul
 			return err
 		}
 		again = played[0]
+		if err := options.session.finish(); err != nil {
+			return err
+		}
 		differences, err = options.differences(saved, again)
 		return err
 	})
@@ -70,7 +81,7 @@ func (o ReplayOptions) playerOf(saved Result) (func(context.Context) ([]Result, 
 	scenario, err := o.scenarioOf(saved)
 	cold := Options{
 		Clock: Clock(saved.Clock), Seed: saved.Seed, Variant: saved.Variant, Sources: o.Sources,
-		Strict: saved.Strict, Stalls: saved.Stalls, Cold: true, Out: o.Out, Progress: o.Progress,
+		Strict: saved.Strict, Stalls: saved.Stalls, Cold: true, Out: o.Out, Progress: o.Progress, debug: o.session,
 	}
 	if len(cold.Sources) == 0 {
 		cold.Sources = saved.Sources
@@ -86,7 +97,7 @@ func (o ReplayOptions) playerOfTests(saved Result) (func(context.Context) ([]Res
 		return nil, fmt.Errorf("the run has no saved trace to compare with; repeat it with: %s", saved.ReplayCommand())
 	}
 	options := optionsOfRun(saved)
-	options.Out, options.Progress = o.Out, o.Progress
+	options.Out, options.Progress, options.debug = o.Out, o.Progress, o.session
 	return func(ctx context.Context) (played []Result, err error) {
 		err = options.inSession(ctx, []string{saved.Suite.Package}, func(s *Session, found build.Tests) error {
 			packages, err := s.planTests(ctx, found.Packages, options)
@@ -113,7 +124,7 @@ func (o ReplayOptions) differences(saved, again Result) ([]string, error) {
 		lines = append(lines, divergence...)
 	}
 	for _, built := range again.Builds {
-		if !slices.Contains(saved.Builds, built) {
+		if !slices.Contains(saved.Builds, built) && o.session == nil {
 			lines = append(lines, "The build of "+built.Name+" is not the one that the saved run had.")
 		}
 	}

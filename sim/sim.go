@@ -78,6 +78,7 @@ type Options struct {
 	OnTrace func(events []trace.Event, restless bool)
 
 	limits conductor.Limits
+	debug  *debugSession
 	// counters is the folder that collects for Cover.
 	counters string
 }

@@ -61,6 +61,7 @@ type TestOptions struct {
 	// focus and holds are those of a saved run.
 	focus *trace.Focus
 	holds []trace.Hold
+	debug *debugSession
 }
 
 // Test runs Go test packages in virtual time, with the caller's environment and files. A suite that uses

@@ -171,6 +171,9 @@ func (s *Session) planTests(ctx context.Context, found []build.TestPackage, opti
 		run := options.cluster.Run
 		run.Scenario = pkg.ImportPath
 		t := task{run: &run, cluster: &cluster{}, tests: &tests{header: options.header(pkg)}}
+		if options.debug.isFor(host.TestProcess) {
+			pkg = pkg.ForDebugger()
+		}
 		program, err := s.builder.BuildTest(ctx, pkg)
 		// What go test rejects too is a verdict on the package.
 		_, rejected := errors.AsType[build.TestFailure](err)
@@ -209,7 +212,7 @@ func optionsOfRun(run Result) TestOptions {
 
 // clusterOfTests has no programs but the director, unless the test binary is to be given a cluster.
 func (s *Session) clusterOfTests(ctx context.Context, program build.TestProgram, options TestOptions) (*cluster, error) {
-	common := Options{Clock: Virtual, Seeds: 1}
+	common := Options{Clock: Virtual, Seeds: 1, debug: options.debug}
 	assets, err := assetsOf(program, options)
 	if err != nil {
 		return nil, err
@@ -234,7 +237,7 @@ func (s *Session) clusterOfTests(ctx context.Context, program build.TestProgram,
 	c.recipe.Plan.ForTests = true
 	c.recipe.Assets = map[string]string{}
 	for _, asset := range assets {
-		built, err := s.build(ctx, asset.Controller, asset.Patch, false)
+		built, err := s.build(ctx, asset.Controller, asset.Patch, build.Plain)
 		if err != nil {
 			return nil, err
 		}

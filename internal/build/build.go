@@ -86,17 +86,29 @@ func (b *Builder) CacheDir() string { return b.cache.dir }
 // Build returns the program of a Controller, and compiles it if need be. PatchFile, unless empty, is a
 // unified diff that is applied to a copy of the source.
 func (b *Builder) Build(ctx context.Context, controller reconcilers.Controller, patchFile string) (Program, error) {
-	program, err := b.build(ctx, controller, patchFile, false)
+	program, err := b.build(ctx, controller, patchFile, Plain)
 	return program, explain(ctx, controller.Name, err)
 }
 
-// BuildCovered is Build for a program that counts which statements of its own module run.
-func (b *Builder) BuildCovered(ctx context.Context, controller reconcilers.Controller, patchFile string) (Program, error) {
-	program, err := b.build(ctx, controller, patchFile, true)
+// Purpose is what a program is built for.
+type Purpose int
+
+const (
+	// Plain is a program as runs usually have it.
+	Plain Purpose = iota
+	// Coverage counts which statements of its own module run.
+	Coverage
+	// Debugging keeps what a debugger needs.
+	Debugging
+)
+
+// BuildFor is Build for a purpose.
+func (b *Builder) BuildFor(ctx context.Context, purpose Purpose, controller reconcilers.Controller, patchFile string) (Program, error) {
+	program, err := b.build(ctx, controller, patchFile, purpose)
 	return program, explain(ctx, controller.Name, err)
 }
 
-func (b *Builder) build(ctx context.Context, controller reconcilers.Controller, patchFile string, cover bool) (Program, error) {
+func (b *Builder) build(ctx context.Context, controller reconcilers.Controller, patchFile string, purpose Purpose) (Program, error) {
 	if len(controller.Images) > 0 {
 		return Program{}, badinput.Errorf("it has a program for each of its images; name one of them as source.package instead")
 	}
@@ -104,7 +116,8 @@ func (b *Builder) build(ctx context.Context, controller reconcilers.Controller, 
 	if err != nil {
 		return Program{}, err
 	}
-	switch c.cover = cover; {
+	c.cover, c.debug = purpose == Coverage, purpose == Debugging
+	switch {
 	case controller.Source.Module != "":
 		return b.fromModule(ctx, controller, c, patch)
 	case controller.Source.Dir != "":

@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -34,6 +35,21 @@ type compilation struct {
 	// cover counts the statements that run: those of the module covered or, if that is empty, of the main ones.
 	cover   bool
 	covered string
+	// debug keeps what a debugger needs.
+	debug bool
+}
+
+// debugFlags leave out DWARF unless it is needed. That shortens the link, and stack traces do without. The
+// program's own packages are then not optimized, which changes no run: only goroutines and channels take time.
+func (c compilation) debugFlags(ldflags string) []string {
+	if !c.debug {
+		return []string{"-ldflags=-w " + ldflags}
+	}
+	flags := []string{"-ldflags=" + ldflags, "-gcflags=all=-dwarf=true"}
+	if own := cmp.Or(c.covered, modulePathAt(c.dir)); own != "" {
+		flags = append(flags, "-gcflags="+own+"/...=-N -l")
+	}
+	return flags
 }
 
 func compilationOf(source reconcilers.Source) (compilation, error) {
@@ -49,7 +65,11 @@ func (c compilation) output() string { return filepath.Join(c.work, executableFi
 
 // settings lists what decides the executable, besides the source and the toolchain.
 func (c compilation) settings() string {
-	return keyOf(slices.Concat([]string{c.pkg, c.ldflags}, c.tags, c.coverFlags())...)
+	parts := slices.Concat([]string{c.pkg, c.ldflags}, c.tags, c.coverFlags())
+	if c.debug {
+		parts = append(parts, "debug")
+	}
+	return keyOf(parts...)
 }
 
 func (c compilation) coverFlags() []string {
@@ -106,8 +126,7 @@ func (b *Builder) compile(ctx context.Context, c compilation, task *task) (finge
 		}
 		return fingerprintOf(b.toolchain.Fingerprint, c.output())
 	}
-	// Leaving out DWARF shortens the link, and stack traces do not need it.
-	args := append(slices.Concat(c.flags(), c.coverFlags()), "-v", "-buildvcs=false", "-ldflags=-w "+c.ldflags, "-o", c.output(), c.pkg)
+	args := append(slices.Concat(c.flags(), c.coverFlags(), c.debugFlags(c.ldflags)), "-v", "-buildvcs=false", "-o", c.output(), c.pkg)
 	cmd := b.toolchain.Build(ctx, c.dir, c.tags, args...)
 	cmd.Stdout, cmd.Stderr = task, task
 	if err := c.run(cmd); err != nil {

@@ -36,6 +36,12 @@ func (b *Builder) BuildTest(ctx context.Context, p TestPackage) (TestProgram, er
 	return program, explain(ctx, "the tests of "+p.ImportPath, err)
 }
 
+// ForDebugger returns the package with what a debugger needs in its binary.
+func (p TestPackage) ForDebugger() TestPackage {
+	p.compilation.debug = true
+	return p
+}
+
 func (b *Builder) buildTest(ctx context.Context, p TestPackage) (built TestProgram, err error) {
 	if p.problem != nil {
 		return built, p.problem
@@ -88,8 +94,7 @@ func (b *Builder) compileTest(ctx context.Context, c compilation, task *task) er
 
 // goTest vets as well as compiles, unless the user's flags say otherwise.
 func (b *Builder) goTest(ctx context.Context, c compilation, args ...string) *exec.Cmd {
-	// Leaving out DWARF shortens the link, and stack traces do not need it.
-	return b.toolchain.Test(ctx, c.dir, c.tags, slices.Concat(c.flags(), []string{"-ldflags=-w"}, c.test.Build, args)...)
+	return b.toolchain.Test(ctx, c.dir, c.tags, slices.Concat(c.flags(), c.debugFlags(""), c.test.Build, args)...)
 }
 
 // traceGoTest has the task follow the commands that go test runs.

@@ -29,7 +29,8 @@ func Complaint(content map[string]any) string {
 	object := &unstructured.Unstructured{Object: content}
 	result, err := status.Compute(object)
 	if err != nil {
-		return "its status cannot be read: " + err.Error()
+		// A field of its conventions has another type here, so they do not apply.
+		result = &status.Result{Status: status.CurrentStatus}
 	}
 	own, _ := content["status"].(map[string]any)
 	switch {

@@ -20,6 +20,7 @@ func TestComplaint(t *testing.T) {
 		`{phase: Setting up primary}`:                                  `status.phase is "Setting up primary"`,
 		`{state: NotReady}`:                                            `status.state is "NotReady"`,
 		`{applicationState: {state: FAILED, errorMessage: no driver}}`: `status.applicationState.state is "FAILED" (no driver)`,
+		`{observedGeneration: "1", phase: Healthy}`:                    "",
 		`{ready: false}`:                                               "status.ready is false",
 	} {
 		var object map[string]any

@@ -171,8 +171,8 @@ func (w *worker) choose(pod *corev1.Pod, spec *corev1.Container, role role) beha
 	case k.maps(*spec):
 		return behaviour{start: defaultStart, run: forever, termAfter: forever, termExit: exitTerminated, ownCommand: true}
 	case k.hostsProgram(pod):
-		// A rule such as {run: 5s} is about the scenario's pods, and not about an operator's sidecars.
-		return ruleSet{}.choose(pod, spec, role)
+		// A rule such as {run: 5s} is about the scenario's pods. It means an operator's sidecar only if it names that.
+		return slices.DeleteFunc(slices.Clone(k.rules), func(r *rule) bool { return r.Container == "" }).choose(pod, spec, role)
 	default:
 		return k.rules.choose(pod, spec, role)
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -34,8 +35,11 @@ func (p *Project) supplyOf(all []Sample) supply {
 		return !slices.Contains(suppliedKinds, object.GetKind()) && !isIssuer || len(object.Lacks) > 0
 	})
 	words := []string{"secret", "configmap", "serviceaccount", "storageclass", "priorityclass", "claim", "issuer", "service"}
+	var lastWords []string
 	for _, kind := range p.Kinds {
 		all, words = append(all, kind.Samples...), append(words, strings.ToLower(kind.Name))
+		// A field may call an AnalysisTemplate a template.
+		lastWords = append(lastWords, strings.ToLower(kind.Name[max(strings.LastIndexFunc(kind.Name, unicode.IsUpper), 0):]))
 	}
 	for _, object := range all {
 		s.byName[object.GetName()] = append(s.byName[object.GetName()], object)
@@ -43,7 +47,7 @@ func (p *Project) supplyOf(all []Sample) supply {
 	for _, object := range p.shipped.objects {
 		s.installed[object.GetName()] = object.GetNamespace() == "" || object.GetNamespace() == "default"
 	}
-	s.referring = regexp.MustCompile(`(` + strings.Join(words, "|") + `)s?(key)?(ref)?\.?(name)?$|ref\.name$`)
+	s.referring = regexp.MustCompile(`(` + strings.Join(words, "|") + `)s?(?:key)?(?:ref)?\.?(?:name)?$|(` + strings.Join(lastWords, "|") + `)name$|ref\.name$`)
 	return s
 }
 
@@ -65,7 +69,7 @@ func (s supply) addNeeds(sample *Sample, of Sample, known map[string]bool) {
 		if found == nil || name == "" || s.installed[name] {
 			return
 		}
-		if object, exists := s.nearest(name, found[1], of); exists {
+		if object, exists := s.nearest(name, found[1]+found[2], of); exists {
 			bring(object)
 		} else if name != of.GetName() && found[1] != "service" {
 			sample.Lacks = append(slices.Clip(sample.Lacks), name)

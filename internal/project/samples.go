@@ -18,7 +18,7 @@ import (
 
 // Kind is one of a project's own.
 type Kind struct {
-	Name string
+	Name, Plural string
 	// Samples are those that fit their schemas, the likeliest to work first.
 	Samples []Sample
 }
@@ -119,7 +119,7 @@ func (p *Project) readSamples(files []string) error {
 }
 
 func fitting(crd apiextensionsv1.CustomResourceDefinition, all []Sample) (kind Kind, misfit error) {
-	kind.Name = crd.Spec.Names.Kind
+	kind.Name, kind.Plural = crd.Spec.Names.Kind, crd.Spec.Names.Plural
 	for _, version := range crd.Spec.Versions {
 		var schema *Schema
 		for _, s := range all {

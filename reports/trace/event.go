@@ -107,6 +107,8 @@ type Fault struct {
 	Name   string     `json:"name"`
 	State  FaultState `json:"state"`
 	Effect string     `json:"effect"`
+	// Times is how often it may fire, as it is injected. It is 0 for no limit, and for a fault that holds what it takes.
+	Times int `json:"times,omitempty"`
 	// Call is the ID of the request, watch or webhook call that the fault took.
 	Call int `json:"call,omitempty"`
 }

@@ -51,11 +51,11 @@ func (p *probe) change(ctx context.Context, change audit.Change) error {
 		p.conclude(Inconclusive, "it is refused: "+problemOf(seen.Run))
 		return nil
 	}
-	p.Writes = writesOf(seen, seen.StartOf("change"), seen.StartOf("after-change")+takingEffect)
+	p.Writes = writesOf(seen, seen.StartOf("change"), seen.StartOf("after-change")+p.takingEffect())
 
 	fresh := p.base
-	fresh.Steps = []scenarios.Step{apply("create", slices.Concat(p.sample.Needs, change.Needs, []project.Sample{change.Sample})...), sleep("come-up", p.settled.Round(time.Second)+takingEffect)}
-	made, ok, err := p.explore(ctx, fresh, fmt.Sprintf("When a %s is created in which %s", p.kind.Name, change.Words))
+	fresh.Steps = []scenarios.Step{apply("create", slices.Concat(p.sample.Needs, change.Needs, []project.Sample{change.Sample})...), sleep("come-up", p.settled.Round(time.Second)+restWindow/4)}
+	made, ok, err := p.explore(ctx, fresh, fmt.Sprintf("When %s is created in which %s", p.aKind(), change.Words))
 	if !ok {
 		return err
 	}
@@ -71,12 +71,14 @@ func (p *probe) change(ctx context.Context, change audit.Change) error {
 	changed.usual = stateAt(made.events, forEver)
 	changed.known = fieldsOf(changed.usual)
 	for i, l := range legs {
-		goal, start, reference := comparison{changed, made.Conduct, fresh}, usual.usual, "a "+p.kind.Name+" that is created with that spec"
+		goal, start, reference := comparison{changed, made.Conduct, fresh}, usual.usual, p.aKind()+" that is created with that spec"
 		if l.isBack {
 			goal, start, reference = comparison{*usual, p.rested, p.base}, changed.usual, "one that was never changed"
 		}
 		if refusal := p.refusalOf(seen, l); refusal != "" {
-			p.conclude(Inconclusive, "it is refused: "+refusal)
+			if i == 0 {
+				p.conclude(Inconclusive, "it is refused: "+refusal)
+			}
 			return nil
 		}
 		if found := p.leftover(seen, l, goal, start); found != nil {
@@ -89,13 +91,13 @@ func (p *probe) change(ctx context.Context, change audit.Change) error {
 func (p *probe) along(legs []leg) scenarios.Scenario {
 	var steps []scenarios.Step
 	for _, l := range legs {
-		steps = append(steps, l.step, sleep("after-"+l.step.Name, takingEffect))
+		steps = append(steps, l.step, sleep("after-"+l.step.Name, p.takingEffect()))
 	}
 	return p.then(steps...)
 }
 
-func (l leg) endIn(seen sighting) time.Duration {
-	return seen.StartOf("after-"+l.step.Name) + takingEffect
+func (p *probe) endOf(l leg, seen sighting) time.Duration {
+	return seen.StartOf("after-"+l.step.Name) + p.takingEffect()
 }
 
 // reportPanicAlong looks for the first leg with which the operator panics.
@@ -113,7 +115,7 @@ func (p *probe) refusalOf(seen sighting, l leg) string {
 	if warning := seen.Warning(p.sample.GetName(), seen.StartOf(l.step.Name)); warning != "" && p.rested.Warning(p.sample.GetName(), p.settled) == "" {
 		return warning
 	}
-	if complaint := p.complaintAt(seen, l.endIn(seen)); complaint != p.complaintAt(seen, seen.StartOf("change")) {
+	if complaint := p.complaintAt(seen, p.endOf(l, seen)); complaint != p.complaintAt(seen, seen.StartOf("change")) {
 		return complaint
 	}
 	return ""
@@ -129,8 +131,8 @@ type comparison struct {
 // leftover returns a difference in which a child is still as the earlier spec had it. What neither spec leads to by
 // itself only records the way, as a revision or the time of a restart does.
 func (p *probe) leftover(seen sighting, l leg, goal comparison, start state) *difference {
-	ended := stateAt(seen.events, l.endIn(seen))
-	children := slices.Concat(seen.Children(l.endIn(seen)), goal.conduct.Children(audit.End))
+	ended := stateAt(seen.events, p.endOf(l, seen))
+	children := slices.Concat(seen.Children(p.endOf(l, seen)), goal.conduct.Children(audit.End))
 	for _, d := range goal.differences(ended) {
 		f := d.fact
 		isOfChild := slices.ContainsFunc(children, func(v *history.Version) bool {
@@ -153,7 +155,7 @@ func (p *probe) blameChange(ctx context.Context, legs []leg, d difference, goal 
 		return err
 	}
 	last := legs[len(legs)-1]
-	ended := stateAt(seen.events, last.endIn(seen))
+	ended := stateAt(seen.events, p.endOf(last, seen))
 	isStale := len(ended[d.fact]) > len(goal.usual[d.fact])
 	names := slices.Concat(ended[d.fact], goal.usual[d.fact])
 	if isStale {

@@ -25,10 +25,8 @@ import (
 )
 
 const (
-	// comingUp is how long a sample may take to become healthy, and takingEffect is how long the operator is left
-	// alone with a change.
-	comingUp     = 3 * time.Minute
-	takingEffect = 40 * time.Second
+	// comingUp is how long a sample may take to become healthy.
+	comingUp = 3 * time.Minute
 	// firstSamples is how many of a kind are tried for one that becomes healthy.
 	firstSamples = 3
 	restWindow   = time.Minute
@@ -85,7 +83,7 @@ func (l *life) learn(ctx context.Context) error {
 		if usual != nil {
 			return usual, nil
 		}
-		later := l.then(sleep("rest", takingEffect))
+		later := l.then(sleep("rest", 0))
 		later.Steps = slices.Insert(later.Steps, 0, sleep("late-start", 7*time.Second))
 		other, err := l.newProbe(&Record{}, p.trial.worker).look(ctx, later, l.search.Seed+1)
 		if err == nil {

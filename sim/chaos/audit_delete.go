@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/audit"
 	"github.com/lockstep/lockstep/internal/project"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -31,21 +32,22 @@ func (l *life) deletion() []scenarios.Step {
 }
 
 func (p *probe) delete(ctx context.Context) error {
-	return p.judgeDeletion(ctx, p.then(p.deletion()...), "When a "+p.kind.Name+" is deleted")
+	return p.judgeDeletion(ctx, p.then(p.deletion()...), "When "+p.aKind()+" is deleted")
 }
 
 // deleteSlowly gives the operator time to see the object while it goes.
 func (p *probe) deleteSlowly(ctx context.Context) error {
-	scenario := p.then(p.deletion()...)
+	lag := faults.Fault{Name: "lag", Watch: &faults.WatchMatcher{From: p.Name(), Resource: p.kind.Plural}, Do: faults.Delay, By: duration(100 * time.Millisecond)}
+	scenario := p.then(slices.Insert(p.deletion(), 0, scenarios.Step{Name: lag.Name, Inject: &lag})...)
 	scenario.Pods = append(slices.Clip(scenario.Pods), scenarios.PodRule{
 		Where: `self.spec.restartPolicy == "Always"`, OnTerm: &scenarios.OnTerm{After: *duration(10 * time.Second)},
 	})
-	return p.judgeDeletion(ctx, scenario, "When a "+p.kind.Name+" is deleted while its pods take 10s to stop")
+	return p.judgeDeletion(ctx, scenario, "When "+p.aKind()+" is deleted while its pods take 10s to stop and the operator's cache of it lags by 100ms")
 }
 
 func (p *probe) judgeDeletion(ctx context.Context, scenario scenarios.Scenario, when string) error {
 	judged := scenario
-	judged.Steps = append(slices.Clip(judged.Steps), sleep("clean-up", takingEffect))
+	judged.Steps = append(slices.Clip(judged.Steps), sleep("clean-up", p.takingEffect()))
 	judged.Checkers = []string{noPanic, "no-resurrection", "no-stuck-finalizer"}
 	seen, err := p.look(ctx, judged, p.Seed)
 	switch {
@@ -107,7 +109,7 @@ func (p *probe) deleteNamespace(ctx context.Context) error {
 	scenario.Steps = []scenarios.Step{
 		apply("create", moved...), sleep("come-up", p.settled.Round(time.Second)), deleteStep("delete", gone.Object), await("is-gone", gone, comingUp+time.Minute),
 	}
-	when := "When the namespace of a " + p.kind.Name + " is deleted"
+	when := "When the namespace of " + p.aKind() + " is deleted"
 	seen, err := p.look(ctx, scenario, p.Seed)
 	switch {
 	case err != nil:

@@ -74,6 +74,18 @@ func isGone(selector scenarios.Selector) scenarios.Check {
 
 func (l *life) selector() scenarios.Selector { return scenarios.Selector{Object: l.sample.Selector()} }
 
+// takingEffect is how long the operator is left alone with a change: long enough to replace the pods.
+func (l *life) takingEffect() time.Duration {
+	return max(l.settled.Round(time.Second)-15*time.Second, 30*time.Second)
+}
+
+func (l *life) aKind() string {
+	if strings.ContainsAny(l.kind.Name[:1], "AEIO") {
+		return "an " + l.kind.Name
+	}
+	return "a " + l.kind.Name
+}
+
 // then returns the base with further steps.
 func (l *life) then(steps ...scenarios.Step) scenarios.Scenario {
 	scenario := l.base
@@ -167,7 +179,7 @@ func (l *life) faultNewWrites() {
 		for _, write := range record.Writes {
 			l.written[write] = true
 		}
-		steps := []scenarios.Step{applyChange("change", change), sleep("take-effect", takingEffect)}
+		steps := []scenarios.Step{applyChange("change", change), sleep("take-effect", l.takingEffect())}
 		l.faulted = append(l.faulted, l.withFaults(strings.TrimPrefix(nameOf(change), "spec."), len(l.base.Steps), steps...))
 	}
 }

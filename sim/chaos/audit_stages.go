@@ -118,7 +118,7 @@ func (l *life) changesAnyway(v *history.Version) bool {
 func (p *probe) restart(ctx context.Context) error {
 	const takingOver = time.Minute
 	restart := scenarios.Step{Name: "restart", Restart: &scenarios.ProcessChange{Process: p.Name()}}
-	when := "When the operator restarts while a " + p.kind.Name + " is at rest"
+	when := "When the operator restarts while " + p.aKind() + " is at rest"
 	seen, ok, err := p.explore(ctx, p.then(restart, sleep("take-over", takingOver)), when)
 	if !ok {
 		return err
@@ -155,7 +155,7 @@ func (p *probe) upgrade(ctx context.Context) error {
 		scenario.Controllers = []scenarios.ControllerUse{{Use: p.controller, Version: p.from}}
 		return scenario
 	}
-	when := fmt.Sprintf("When the operator is upgraded from %s while a %s is at rest", p.from, p.kind.Name)
+	when := fmt.Sprintf("When the operator is upgraded from %s while %s is at rest", p.from, p.aKind())
 	scenario := fromOld(upgrade, sleep("take-over", p.search.Patience))
 	seen, err := p.look(ctx, scenario, p.Seed)
 	from := seen.StartOf("upgrade")

@@ -97,7 +97,7 @@ func (s *Summary) auditCounts() (counts []reports.Detail) {
 		case record.Field != "" && (record.Verdict == Survived || record.Verdict == Failed):
 			fields = addNew(fields, record.Field)
 		case record.RequestsPerMinute != nil:
-			rates = append(rates, fmt.Sprintf("%d with a %s", *record.RequestsPerMinute, record.Subject))
+			rates = append(rates, fmt.Sprintf("%d for %s", *record.RequestsPerMinute, record.Subject))
 		}
 	}
 	add("Kinds", "%d of %d", len(kinds), extent.Kinds)

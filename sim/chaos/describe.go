@@ -135,6 +135,10 @@ func sentence(disturbances []scenarios.Step, sites sitesOfFaults, run reports.Ru
 		cause = "When " + strings.Join(clauses, " and ")
 	}
 	text := fmt.Sprintf("%s, %s fails: %s.", cause, run.FailedAt, run.Message)
+	// The name of a check that a search has added tells a reader nothing.
+	if strings.HasSuffix(run.FailedAt, "-as-clean") || strings.HasPrefix(run.FailedAt, "final-") {
+		text = cause + ", the run does not end as it does otherwise."
+	}
 	if run.Expected != "" {
 		text += " Expected: " + run.Expected + "."
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/reporting/terminal"
 	"github.com/lockstep/lockstep/internal/results"
+	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
 )
@@ -50,6 +51,8 @@ type Summary struct {
 	// stages has the records of an audit, apart from those of its faults.
 	stages       []Record
 	stagesJudged int
+	// subjects has the titles of all that was met, and survived the first plans and stages that found nothing.
+	subjects, survived []string
 }
 
 // Group is a finding, and how many plans showed it.
@@ -65,6 +68,10 @@ func (s *Summary) add(record Record) {
 		s.reached, s.faulted = map[string]bool{}, map[string]bool{}
 	}
 	s.addReach(record)
+	s.subjects = addNew(s.subjects, record.Subject)
+	if record.Verdict == Survived && len(s.survived) < mostSurvivors {
+		s.survived = append(s.survived, record.Subject+": "+cmp.Or(record.Plan, record.Trial))
+	}
 	s.Simulations += record.Simulations
 	switch {
 	case record.Stage != "":
@@ -189,19 +196,35 @@ func (s *Summary) counts() []reports.Detail {
 	return counts
 }
 
+const mostSurvivors = 2000
+
+func (s *Summary) title() string {
+	const mostNames = 8
+	what, names := "Faults in", s.subjects
+	if s.IsAudit() {
+		what, names = "Audit of", slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.Contains(name, "/") })
+	}
+	if len(names) > mostNames {
+		return fmt.Sprintf("%s %s and %d more", what, strings.Join(names[:mostNames], ", "), len(names)-mostNames)
+	}
+	return what + " " + strings.Join(names, ", ")
+}
+
 // save writes the summary, and the reports of the findings' runs, into the search's folder.
 func (s *Summary) save(folder *results.Folder, out string) error {
-	search := reports.Search{Summary: s.counts()}
+	search := reports.Search{Title: s.title(), Summary: s.counts(), Survived: s.survived}
 	for i, group := range slices.Concat(s.Groups, s.Accepted) {
 		search.Findings = append(search.Findings, reports.Finding{
 			Name: group.Name, Sentence: group.Sentence, File: group.File("."), Plans: group.Plans, Accepted: i >= len(s.Groups),
+			Line:   cmp.Or(strings.Join(group.Sites, ", "), frame.FindString(group.Sentence)),
+			Replay: cmp.Or(group.ReplayCommand(out), text.Command("lockstep", "run", group.File(out))),
 		})
 	}
 	report := search.Report(out, filepath.Join(out, runsFolder))
 	report.Warnings = append(report.Warnings, s.notes()...)
-	var text bytes.Buffer
-	terminal.New(&text).Text(s.Text("."))
-	return errors.Join(atomicfile.Write(filepath.Join(out, results.SearchSummaryFile), text.Bytes()), folder.Save(report))
+	var summary bytes.Buffer
+	terminal.New(&summary).Text(s.Text("."))
+	return errors.Join(atomicfile.Write(filepath.Join(out, results.SearchSummaryFile), summary.Bytes()), folder.Save(report))
 }
 
 // Text is the summary for people. Out is the search's folder.

@@ -82,6 +82,9 @@ func differences(path string, want, got any, show func(any) string) []string {
 	if isSubset(want, got) {
 		return nil
 	}
+	if inner := differencesInList(path, want, got, show); inner != nil {
+		return inner
+	}
 	wanted, wantsMap := want.(map[string]any)
 	fields, isMap := got.(map[string]any)
 	if !wantsMap || !isMap && got != nil {
@@ -90,6 +93,34 @@ func differences(path string, want, got any, show func(any) string) []string {
 	var found []string
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		found = append(found, differences(strings.TrimPrefix(path+"."+name, "."), wanted[name], fields[name], show)...)
+	}
+	return found
+}
+
+// differencesInList holds each item that is missing against the element most like it. It is nil if that says nothing.
+func differencesInList(path string, want, got any, show func(any) string) (found []string) {
+	items, _ := want.([]any)
+	elements, _ := got.([]any)
+	for _, item := range items {
+		fields, isMap := item.(map[string]any)
+		if slices.ContainsFunc(elements, func(element any) bool { return isSubset(item, element) }) {
+			continue
+		}
+		var nearest []string
+		for i, element := range elements {
+			candidate, _ := element.(map[string]any)
+			isOther := func(key string) bool { return fields[key] != nil && !isSubset(fields[key], candidate[key]) }
+			if !isMap || isOther("name") || isOther("type") {
+				continue
+			}
+			if own := differences(fmt.Sprintf("%s[%d]", path, i), item, element, show); nearest == nil || len(own) < len(nearest) {
+				nearest = own
+			}
+		}
+		if nearest == nil && len(elements) > 0 && len(show(got)) >= maxValueLength {
+			nearest = []string{fmt.Sprintf("none of the %d in %s matches %s", len(elements), path, show(item))}
+		}
+		found = append(found, nearest...)
 	}
 	return found
 }

@@ -19,11 +19,11 @@ import (
 var (
 	errorLevel = regexp.MustCompile(`^E\d{4} |^\S+\s+(ERROR|error)\s|(?i)\b(level|severity)"?[=:] ?"?error\b`)
 	errorValue = regexp.MustCompile(`\berr(?:or)?"?[=:] ?("(?:[^"\\]|\\.)+")`)
-	message   = regexp.MustCompile(`\b(?:msg|message)"?[=:] ?("(?:[^"\\]|\\.)+")|^E\d{4} [^\]]*\] ("(?:[^"\\]|\\.)+"|.*)|^\S+\s+(?:ERROR|error)\s+([^{]*)`)
-	isoTime   = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?`)
-	klogTime  = regexp.MustCompile(`^E(\d{4} \d\d:\d\d:\d\d\.\d+)`)
-	epochTime = regexp.MustCompile(`^(\d\.\d+e\+09)|"ts":(\d{10}(?:\.\d+)?)`)
-	numbers   = regexp.MustCompile(`[0-9a-f-]*\d[0-9a-f-]*`)
+	message    = regexp.MustCompile(`\b(?:msg|message)"?[=:] ?("(?:[^"\\]|\\.)+")|^E\d{4} [^\]]*\] ("(?:[^"\\]|\\.)+"|.*)|^\S+\s+(?:ERROR|error)\s+([^{]*)`)
+	isoTime    = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?`)
+	klogTime   = regexp.MustCompile(`^E(\d{4} \d\d:\d\d:\d\d\.\d+)`)
+	epochTime  = regexp.MustCompile(`^(\d\.\d+e\+09)|"ts":(\d{10}(?:\.\d+)?)`)
+	numbers    = regexp.MustCompile(`[0-9a-f-]*\d[0-9a-f-]*`)
 )
 
 const (

@@ -50,6 +50,8 @@ type Options struct {
 	Start time.Time
 	// Programs are the hooked executables that processes may start, besides their own.
 	Programs []string
+	// Debugger is nil unless one is to attach.
+	Debugger *Debugger
 }
 
 // Costs are the time that code takes.
@@ -114,6 +116,8 @@ type Note struct {
 
 // Conductor is one simulation. It is not safe for concurrent use.
 type Conductor struct {
+	// debugged is the serial of the process that a debugger has, or 0.
+	debugged  uint32
 	options   Options
 	now       int64
 	processes []*process
@@ -266,6 +270,9 @@ func (c *Conductor) Next(ctx context.Context) (Event, error) {
 		if c.stopAfter != 0 && due > c.stopAfter {
 			c.stopAfter = 0
 			return Event{Stopped: true}, nil
+		}
+		if err := c.attachDebugger(ctx, due); err != nil {
+			return Event{}, err
 		}
 		c.now = due
 		if err := cmp.Or(c.turn(ctx, p, horizon), c.broken); err != nil {

@@ -73,6 +73,9 @@ func (c *Conductor) read(ctx context.Context, p *process, into []byte) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
+			if p.serial == c.debugged {
+				continue
+			}
 			if err := watch.check(p, pollInterval, c.options.Limits.Turn); err != nil {
 				return err
 			}

@@ -40,6 +40,8 @@ type Recipe struct {
 	Assets map[string]string
 	// Start, unless zero, is the date of the first step in virtual time.
 	Start time.Time
+	// Debugger is nil unless one is to attach. A simulation with one must not be forked.
+	Debugger *conductor.Debugger
 }
 
 // Build names a program. Version is empty for that of the Plan.
@@ -97,7 +99,7 @@ func New(recipe *Recipe, dir string, core int) *Simulation {
 		s.processes = newRealProcesses()
 		return s
 	}
-	options := conductor.Options{Seed: bootSeed, Core: core, Mailbox: link.HostAddress, Limits: recipe.Limits, Costs: recipe.Costs}
+	options := conductor.Options{Seed: bootSeed, Core: core, Mailbox: link.HostAddress, Limits: recipe.Limits, Costs: recipe.Costs, Debugger: recipe.Debugger}
 	options.Programs = slices.Collect(maps.Values(recipe.Assets))
 	for _, executable := range recipe.Executables {
 		if executable.InPods {

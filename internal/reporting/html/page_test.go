@@ -3,8 +3,10 @@ package html
 import (
 	"bytes"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +31,10 @@ var _ = Describe("The page in Chromium", Ordered, ContinueOnFailure, func() {
 	})
 	BeforeEach(func() { b.resize(1280, 720) })
 	openReport := func(fragment string, report reports.Report) {
+		// The specs name a run by its place.
+		fragment = regexp.MustCompile(`(run|beside)=\d\b`).ReplaceAllStringFunc(fragment, func(pair string) string {
+			return pair[:len(pair)-1] + url.QueryEscape(report.Runs[pair[len(pair)-1]-'0'].Title())
+		})
 		var page bytes.Buffer
 		Expect(Write(&page, report)).To(Succeed())
 		path := filepath.Join(GinkgoT().TempDir(), reports.HTMLFile)
@@ -247,15 +253,99 @@ var _ = Describe("The page in Chromium", Ordered, ContinueOnFailure, func() {
 		b.click("details:last-of-type summary")
 		b.text("details:last-of-type").Should(MatchRegexp(`job/a\s+Complete=False\s+10.00s`))
 	})
+	It("ends a fault when it is used up, and opens on the cause instead of the write that it broke", func() {
+		t := sample.New("", 1).Step("inject", "", "once").Record(trace.Event{Fault: &trace.Fault{Name: "once", State: trace.FaultInjected, Effect: "error", Times: 1}})
+		t.Step("await", "done", "pod/p: Ready").At(1).Fire("once", trace.Request{From: "kueue/0", Verb: "create", Resource: "pods", Name: "p", Code: 500})
+		t.At(2).Store("kueue/0", "create", "Pod/p", `{"status":{"phase":"Failed","initContainerStatuses":[{"name":"init","state":{"terminated":{"exitCode":3}}}]}}`)
+		open("#run=0", save(t.At(60).End(trace.Outcome{Verdict: trace.Failed, FailedAt: "done"})))
+		b.text(".why").Should(MatchRegexp(`(?s)fail\?\s+The container init of pod/p exited with code 3.*used up at 1.00s`))
+		b.text(".inspector").Should(HavePrefix("pod/p: created at 2s"))
+		focusTimeline()
+		b.press("PageUp", "ArrowDown")
+		b.text(".inspector").Should(MatchRegexp(`used up\s+1.00s`))
+	})
+	It("has lanes for a node that is down and a pod that is being deleted, and room for the last condition", func() {
+		t := sample.New("", 1).Step("node", "", "node-1 down").Step("sleep", "", "9s").Store("scenario", "create", "Pod/p", "{}")
+		t.At(3).Store("scenario", "delete", "Pod/p", `{"metadata":{"deletionTimestamp":"2030-03-04T05:07:00Z"}}`)
+		open("#run=0", save(t.At(9).Write("kueue/0", "Job/a", "", "Complete=True").End(trace.Outcome{Verdict: trace.Passed})))
+		b.text(".inspector").Should(HavePrefix("Select a write"))
+		focusTimeline()
+		b.press("ArrowDown")
+		b.text(".inspector").Should(HavePrefix("node node-1 down at 0s"))
+		b.press("PageDown")
+		b.text(".inspector").Should(HavePrefix("pod/p: being deleted at 3s"))
+		Eventually(inAddress("to"), timeout).Should(BeNumerically(">", 9.5))
+	})
+	It("comes back to the first page as it was, leads to the next seed, and says when a link is wrong", func() {
+		b.resize(1280, 300)
+		open("", save(sample.Retried(1)), save(sample.Retried(2)))
+		b.click("article > details:last-child summary")
+		b.text("article > details:last-child").Should(ContainSubstring("wall time"))
+		b.evaluate(`scrollTo(0, 200)`)
+		b.click("article > details:last-child a")
+		b.text("h1").Should(Equal("outage/retries seed 1"))
+		b.evaluate(`history.back()`)
+		b.text("article > details:last-child").Should(ContainSubstring("wall time"))
+		Expect(b.evaluateWhenDrawn("scrollY")).To(Equal("200"))
+		b.click("article > details:last-child a")
+		b.text(".seeds").Should(ContainSubstring("next seed (2)"))
+		b.click(".seeds a")
+		b.text("h1").Should(Equal("outage/retries seed 2"))
+		Expect(b.evaluate("location.hash")).To(ContainSubstring("seed+2"))
+		b.evaluate(`location.hash = "run=outage+seed+7"`)
+		b.text(".missing").Should(Equal(`This report has no run "outage seed 7".`))
+	})
+	It("filters by a status or a reason, and keeps the view when a run is put beside", func() {
+		open("#run=0&from=4&to=9&filter=PodsReady%3DFalse+WaitForStart", save(sample.Retried(4)), save(sample.GivenUp(1, trace.Failed)))
+		b.text(".inspector").Should(ContainSubstring("write failed at 5s"))
+		focusTimeline()
+		b.press("ArrowRight")
+		b.evaluate(`Object.assign(document.querySelector(".toolbar select"), {value: 1}).dispatchEvent(new Event("change"))`)
+		Eventually(b.evaluate, timeout).WithArguments(`document.querySelectorAll("canvas").length`).Should(Equal("2"))
+		b.text(".inspector").Should(ContainSubstring("write failed at 6s"))
+		Expect(inAddress("to")()).To(Equal(9.0))
+		b.evaluate(`document.querySelector("[type=search]").focus()`)
+		b.text("[role=status]").Should(BeEmpty())
+		b.call("Input.insertText", params{"text": "nothing"})
+		b.text("[role=status]").Should(Equal("No object or condition matches."))
+	})
+	It("shows every time of a table at 1280 and at 390 px, and pans by touch", func() {
+		long := func(t *sample.Trace) reports.Run {
+			run := save(t)
+			for i := range run.Conditions {
+				run.Conditions[i].Object, run.Conditions[i].Reason = "workload/"+strings.Repeat("long", 15), strings.Repeat("Reason", 6)
+			}
+			return run
+		}
+		for _, width := range []int{1280, 390} {
+			b.resize(width, 800)
+			open("", long(sample.Retried(1)), long(sample.GivenUp(1, trace.Failed)))
+			b.text(".wide").Should(ContainSubstring("21.00s"))
+			Expect(b.evaluate(`[...document.querySelectorAll(".scrolls")].some((e) => e.scrollWidth > e.clientWidth)`)).To(Equal("false"))
+		}
+		open("#run=0&from=10&to=15", save(sample.Retried(4)))
+		b.text(".inspector").Should(ContainSubstring("write failed"))
+		b.evaluateWhenDrawn(`document.querySelector(".timeline").scrollIntoView()`)
+		y := b.box("canvas").Top + 40
+		for i, action := range []string{"touchStart", "touchMove", "touchMove", "touchMove", "touchMove"} {
+			b.call("Input.dispatchTouchEvent", params{"type": action, "touchPoints": []params{{"x": 350 - 40*i, "y": y}}})
+		}
+		b.call("Input.dispatchTouchEvent", params{"type": "touchEnd", "touchPoints": []params{}})
+		Eventually(inAddress("from"), timeout).Should(BeNumerically(">", 12))
+	})
 	It("leads from the findings of a search to their runs", func() {
 		dir := GinkgoT().TempDir()
 		sample.GivenUp(1, trace.Failed).Save(filepath.Join(dir, "outage"))
 		openReport("", reports.Search{
+			Title: "Faults in outage", Survived: []string{"outage: kueue restarts"},
 			Summary:  []reports.Detail{{Label: "Plans", Text: "55 (52 survived)"}},
-			Findings: []reports.Finding{{Name: "outage", Sentence: "If a call is refused, " + sample.Hostile, File: "findings/outage.yaml", Plans: 3}},
+			Findings: []reports.Finding{{Name: "outage", Sentence: "If a call is refused, " + sample.Hostile, File: "findings/outage.yaml", Line: "status.go:12", Plans: 3}},
 		}.Report("night", dir))
 		b.text("header").Should(ContainSubstring("1 finding"))
-		b.text("main").Should(MatchRegexp(`(?s)55 \(52 survived\).*If a call is refused, </script>.*findings/outage.yaml\s+plans\s+3`))
+		b.text("main").Should(MatchRegexp(`(?s)^Faults in outage.*If a call is refused, </script>.*cause\s+kueue.*never retried.*line\s+status.go:12\s+` +
+			`replay\s+lockstep run night/findings/outage.yaml.*What was covered.*55 \(52 survived\)`))
+		b.click("details summary")
+		b.text("details").Should(ContainSubstring("outage: kueue restarts"))
 		b.click(".finding a")
 		b.text(".inspector").Should(ContainSubstring("write failed"))
 		b.text("dl").Should(ContainSubstring("lockstep run night/findings/outage.yaml"))

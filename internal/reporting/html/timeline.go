@@ -49,6 +49,8 @@ type write struct {
 	Request *trace.Request `json:"request,omitempty"`
 	Fault   string         `json:"fault,omitempty"`
 	Changes []fieldChange  `json:"changes,omitempty"`
+	// Deleting marks the version in which the object is first on its way out.
+	Deleting bool `json:"deleting,omitempty"`
 }
 
 type timelineBuilder struct {
@@ -139,8 +141,15 @@ func (b *timelineBuilder) addVersion(version *history.Version) {
 	}
 	if !version.Deleted {
 		w.Changes = changesBetween(before, content)
+		w.Deleting = isDeleting(version) && (version.Previous == nil || !isDeleting(version.Previous))
 	}
 	lane.Writes = append(lane.Writes, w)
+}
+
+func isDeleting(version *history.Version) bool {
+	return history.As[struct {
+		Metadata struct{ DeletionTimestamp string }
+	}](version).Metadata.DeletionTimestamp != ""
 }
 
 func (b *timelineBuilder) addFailure(at float64, r *trace.Request) {

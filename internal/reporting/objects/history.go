@@ -68,9 +68,16 @@ type containerStatus struct {
 	Name  string
 	Ready bool
 	State struct {
-		Running *struct{}
-		Waiting *struct{ Reason, Message string }
+		Running    *struct{}
+		Waiting    *struct{ Reason, Message string }
+		Terminated *termination
 	}
+	LastState struct{ Terminated *termination }
+}
+
+type termination struct {
+	ExitCode        int
+	Reason, Message string
 }
 
 // HistoryOf indexes a trace.

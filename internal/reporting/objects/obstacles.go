@@ -9,6 +9,10 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/lockstep/lockstep/internal/builtin"
+	"github.com/lockstep/lockstep/internal/health"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -80,8 +84,10 @@ func (f Family) obstacleOf(o *object, at float64) obstacle {
 		return h.termination(o, at)
 	case o.kind == "PersistentVolumeClaim" && (c.Status.Phase == "" || c.Status.Phase == "Pending"): // etcd has no defaults
 		return obstacle{"unbound", o.label() + " was bound to no volume." + h.remark(o, at, "")}
-	case o.kind != "Pod" || c.Status.Phase == "Succeeded" || c.Status.Phase == "Failed":
+	case o.kind != "Pod" || c.Status.Phase == "Succeeded":
 		return obstacle{}
+	case c.Status.Phase == "Failed":
+		return f.failureOf(o, c)
 	}
 	if unscheduled := c.unscheduled(); unscheduled != nil {
 		since := o.since(at, func(v *version) bool { return contentOf(v).unscheduled() != nil })
@@ -89,6 +95,44 @@ func (f Family) obstacleOf(o *object, at float64) obstacle {
 			fmt.Sprintf("%s could not be scheduled, from %s on: %s", o.label(), wording.Seconds(since.At.Seconds()), quote(unscheduled.Reason, unscheduled.Message))}
 	}
 	return f.containerObstacle(o, at)
+}
+
+// failureOf names the container that has failed a pod, unless a failure is what the check waits for.
+func (f Family) failureOf(pod *object, c *content) obstacle {
+	for _, status := range slices.Concat(c.Status.InitContainerStatuses, c.Status.ContainerStatuses) {
+		if ended := status.State.Terminated; ended != nil && ended.ExitCode != 0 && f.Known() && !strings.Contains(strings.ToLower(f.claims), "fail") {
+			return obstacle{fmt.Sprint("exit ", ended.ExitCode), ended.words(fmt.Sprintf("The container %s of %s exited", status.Name, pod.label()))}
+		}
+	}
+	return obstacle{}
+}
+
+// words is a sentence that begins so, or "" for a container that has not ended.
+func (t *termination) words(beginning string) string {
+	if t == nil {
+		return ""
+	}
+	if t.Message == "" && (t.Reason == "Error" || t.Reason == "Completed" || t.Reason == "") {
+		return fmt.Sprintf("%s with code %d.", beginning, t.ExitCode)
+	}
+	return fmt.Sprintf("%s with code %d: %s", beginning, t.ExitCode, quote(t.Reason, t.Message))
+}
+
+// Complaints tells what the selected objects of a controller's own kinds say is wrong with them.
+func (f Family) Complaints(at float64) (sentences []string) {
+	for _, o := range f.selected {
+		versions := o.UpTo(at)
+		var content unstructured.Unstructured
+		if !o.existsAt(at) || len(sentences) > 1 || content.UnmarshalJSON(versions[len(versions)-1].Content) != nil {
+			continue
+		}
+		_, isBuiltIn := builtin.Lookup(content.GroupVersionKind().GroupKind())
+		// Without a message of its own, it says no more than the check does.
+		if complaint := health.Complaint(content.Object); !isBuiltIn && strings.HasSuffix(complaint, ")") && strings.Contains(f.claims, "healthy") {
+			sentences = append(sentences, o.label()+" says: "+text.Clip(complaint, 2*longestMessage)+".")
+		}
+	}
+	return sentences
 }
 
 func (c *content) unscheduled() *condition {
@@ -108,7 +152,7 @@ func (f Family) containerObstacle(pod *object, at float64) obstacle {
 		subject := fmt.Sprintf("The container %s of %s", status.Name, pod.label())
 		switch waiting := status.State.Waiting; {
 		case waiting != nil && waiting.Message != "":
-			return obstacle{waiting.Reason, subject + " was waiting: " + quote(waiting.Reason, waiting.Message)}
+			return obstacle{waiting.Reason, subject + " was waiting: " + quote(waiting.Reason, waiting.Message) + status.LastState.Terminated.words(" It had exited")}
 		case waiting != nil && warning() != "":
 			return obstacle{waiting.Reason, subject + " was waiting in " + waiting.Reason + "." + warning()}
 		case status.State.Running != nil && !status.Ready:

@@ -37,9 +37,9 @@ function moment(value) {
 function tableView({ head, rows, textColumns, omitted, rowClass = () => "" }) {
   if (!rows?.length) return null;
   const line = (tag, cells, className = "") =>
-    el("tr", { className }, cells.map((cell, i) => el(tag, { className: i < textColumns ? "" : "number" }, cell)));
+    el("tr", { className }, cells.map((cell, i) => el(tag, { className: i < textColumns ? "" : "number", abbr: head[i] }, cell)));
   return el("div", { className: "scrolls" },
-    el("table", {}, el("thead", {}, line("th", head)), el("tbody", {}, rows.map((row, i) => line("td", row, rowClass(i))))),
+    el("table", { className: head.length > 4 ? "wide" : "" }, el("thead", {}, line("th", head)), el("tbody", {}, rows.map((row, i) => line("td", row, rowClass(i))))),
     omitted > 0 && el("div", { className: "faint" }, `${omitted} earlier conditions are left out.`));
 }
 

@@ -3,13 +3,23 @@
 const report = JSON.parse(document.getElementById("summary").textContent);
 const view = document.getElementById("view");
 
+// The first page is kept as the reader left it, with its open lists and its place.
+const first = { nodes: null, scroll: 0, isShown: false };
+history.scrollRestoration = "manual";
+
 async function route() {
   const address = location.hash, wanted = readAddress();
-  const places = ["run", "beside"].map((key) => parseInt(wanted.get(key), 10)).filter((i) => report.runs[i]);
-  if (places.length === 0) {
-    fill(view, summaryView(report));
+  const keys = ["run", "beside"].map((key) => wanted.get(key)).filter(Boolean), places = keys.map(placeOf);
+  if (first.isShown) first.scroll = scrollY;
+  first.isShown = keys.length === 0 || places.includes(-1);
+  if (first.isShown) {
+    first.nodes ??= summaryView(report);
+    const missing = keys[places.indexOf(-1)];
+    fill(view, missing && el("p", { className: "warning missing" }, `This report has no run "${missing}".`), first.nodes);
+    scrollTo(0, missing ? 0 : first.scroll);
     return;
   }
+  scrollTo(0, 0);
   try {
     const { nodes, shown } = await runsView(report, places, wanted);
     if (location.hash !== address) return;
@@ -33,7 +43,6 @@ document.getElementById("theme").onclick = () => {
 fill(document.getElementById("tally"), el("span", { className: report.ok ? "verdict passed" : "verdict" }, report.tally));
 fill(document.getElementById("note"), report.note);
 addEventListener("hashchange", async () => {
-  scrollTo(0, 0);
   await route();
   view.querySelector("h1")?.focus({ preventScroll: true });
 });

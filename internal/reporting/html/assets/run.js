@@ -2,8 +2,8 @@
 
 async function runsView(summary, places, wanted) {
   const runs = places.map((i) => summary.runs[i]);
-  const span = new Span(Math.max(...runs.map((run) => run.simulatedSeconds)));
-  const panels = await Promise.all(runs.map((run) => runPanel(run, span)));
+  const span = new Span(withMargin(Math.max(...runs.map((run) => run.simulatedSeconds))));
+  const panels = await Promise.all(places.map((place) => runPanel(summary, place, span)));
   const timelines = panels.flatMap((panel) => panel.timeline ?? []);
   const columns = el("div", { className: "columns runs" }, panels.map((panel) => panel.heading), panels.map((panel) => panel.body));
   if (timelines.length === 0) return { nodes: columns, shown() {} };
@@ -12,28 +12,33 @@ async function runsView(summary, places, wanted) {
     type: "search", placeholder: "Filter objects and conditions", ariaLabel: "Filter objects and conditions", size: 28, value: wanted.get("filter") ?? "",
   });
   const background = el("input", { type: "checkbox", checked: wanted.has("all") });
-  const filter = () => timelines.forEach((timeline) =>
-    timeline.filter({ words: search.value.toLowerCase().split(/\s+/).filter(Boolean), background: background.checked }));
+  const noMatch = el("span", { className: "warning", role: "status" });
+  const filter = () => {
+    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    timelines.forEach((timeline) => timeline.filter({ words, background: background.checked }));
+    fill(noMatch, words.length > 0 && timelines.every((timeline) => timeline.lanes.every((lane) => lane.always)) && "No object or condition matches.");
+  };
+  const describe = () => ({
+    run: keyOf(places[0]), beside: places.length > 1 && keyOf(places[1]), from: Number(span.from.toFixed(6)), to: Number(span.to.toFixed(6)),
+    select: timelines.map((timeline) => timeline.mark).join("_"), filter: search.value, all: background.checked,
+  });
   const button = (text, onclick) => el("button", { type: "button", onclick }, text);
   // It lies between the accounts and the timelines, so that it is in view together with what it steers.
   panels[0].body.before(el("div", { className: "toolbar" },
-    search, el("label", {}, background, " leases, events and nodes"),
+    search, noMatch, el("label", {}, background, " leases, events and nodes"),
     button("Zoom in", () => span.zoom(2)), button("Zoom out", () => span.zoom(0.5)), button("Show all", () => span.show(0, Infinity)),
-    besideChoice(summary, places),
+    besideChoice(summary, places, (beside) => { location.hash = addressOf({ ...describe(), beside, select: timelines[0].mark }); }),
     el("div", { className: "faint help" },
       "A blue mark is a write, a red cross a failed one, and a red wash an active fault. Click or use the arrow keys to select; " +
       "drag or Shift+arrow to pan; double-click, Ctrl+wheel, + and - to zoom.")));
   filter();
 
-  const changed = keepAddress(columns, () => ({
-    run: places[0], beside: places[1], from: Number(span.from.toFixed(6)), to: Number(span.to.toFixed(6)),
-    select: timelines.map((timeline) => timeline.mark).join("_"), filter: search.value, all: background.checked,
-  }));
+  const changed = keepAddress(columns, describe);
   const shown = () => {
     // A long keep at the end would squeeze all that happened into a corner.
     span.show(0, 1.1 * Math.max(...timelines.map((timeline) => endOfActivity(timeline.data))) || Infinity);
     const marks = wanted.get("select")?.split("_") ?? [];
-    timelines.forEach((timeline, i) => timeline.selectMark(marks[i]) || timeline.selectSuspect());
+    timelines.forEach((timeline, i) => timeline.selectMark(marks[i]) || timeline.selectCause());
     const [from, to] = ["from", "to"].map((key) => parseFloat(wanted.get(key)));
     if (Number.isFinite(to - from) && to > from) span.show(from, to - from);
     if (marks.length > 0) panels.find((panel) => panel.timeline).reveal();
@@ -49,18 +54,25 @@ function endOfActivity({ steps, objects }) {
   return [...awaited, ...written].reduce((a, b) => Math.max(a, b), 0);
 }
 
-function besideChoice(summary, [place, beside]) {
+function besideChoice(summary, [place, beside], choose) {
   const others = summary.runs.flatMap((run, i) =>
     i !== place && run.timeline != null && run.scenario === summary.runs[place].scenario
       ? el("option", { value: i, selected: i === beside }, `${run.title}: ${run.verdict}`) : []);
-  const onchange = (event) => { location.hash = `run=${place}&beside=${event.target.value}`; };
+  const onchange = (event) => choose(event.target.value && keyOf(Number(event.target.value)));
   return others.length > 0 && el("label", {}, "Beside ", el("select", { onchange }, el("option", { value: "" }, "no other run"), others));
 }
 
-async function runPanel(run, span) {
+function neighboursView(summary, place) {
+  const seeds = summary.series.find((series) => series.runs.includes(place))?.runs ?? [], at = seeds.indexOf(place);
+  const link = (other, word) => other !== undefined && [" · ", runLink(other, `${word} seed (${summary.runs[other].seed})`)];
+  return el("span", { className: "seeds" }, link(seeds[at - 1], "previous"), link(seeds[at + 1], "next"));
+}
+
+async function runPanel(summary, place, span) {
+  const run = summary.runs[place];
   const heading = el("section", {},
     el("h1", { tabIndex: -1 }, run.title),
-    el("div", {}, verdictView(run), el("span", { className: "faint" }, ` · ${seconds(run.simulatedSeconds)} · trace ${run.traceHash}`)),
+    el("div", {}, verdictView(run), el("span", { className: "faint" }, ` · ${seconds(run.simulatedSeconds)} · trace ${run.traceHash}`), neighboursView(summary, place)),
     aboutView(run), accountView(run));
   if (run.timeline == null) {
     return { heading, body: el("p", { className: "warning" }, run.noTimeline ?? "This run has no saved trace.") };
@@ -74,7 +86,7 @@ async function runPanel(run, span) {
     const { top, height } = inspector.getBoundingClientRect();
     scrollBy(0, Math.max(0, top + Math.min(height, 0.38 * innerHeight) - innerHeight));
   };
-  const timeline = new Timeline(data, span, { onSelect: (item) => fill(inspector, inspectorView(item, data.logs)), onChosen: reveal });
+  const timeline = new Timeline(data, span, run.explanations ?? [], { onSelect: (item) => fill(inspector, inspectorView(item, data.logs)), onChosen: reveal });
   const body = el("div", {}, el("h3", { className: "whose" }, run.title), timeline.node, inspector,
     data.steps?.length > 0 && folded("Every step", () => stepsTable(data.steps)),
     data.rulings?.length > 0 && folded("What held, broke or was not judged", () => rulingsTable(data.rulings)),
@@ -118,7 +130,7 @@ function rulingsTable(rulings) {
 function specsView(run, specs) {
   const rank = (spec) => ["passed", "flaky", "failed"].indexOf(spec.word);
   const sorted = specs.toSorted((a, b) => rank(b) - rank(a));
-  const name = (spec) => (spec.page == null ? spec.name : el("a", { href: "#run=" + spec.page }, spec.name));
+  const name = (spec) => (spec.page == null ? spec.name : runLink(spec.page, spec.name));
   return [
     run.moreTimelines && el("p", { className: "faint" }, run.moreTimelines),
     tableView({

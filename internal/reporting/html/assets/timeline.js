@@ -39,8 +39,8 @@ class Span {
 
 class Timeline {
   // onSelect gets every item that is selected, and onChosen follows when the reader selected it.
-  constructor(data, span, { onSelect, onChosen }) {
-    Object.assign(this, { data, span, onSelect, onChosen, allLanes: lanesOf(data), lanes: [], selected: null });
+  constructor(data, span, explanations, { onSelect, onChosen }) {
+    Object.assign(this, { data, span, explanations, onSelect, onChosen, allLanes: lanesOf(data), lanes: [], selected: null });
     this.canvas = el("canvas");
     this.content = el("div", {}, this.canvas);
     this.node = el("div", {
@@ -85,13 +85,19 @@ class Timeline {
     return this.select(this.allLanes[lane], index);
   }
 
-  // selectSuspect opens the write that a reader most likely came for: the first that a fault broke. Without one,
-  // it opens the step that failed.
-  selectSuspect() {
-    const isSuspect = (item) => item.failed && item.write.fault;
-    const lane = this.lanes.find((candidate) => candidate.items.some(isSuspect));
-    if (lane) this.select(lane, lane.items.findIndex(isSuspect));
-    else this.select(this.lanes[0], this.lanes[0].items.findIndex((step) => step.color === "broken"));
+  // selectCause opens what the explanation names first: a write, or else an object, a process, a node or a fault.
+  // Without any, it opens the step that failed.
+  selectCause() {
+    const { call, findings: [sentence = ""] = [] } = this.explanations.find((e) => e.failed) ?? this.explanations.find((e) => e.faulted) ?? {};
+    const isCall = (item) => call && item.write?.request?.id === call;
+    const called = this.lanes.find((lane) => lane.items.some(isCall));
+    if (called) return this.select(called, called.items.findIndex(isCall));
+    const words = sentence.split(/[\s"]+/).map((word) => word.replace(/('s|[.,:])$/, ""));
+    for (const word of words) {
+      const named = this.lanes.find((lane) => lane.name === word);
+      if (named) return this.select(named, named.items.length - 1);
+    }
+    return this.select(this.lanes[0], this.lanes[0].items.findIndex((step) => step.color === "broken"));
   }
 
   press(event) {
@@ -188,7 +194,7 @@ class Painter {
   paint() {
     const { lanes, node, data } = this.timeline, ticks = this.ticks();
     for (const fault of data.faults ?? []) {
-      const [left, width] = this.extent(fault.atSeconds, fault.healedAtSeconds ?? data.end);
+      const [left, width] = this.extent(fault.atSeconds, endOfFault(fault, withMargin(data.end)));
       this.box("wash", left, 0, width, this.height);
     }
     ticks.forEach((tick) => this.box("line", this.x(tick.at), 0, 0.5, this.height));
