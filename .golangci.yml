@@ -29,6 +29,7 @@ linters:
             - {pkg: github.com/lockstep/lockstep/sim}
             - {pkg: github.com/lockstep/lockstep/internal/pool}
             - {pkg: github.com/lockstep/lockstep/internal/project}
+            - {pkg: github.com/lockstep/lockstep/internal/audit}
             - {pkg: github.com/lockstep/lockstep/internal/results}
         judge:
           files: ["${config-path}/internal/judge/**"]
@@ -37,6 +38,7 @@ linters:
             - {pkg: github.com/lockstep/lockstep/sim}
             - {pkg: github.com/lockstep/lockstep/internal/pool}
             - {pkg: github.com/lockstep/lockstep/internal/project}
+            - {pkg: github.com/lockstep/lockstep/internal/audit}
             - {pkg: github.com/lockstep/lockstep/internal/results}
             - {pkg: github.com/lockstep/lockstep/internal/play}
         kube:
@@ -46,6 +48,7 @@ linters:
             - {pkg: github.com/lockstep/lockstep/sim}
             - {pkg: github.com/lockstep/lockstep/internal/pool}
             - {pkg: github.com/lockstep/lockstep/internal/project}
+            - {pkg: github.com/lockstep/lockstep/internal/audit}
             - {pkg: github.com/lockstep/lockstep/internal/results}
             - {pkg: github.com/lockstep/lockstep/internal/play}
             - {pkg: github.com/lockstep/lockstep/internal/judge}
@@ -58,6 +61,7 @@ linters:
             - {pkg: github.com/lockstep/lockstep/sim}
             - {pkg: github.com/lockstep/lockstep/internal/pool}
             - {pkg: github.com/lockstep/lockstep/internal/project}
+            - {pkg: github.com/lockstep/lockstep/internal/audit}
             - {pkg: github.com/lockstep/lockstep/internal/results}
             - {pkg: github.com/lockstep/lockstep/internal/play}
             - {pkg: github.com/lockstep/lockstep/internal/judge}
@@ -75,6 +79,7 @@ linters:
             - {pkg: github.com/lockstep/lockstep/sim}
             - {pkg: github.com/lockstep/lockstep/internal/pool}
             - {pkg: github.com/lockstep/lockstep/internal/project}
+            - {pkg: github.com/lockstep/lockstep/internal/audit}
             - {pkg: github.com/lockstep/lockstep/internal/results}
             - {pkg: github.com/lockstep/lockstep/internal/play}
             - {pkg: github.com/lockstep/lockstep/internal/judge}
@@ -93,6 +98,7 @@ linters:
             - {pkg: github.com/lockstep/lockstep/sim}
             - {pkg: github.com/lockstep/lockstep/internal/pool}
             - {pkg: github.com/lockstep/lockstep/internal/project}
+            - {pkg: github.com/lockstep/lockstep/internal/audit}
             - {pkg: github.com/lockstep/lockstep/internal/results}
             - {pkg: github.com/lockstep/lockstep/internal/play}
             - {pkg: github.com/lockstep/lockstep/internal/judge}

@@ -1,5 +1,5 @@
 name: Set up Lockstep
-description: Puts lockstep and its compiled control plane in PATH, and keeps what it compiles between runs. Linux only.
+description: Puts lockstep in PATH, keeps what it compiles between runs, and can search your operator for bugs. Linux only.
 
 inputs:
   version:
@@ -11,6 +11,15 @@ inputs:
   cache:
     description: Whether to keep compiled programs and packages between runs.
     default: "true"
+  audit:
+    description: How long to run lockstep audit, such as 10m. By default it does not run.
+    default: ""
+  faults:
+    description: The test packages for lockstep test --faults, such as ./internal/controller. By default it does not run.
+    default: ""
+  accepted:
+    description: A folder of findings that do not fail the job.
+    default: ""
 
 outputs:
   version:
@@ -66,3 +75,26 @@ runs:
           ${{ steps.install.outputs.go-cache }}
         key: lockstep-${{ steps.install.outputs.version }}-${{ runner.arch }}-${{ steps.install.outputs.go }}-${{ github.job }}-${{ hashFiles('**/go.sum') }}
         restore-keys: lockstep-${{ steps.install.outputs.version }}-${{ runner.arch }}-${{ steps.install.outputs.go }}-
+
+    - name: Search for bugs
+      if: inputs.audit != '' || inputs.faults != ''
+      shell: bash
+      env:
+        AUDIT: ${{ inputs.audit }}
+        FAULTS: ${{ inputs.faults }}
+        ACCEPTED: ${{ inputs.accepted }}
+      run: |
+        status=0
+        if [ -n "$AUDIT" ]; then
+          lockstep audit --for "$AUDIT" ${ACCEPTED:+--accepted "$ACCEPTED"} || status=$?
+        fi
+        if [ -n "$FAULTS" ]; then
+          read -ra packages <<< "$FAULTS"
+          lockstep test --faults ${ACCEPTED:+--accepted "$ACCEPTED"} "${packages[@]}" || status=$?
+        fi
+        for summary in lockstep-out/{audit,faults}/summary.txt; do
+          if [ -f "$summary" ]; then
+            sed 's/^/    /' "$summary" >> "$GITHUB_STEP_SUMMARY"
+          fi
+        done
+        exit "$status"

@@ -108,7 +108,7 @@ var _ = Describe("An explanation", func() {
 		})
 		It("a conflict that was made good before the await began, without denying it", func() {
 			t := withJob().Inject("race", "conflict").Fire("race", patch("x", "jobs/status", "a", 409)).At(1).Write("x", "Job/a", "")
-			Expect(findings(awaitJob(t.At(2)).At(62).End(failed))).To(HaveExactElements("Nobody wrote anything in its last 1m00.0s."))
+			Expect(findings(awaitJob(t.At(2)).At(62).End(failed))).To(HaveExactElements("The cause is unknown. Nobody wrote anything in its last 1m00.0s."))
 		})
 		It("a fault on another object, when the awaited one was stuck anyway", func() {
 			t := awaiting().Store("kube-scheduler/0", "patch", "Pod/p", unschedulable).Write("scenario", "Pod/other", "").Inject("blip", "error").
@@ -182,7 +182,7 @@ var _ = Describe("An explanation", func() {
 		})
 		It("nothing of a running container to a check that waits for no end", func() {
 			t := withJob().Store("kubelet", "patch", "Pod/p", runningPod).Step("await", "done", "job/a: Suspended").At(9).End(failed)
-			Expect(findings(t)).To(HaveExactElements(allClear + " Nobody wrote anything in its last 9.00s."))
+			Expect(findings(t)).To(HaveExactElements("The cause is unknown. " + allClear + " Nobody wrote anything in its last 9.00s."))
 		})
 		It("which claim is unbound, and why", func() {
 			t := awaiting().Store("scenario", "create", "PersistentVolumeClaim/data", "{}").Store("scenario", "create", "PersistentVolumeClaim/other", "{}").
@@ -214,7 +214,17 @@ var _ = Describe("An explanation", func() {
 		})
 		It("the last Warning, if nothing else", func() {
 			t := awaiting().At(2).Store("x", "create", "Event/e", event("Job/a", "Warning", "Pending", "no quota")).At(9).End(failed)
-			Expect(findings(t)).To(HaveExactElements("job/a got a Warning at 2.00s: no quota (Pending).", HavePrefix(allClear)))
+			Expect(findings(t)).To(HaveExactElements("job/a got a Warning at 2.00s: no quota (Pending)."))
+		})
+		It("the error that a controller keeps logging first, and nothing of creates that find their object there", func() {
+			t := awaiting()
+			for second := range 13 {
+				exists := trace.Request{From: "shop/0", Verb: "create", Resource: "pods", Namespace: "default", Name: "p", Code: 409, Error: `pods "p" already exists`}
+				t.At(float64(second)).Record(trace.Event{Request: &exists})
+			}
+			events := t.At(20).End(failed)
+			events[len(events)-1].Outcome.Errors = []trace.LoggedError{{Process: "shop/0", Message: "invalid architecture", Count: 9, First: time.Second}}
+			Expect(findings(events)).To(HaveExactElements("shop/0 logged this error 9 times, from 1.00s on: invalid architecture"))
 		})
 		DescribeTable("only what concerns the selected objects",
 			func(summary string) {

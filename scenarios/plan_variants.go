@@ -107,7 +107,7 @@ func (s *scope) knownBug(at place, variant Variant, common shared) (reproduces s
 		return "", nil
 	}
 	if !s.names[reproduces] && slices.Contains(p.Checkers, reproduces) {
-		at.forbid("goes only with a step or a never, and "+reproduces+" is a checker", key{"instead", variant.Instead != nil})
+		at.forbid("goes only with a step or a check under never, and "+reproduces+" is a checker", key{"instead", variant.Instead != nil})
 		return reproduces, nil
 	}
 	if !s.names[reproduces] {

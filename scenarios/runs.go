@@ -195,7 +195,7 @@ func (p *planner) withinLimits() bool {
 	}
 	limit(p.root.key("steps"), "steps", len(p.Steps), MaxSteps)
 	limit(p.root.key("variants"), "variants", len(p.Variants), MaxVariants)
-	limit(p.root.key("never"), "nevers", len(p.Never), maxEntries)
+	limit(p.root.key("never"), "checks under never", len(p.Never), maxEntries)
 	limit(p.root.key("pods"), "rules", len(p.Pods), maxEntries)
 	limit(p.root.key("nodes"), "groups", len(p.Nodes), maxEntries)
 	limit(p.root.key("tags"), "tags", len(p.Tags), maxEntries)

@@ -112,7 +112,7 @@ func (p *planner) checkNever(at place, never Never) {
 	if at.key("name").required(never.Name) {
 		p.declare(at.key("name"), never.Name)
 	}
-	at.forbid("a never ends the run, so it has nothing to remember for", key{"as", never.As != ""})
+	at.forbid("a check under never ends the run, so it has nothing to remember for", key{"as", never.As != ""})
 	p.checkCheck(at, never.Check)
 }
 

@@ -123,6 +123,39 @@ checkers: [no-stuck-finalizer]`
 		Expect(unexpected(run(ctx, all, Options{Strict: true}))).To(BeEmpty())
 	})
 
+	It("runs a program that an init container has copied to a volume", func(ctx context.Context) {
+		const controller = "images: {shop-cloud: ./cmd/cloud}\ncontents: {shop-cloud: {programs: {/bin/cloud: ./cmd/cloud}, files: {/etc/chart.yaml: chart/Chart.yaml}}}"
+		Expect(unexpected(run(ctx, shopScenario(controller, `steps:
+  - apply:
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: guest}
+      spec:
+        volumes: [{name: shared, emptyDir: {}}]
+        initContainers: [{name: copy, image: shop-cloud, command: [sh, -c, cp /bin/cloud /shared/ && cp /etc/chart.yaml /shared/region], volumeMounts: [{name: shared, mountPath: /shared}]}]
+        containers:
+          - {name: main, image: other, command: [/shared/cloud], volumeMounts: [{name: shared, mountPath: /shared}]}
+          - {name: client, image: busybox, command: [sleep, 1h], readinessProbe: {exec: {command: [sh, -c, "wget -qO- localhost:8080 | grep 'name: shop'"]}}}
+  - await: {object: pod/guest, condition: Ready, within: 20s}
+  - get: {object: pod/guest, subresource: log, container: main, cel: 'self.log.contains("listening")'}`), Options{Strict: true}))).To(BeEmpty())
+	})
+
+	It("runs a chart's hooks in their order, and waits for each", func(ctx context.Context) {
+		const hook = `{apiVersion: batch/v1, kind: Job, metadata: {name: %s, annotations: {helm.sh/hook: pre-install, helm.sh/hook-weight: "%d"}},
+  spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: busybox, command: [sleep, "5"]}]}}}}`
+		source := GinkgoT().TempDir()
+		Expect(os.CopyFS(source, os.DirFS(shopFolder))).To(Succeed())
+		Expect(os.WriteFile(filepath.Join(source, "chart/templates/hooks.yaml"), fmt.Appendf(nil, hook+"\n---\n"+hook, "a-second", 2, "b-first", 1), 0o600)).To(Succeed())
+		Expect(unexpected(run(ctx, shopScenario(fmt.Sprintf("helm: {chart: chart}\nsource: {dir: %q}\n", source)+bothImages, `steps:
+  - expect: {object: job/b-first, namespace: shop, condition: Complete, as: first}
+  - expect: {object: job/a-second, namespace: shop, cel: self.metadata.creationTimestamp >= first.status.completionTime, as: second}
+  - expect: {object: deployment/manager, namespace: shop, cel: self.metadata.creationTimestamp >= second.status.completionTime}`), Options{Strict: true}))).To(BeEmpty())
+	})
+
+	It("gets a certificate from the real cert-manager, and real etcd members notice a partition", Label("slow"), func(ctx context.Context) {
+		Expect(unexpected(run(ctx, load(GinkgoT(), "testdata/operators/from-the-catalogue.yaml"), Options{Strict: true}))).To(BeEmpty())
+	})
+
 	It("gets a new token before the old one runs out", Label("slow"), func(ctx context.Context) {
 		Expect(unexpected(run(ctx, shopScenario("helm: {chart: chart}\n"+bothImages, `steps:
   - keep: {request: {from: kubelet, resource: serviceaccounts/token, name: manager}, count: 0, for: 47m}

@@ -34,7 +34,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("REPOSITORY", repository)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cpdir": copyFolder, "keeps": keeps, "appears": appears, "agrees": agrees, "printsalike": printsAlike, "nowhere": nowhere},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cpdir": copyFolder, "keeps": keeps, "appears": appears, "agrees": agrees, "printsalike": printsAlike, "nowhere": nowhere, "replace": replaceText},
 	})
 }
 
@@ -56,6 +56,11 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 // cpdir FROM TO
 func copyFolder(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.CopyFS(ts.MkAbs(args[1]), os.DirFS(ts.MkAbs(args[0]))))
+}
+
+// replace FILE OLD NEW
+func replaceText(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(ts.ReadFile(args[0]), args[1], args[2])), 0o600))
 }
 
 // appears FILE waits for a command in the background, for as long as a first build may take.

@@ -2,7 +2,7 @@
 apiVersion: lockstep/v1
 kind: Scenario
 name: cert-manager-reissue
-description: A certificate from an authority of its own gets another name, and must be issued again. Run it with --source cert-manager=CHECKOUT.
+description: A certificate from an authority of its own gets another name, and must be issued again.
 tags: [cert-manager, life-cycle]
 
 controllers:

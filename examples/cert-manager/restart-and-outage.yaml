@@ -4,7 +4,7 @@ kind: Scenario
 name: cert-manager-restart-and-outage
 description: >
   cert-manager, installed from its chart, must issue a certificate although its controller is restarted and
-  its webhook refuses connections for a while. Run it with --source cert-manager=CHECKOUT.
+  its webhook refuses connections for a while.
 tags: [cert-manager, webhook, restart]
 
 controllers:

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -67,6 +68,10 @@ func decode[T any](object *unstructured.Unstructured, kind string) (typed T) {
 func (c Conduct) Used() (used []string) {
 	for _, r := range c.Requests(0) {
 		used = append(used, permission(r.Group, r.Resource, r.Verb))
+		// An apply or an update that makes its object needs both.
+		if r.Code == http.StatusCreated {
+			used = append(used, permission(r.Group, r.Resource, "create"))
+		}
 	}
 	slices.Sort(used)
 	return slices.Compact(used)

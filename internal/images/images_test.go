@@ -27,7 +27,7 @@ func TestTheLongestPatternWins(t *testing.T) {
 		"example.com/webhook:v1": "op/webhook", "webhook": "op/any-thing", "localhost:5000/0": "op/main-0", "old:1": "op/webhook", "root": "op/main",
 	} {
 		pkg, _ := mapping.Package(image)
-		g.Expect(mapping.Program("op", pkg)).To(Equal(program), image)
+		g.Expect(Set{Mapping: mapping}.Program("op", pkg)).To(Equal(program), image)
 	}
-	g.Expect(Mapping{"a": "./cmd", "b": "./cmd"}.Programs("op")).To(Equal([]string{"op"}))
+	g.Expect(Set{Mapping: Mapping{"a": "./cmd", "b": "./cmd"}}.Programs("op")).To(Equal([]string{"op"}))
 }

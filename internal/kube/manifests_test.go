@@ -48,7 +48,7 @@ var _ = Describe("A program's manifests", func() {
 		m, err := readManifests(documents(deployment, managerBinding,
 			`{apiVersion: example.com/v1, kind: Widget, metadata: {name: stock}}`, widgetCRD,
 			`{apiVersion: v1, kind: Service, metadata: {name: s}}`,
-			`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: a}}`))
+			`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: a}}`), false)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(names(m.others)).To(Equal([]string{"manager"}))
 		Expect(names(m.custom)).To(Equal([]string{"stock"}))
@@ -57,7 +57,7 @@ var _ = Describe("A program's manifests", func() {
 
 	It("lose their schemas' descriptions, but not a field of that name", func() {
 		m, err := readManifests(documents(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
-  spec: {versions: [{schema: {openAPIV3Schema: {description: a, properties: {description: {description: b, items: {description: c, type: string}}}}}}]}}`))
+  spec: {versions: [{schema: {openAPIV3Schema: {description: a, properties: {description: {description: b, items: {description: c, type: string}}}}}}]}}`), false)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(json.Marshal(m.crds[0].Spec.Versions[0].Schema.OpenAPIV3Schema)).To(MatchJSON(`{"properties": {"description": {"items": {"type": "string"}}}}`))
 	})

@@ -108,8 +108,8 @@ var _ = Describe("adjusting", func() {
 		Expect(original).To(Equal(mustLoad(text)))
 	})
 
-	It("refuses a version for a folder, and an unknown variable", func() {
-		Expect(mustLoad(valid).Adjust("v1.0.0", nil, nil)).Error().To(MatchError(ContainSubstring("not a module")))
+	It("takes a git ref for a folder, and refuses an unknown variable", func() {
+		Expect(mustLoad(valid).Adjust("main", nil, nil)).To(HaveField("Source.Version", "main"))
 		Expect(mustLoad(valid).Adjust("", nil, []string{"${HOME}"})).Error().To(MatchError(ContainSubstring(`"HOME"`)))
 	})
 })

@@ -73,6 +73,7 @@ func (l *life) meet(ctx context.Context, s *search) (searchable, error) {
 func (l *life) learn(ctx context.Context) error {
 	seen, err := l.newProbe(&Record{}, 0).look(ctx, l.then(sleep("rest", 2*restWindow)), l.search.Seed)
 	l.rested, l.settled, l.alwaysUsed = seen.Conduct, seen.StartOf("rest"), seen.Used()
+	l.loggedAtRest = loggedError(seen.observed)
 	l.changes = audit.Changes(l.sample, l.kind.Samples)
 	l.faulted = []*faulted{l.withFaults("life", 0, l.deletion()...)}
 	var calibrating sync.Mutex

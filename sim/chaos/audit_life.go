@@ -30,6 +30,8 @@ type life struct {
 	// rested is what the operator does when the base is left alone, and settled when that begins.
 	rested  audit.Conduct
 	settled time.Duration
+	// loggedAtRest is an error that it repeats even then, and that so explains nothing.
+	loggedAtRest string
 	// usual is the state then, and what varies in it.
 	usual func(context.Context, *probe) (*endState, error)
 

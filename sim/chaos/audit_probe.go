@@ -110,7 +110,7 @@ func (p *probe) accuse(ctx context.Context, place, sentence string, scenario sce
 		p.conclude(Inconclusive, "it looks wrong, but no check could show that: "+sentence+" "+problemOf(seen.Run))
 		return nil
 	}
-	if logged := loggedError(seen.observed); logged != "" && !strings.Contains(sentence, logged) {
+	if logged := loggedError(seen.observed); logged != "" && logged != p.loggedAtRest && !strings.Contains(sentence, logged) {
 		sentence += " The operator keeps logging: " + logged
 	}
 	return p.publish(ctx, place, sentence, scenario, seen.Run)

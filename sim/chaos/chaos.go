@@ -97,7 +97,7 @@ func (o Options) check() error {
 	case o.Workers < 1:
 		return badinput.Errorf("the number of jobs is at least 1, not %d", o.Workers)
 	case o.Patience < checkers.Calm || o.Patience > maxPatience:
-		return badinput.Errorf("the patience is from %s to %s, not %s", checkers.Calm, maxPatience, o.Patience)
+		return badinput.Errorf("--patience must be from %s to %s, not %s", checkers.Calm, maxPatience, o.Patience)
 	case !(o.Repeat >= 0 && o.Repeat <= 1):
 		return badinput.Errorf("the share of runs to repeat is from 0 to 1, not %v", o.Repeat)
 	case o.For < 0 || o.MaxFindings < 0:

@@ -140,7 +140,7 @@ func whyNothingToFault(events []trace.Event) string {
 		return "no controller makes a request to an API server during its specs"
 	}
 	return fmt.Sprintf("its specs call Reconcile themselves (%s) and run no controller, so nothing would try again after a fault. "+
-		"Run the whole operator instead: lockstep init, and then lockstep chaos", wording.Count(direct, "request"))
+		"Run the whole operator instead, with: lockstep audit", wording.Count(direct, "request"))
 }
 
 // suiteBatch is longer than a scenario's, because each batch plays the suite once more on the way to its specs.

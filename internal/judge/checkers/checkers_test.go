@@ -69,7 +69,7 @@ func repeated(times int) []trace.Event {
 
 const (
 	// A question mark stands for a checker without an answer.
-	unsettled = "kueue-usage? no-orphan? no-resurrection? no-stuck-finalizer? no-hot-loop? no-busy-process?"
+	unsettled = "kueue-usage? no-orphan? no-resurrection? no-stuck-finalizer? no-hot-loop? no-busy-process? no-repeated-error?"
 	complete  = `{"spec": {"completions": 1}, "status": {"conditions": [{"type": "Complete", "status": "True"}], "succeeded": %d}}`
 	deleted   = `"deletionTimestamp": "2030-01-01T00:00:00Z", "finalizers": ["in-use"]`
 )

@@ -17,9 +17,9 @@ import (
 
 // These cover klog, zap, logrus, slog and zerolog, as text and as JSON.
 var (
-	errorLevel = regexp.MustCompile(`^E\d{4} |^\S+\s+(ERROR|error)\s|(?i)\b(level|severity)"?[=:] ?"?error\b`)
+	errorLevel = regexp.MustCompile(`^E\d{4} |^\d\S+\s+(ERROR|error)\s|(?i)\b(level|severity)"?[=:] ?"?error\b`)
 	errorValue = regexp.MustCompile(`\berr(?:or)?"?[=:] ?("(?:[^"\\]|\\.)+")`)
-	message    = regexp.MustCompile(`\b(?:msg|message)"?[=:] ?("(?:[^"\\]|\\.)+")|^E\d{4} [^\]]*\] ("(?:[^"\\]|\\.)+"|.*)|^\S+\s+(?:ERROR|error)\s+([^{]*)`)
+	message    = regexp.MustCompile(`\b(?:msg|message)"?[=:] ?("(?:[^"\\]|\\.)+")|^E\d{4} [^\]]*\] ("(?:[^"\\]|\\.)+"|.*)|^\d\S+\s+(?:ERROR|error)\s+([^{]*)`)
 	isoTime    = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?`)
 	klogTime   = regexp.MustCompile(`^E(\d{4} \d\d:\d\d:\d\d\.\d+)`)
 	epochTime  = regexp.MustCompile(`^(\d\.\d+e\+09)|"ts":(\d{10}(?:\.\d+)?)`)

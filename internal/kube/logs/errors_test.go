@@ -6,7 +6,7 @@ import (
 	"testing/fstest"
 	"time"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -25,7 +25,7 @@ func TestErrorsOfEachLogger(t *testing.T) {
 			log += strings.ReplaceAll(format, "SS", second) + "\n" + `{"level":"info","ts":"2030-01-01T00:00:30Z","msg":"an error is over"}` + "\n"
 		}
 		folder := fstest.MapFS{"shop-0.log": {Data: []byte(log)}, "kube-scheduler-0.log": {Data: []byte(log)}}
-		NewWithT(t).Expect(Errors(folder, origin)).To(ConsistOf(trace.LoggedError{
+		gomega.NewWithT(t).Expect(Errors(folder, origin)).To(gomega.ConsistOf(trace.LoggedError{
 			Process: "shop/0", Message: `no "disk"`, Count: 3, First: time.Second, Last: 10 * time.Second, LongestGap: 8 * time.Second,
 		}), format)
 	}

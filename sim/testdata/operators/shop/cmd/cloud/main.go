@@ -9,6 +9,7 @@ import (
 )
 
 func main() {
+	log.Print("listening")
 	log.Fatal(http.ListenAndServe(":8080", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		region, _ := os.ReadFile("/shared/region")
 		fmt.Fprintf(w, "%s", region)

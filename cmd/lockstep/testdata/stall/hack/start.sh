@@ -1,0 +1,3 @@
+#!/bin/sh
+export STALL_IMAGE=example.com/counter:1
+exec manager "$@"
