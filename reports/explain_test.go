@@ -222,9 +222,9 @@ var _ = Describe("An explanation", func() {
 				exists := trace.Request{From: "shop/0", Verb: "create", Resource: "pods", Namespace: "default", Name: "p", Code: 409, Error: `pods "p" already exists`}
 				t.At(float64(second)).Record(trace.Event{Request: &exists})
 			}
-			events := t.At(20).End(failed)
-			events[len(events)-1].Outcome.Errors = []trace.LoggedError{{Process: "shop/0", Message: "invalid architecture", Count: 9, First: time.Second}}
-			Expect(findings(events)).To(HaveExactElements("shop/0 logged this error 9 times, from 1.00s on: invalid architecture"))
+			outcome := failed
+			outcome.Errors = []trace.LoggedError{{Process: "shop/0", Message: "invalid architecture", Count: 9, First: time.Second}}
+			Expect(findings(t.At(20).End(outcome))).To(HaveExactElements("shop/0 logged this error 9 times, from 1.00s on: invalid architecture"))
 		})
 		DescribeTable("only what concerns the selected objects",
 			func(summary string) {

@@ -23,6 +23,10 @@ func (e LoggedError) Persists(events []Event) bool {
 	if e.Last-e.First < shortest || events[len(events)-1].At-e.Last > 2*e.LongestGap+rounding {
 		return false
 	}
+	// With frequent retries the silence soon tells, and a write in between may be about something else.
+	if e.LongestGap < shortest/2 {
+		return true
+	}
 	authors := Authors(events)
 	return !slices.ContainsFunc(events, func(event Event) bool {
 		if event.Object == nil || event.At <= e.Last+rounding || event.Object.Kind == "Lease" || event.Object.Kind == "Event" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -38,7 +39,7 @@ func (p *probe) change(ctx context.Context, change audit.Change) error {
 	if change.Scales {
 		legs = append(legs, leg{step: applyChange("change-again", change), words: when + ", changed back, and changed again"})
 	}
-	seen, err := p.look(ctx, p.along(legs), p.Seed)
+	seen, err := p.follow(ctx, legs)
 	if err != nil {
 		return err
 	}
@@ -51,7 +52,7 @@ func (p *probe) change(ctx context.Context, change audit.Change) error {
 		p.conclude(Inconclusive, "it is refused: "+problemOf(seen.Run))
 		return nil
 	}
-	p.Writes = writesOf(seen, seen.StartOf("change"), seen.StartOf("after-change")+p.takingEffect())
+	p.Writes = writesOf(seen, seen.StartOf("change"), seen.StartOf("after-change")+p.Takes)
 
 	fresh := p.base
 	fresh.Steps = []scenarios.Step{apply("create", slices.Concat(p.sample.Needs, change.Needs, []project.Sample{change.Sample})...), sleep("come-up", p.settled.Round(time.Second)+restWindow/4)}
@@ -81,6 +82,13 @@ func (p *probe) change(ctx context.Context, change audit.Change) error {
 			}
 			return nil
 		}
+		// A default that the API server has filled in stays when an apply no longer calls for it.
+		if !reflect.DeepEqual(p.specAt(seen.Conduct, p.endOf(l, seen)), p.specAt(goal.conduct, audit.End)) {
+			if i == 0 {
+				p.conclude(Inconclusive, "the stored spec is not that of one which is created so")
+			}
+			return nil
+		}
 		if found := p.leftover(seen, l, goal, start); found != nil {
 			return p.blameChange(ctx, legs[:i+1], *found, goal, reference, seen)
 		}
@@ -88,16 +96,27 @@ func (p *probe) change(ctx context.Context, change audit.Change) error {
 	return nil
 }
 
+// follow allows more time if the sample is unhealthy after the first leg, since a rollout looks like a refusal.
+func (p *probe) follow(ctx context.Context, legs []leg) (sighting, error) {
+	p.Takes = p.takingEffect()
+	seen, err := p.look(ctx, p.along(legs), p.Seed)
+	if err != nil || !brokeNothing(seen.Run) || p.warningOf(seen, legs[0]) != "" || p.refusalOf(seen, legs[0]) == "" {
+		return seen, err
+	}
+	p.Takes *= 2
+	return p.look(ctx, p.along(legs), p.Seed)
+}
+
 func (p *probe) along(legs []leg) scenarios.Scenario {
 	var steps []scenarios.Step
 	for _, l := range legs {
-		steps = append(steps, l.step, sleep("after-"+l.step.Name, p.takingEffect()))
+		steps = append(steps, l.step, sleep("after-"+l.step.Name, p.Takes))
 	}
 	return p.then(steps...)
 }
 
 func (p *probe) endOf(l leg, seen sighting) time.Duration {
-	return seen.StartOf("after-"+l.step.Name) + p.takingEffect()
+	return seen.StartOf("after-"+l.step.Name) + p.Takes
 }
 
 // reportPanicAlong looks for the first leg with which the operator panics.
@@ -112,13 +131,46 @@ func (p *probe) reportPanicAlong(ctx context.Context, legs []leg, whole sighting
 
 // refusalOf returns how the operator has told the user that it will not follow, or "".
 func (p *probe) refusalOf(seen sighting, l leg) string {
-	if warning := seen.Warning(p.sample.GetName(), seen.StartOf(l.step.Name)); warning != "" && p.rested.Warning(p.sample.GetName(), p.settled) == "" {
+	if warning := p.warningOf(seen, l); warning != "" {
 		return warning
 	}
 	if complaint := p.complaintAt(seen, p.endOf(l, seen)); complaint != p.complaintAt(seen, seen.StartOf("change")) {
 		return complaint
 	}
 	return ""
+}
+
+// warningOf leaves out those of an operator that always warns.
+func (p *probe) warningOf(seen sighting, l leg) string {
+	if p.rested.Warning(p.sample.GetName(), p.settled) != "" {
+		return ""
+	}
+	return seen.Warning(p.sample.GetName(), seen.StartOf(l.step.Name))
+}
+
+// specAt returns the sample's as it is stored, without empty maps.
+func (p *probe) specAt(conduct audit.Conduct, at time.Duration) any {
+	if v := p.sampleAt(conduct, at); v != nil {
+		return withoutEmpty(audit.Content(v)["spec"])
+	}
+	return nil
+}
+
+func withoutEmpty(value any) any {
+	fields, isMap := value.(map[string]any)
+	if !isMap {
+		return value
+	}
+	kept := map[string]any{}
+	for key, field := range fields {
+		if field = withoutEmpty(field); field != nil {
+			kept[key] = field
+		}
+	}
+	if len(kept) == 0 {
+		return nil
+	}
+	return kept
 }
 
 // comparison is how a spec ends when it is created as it is, and the scenario that does so.

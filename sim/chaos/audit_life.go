@@ -181,7 +181,7 @@ func (l *life) faultNewWrites() {
 		for _, write := range record.Writes {
 			l.written[write] = true
 		}
-		steps := []scenarios.Step{applyChange("change", change), sleep("take-effect", l.takingEffect())}
+		steps := []scenarios.Step{applyChange("change", change), sleep("take-effect", record.Takes)}
 		l.faulted = append(l.faulted, l.withFaults(strings.TrimPrefix(nameOf(change), "spec."), len(l.base.Steps), steps...))
 	}
 }

@@ -204,12 +204,21 @@ func (p *probe) hasNamesake(v *history.Version) bool {
 
 // complaintAt says why the sample is not healthy at a time, or is "".
 func (p *probe) complaintAt(seen sighting, at time.Duration) string {
-	for _, v := range seen.Alive(at) {
+	v := p.sampleAt(seen.Conduct, at)
+	if v == nil {
+		return "it is gone"
+	}
+	var content unstructured.Unstructured
+	_ = content.UnmarshalJSON(v.Content) // it is the API server's
+	return health.Complaint(content.Object)
+}
+
+// sampleAt returns nil if there is none.
+func (p *probe) sampleAt(conduct audit.Conduct, at time.Duration) *history.Version {
+	for _, v := range conduct.Alive(at) {
 		if v.Kind == p.kind.Name && v.Name == p.sample.GetName() {
-			var content unstructured.Unstructured
-			_ = content.UnmarshalJSON(v.Content) // it is the API server's
-			return health.Complaint(content.Object)
+			return v
 		}
 	}
-	return "it is gone"
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports"
@@ -39,6 +40,8 @@ type StageRecord struct {
 	// Field is the one that was changed, and Writes tell apart what the operator then did.
 	Field  string   `json:"field,omitempty"`
 	Writes []string `json:"writes,omitempty"`
+	// Takes is the time that the change was given.
+	Takes time.Duration `json:"takes,omitempty"`
 	// Used has the permissions that were needed, beyond those for creating the sample.
 	Used              []string `json:"used,omitempty"`
 	RequestsPerMinute *int     `json:"requestsPerMinute,omitempty"`
