@@ -136,7 +136,7 @@ var _ = Describe("the judge", Label("verdicts"), Ordered, ContinueOnFailure, fun
 	It("fails only a strict run for relying on what is not modelled", func(ctx context.Context) {
 		const body = `steps: [{apply: {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: main, image: app}],
 			initContainers: [{name: first, image: app, command: [migrate]}]}}}, {await: {object: pod/a, condition: Ready}}]`
-		guess := ContainSubstring(`"migrate" is not modelled`)
+		guess := ContainSubstring(`does not know the program migrate`)
 		Expect(play(ctx, body, Options{})).To(And(HaveField("Verdict", trace.Passed), HaveField("Warnings", ConsistOf(guess))))
 		Expect(play(ctx, body, Options{Strict: true})).To(And(failed("", "strict"), HaveField("Found", guess)))
 	})

@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -34,7 +36,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("REPOSITORY", repository)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cpdir": copyFolder, "keeps": keeps, "appears": appears, "agrees": agrees, "printsalike": printsAlike, "nowhere": nowhere, "replace": replaceText},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cpdir": copyFolder, "keeps": keeps, "appears": appears, "agrees": agrees, "printsalike": printsAlike, "nowhere": nowhere, "replace": replaceText, "replays": replays},
 	})
 }
 
@@ -61,6 +63,21 @@ func copyFolder(ts *testscript.TestScript, _ bool, args []string) {
 // replace FILE OLD NEW
 func replaceText(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(ts.ReadFile(args[0]), args[1], args[2])), 0o600))
+}
+
+var replayCommand = regexp.MustCompile(`"lockstep (?:run|test) (?:[^"\\]|\\.)*"`)
+
+// replays PAGE CODE COUNT has a shell run the commands of an HTML report.
+func replays(ts *testscript.TestScript, _ bool, args []string) {
+	commands := slices.Compact(slices.Sorted(slices.Values(replayCommand.FindAllString(ts.ReadFile(args[0]), -1))))
+	if strconv.Itoa(len(commands)) != args[2] {
+		ts.Fatalf("the page has the commands %s", commands)
+	}
+	for _, quoted := range commands {
+		var command string
+		ts.Check(json.Unmarshal([]byte(quoted), &command))
+		ts.Check(ts.Exec("sh", "-c", command+"; test $? = "+args[1]))
+	}
 }
 
 // appears FILE waits for a command in the background, for as long as a first build may take.

@@ -157,6 +157,13 @@ func (p *probe) specAt(conduct audit.Conduct, at time.Duration) any {
 }
 
 func withoutEmpty(value any) any {
+	if items, isList := value.([]any); isList && len(items) > 0 {
+		kept := make([]any, len(items))
+		for i, item := range items {
+			kept[i] = withoutEmpty(item)
+		}
+		return kept
+	}
 	fields, isMap := value.(map[string]any)
 	if !isMap {
 		return value

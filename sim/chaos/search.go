@@ -185,6 +185,7 @@ func (s *search) note(record Record) error {
 	if err := appendLine(s.journal.file, record); err != nil {
 		return err
 	}
+	s.done[record.key()] = record
 	s.summary.add(record)
 	if s.OnRecord != nil {
 		s.OnRecord(record, &s.summary)

@@ -47,6 +47,7 @@ var standardRoots = func() map[string]bool {
 var loggers = []string{
 	"log.", "log/slog.", "k8s.io/klog", "go.uber.org/zap", "github.com/go-logr/", "github.com/sirupsen/logrus",
 	"github.com/rs/zerolog", "github.com/go-kit/log", "sigs.k8s.io/controller-runtime/pkg/log",
+	"k8s.io/utils/trace.", // it takes a lock only from log level 2 on
 	"github.com/onsi/ginkgo/v2/internal.(*Writer)", "github.com/onsi/ginkgo/v2/reporters.",
 }
 
