@@ -85,6 +85,10 @@ var _ = Describe("the whole cluster", Label("cluster"), func() {
 			Expect(err).NotTo(HaveOccurred())
 			Expect(os.WriteFile(filepath.Join(module, to), content, 0o600)).To(Succeed())
 		}
+		// The specs of the kubelet and the network need a few modules that no pinned program does.
+		complete := exec.CommandContext(ctx, "go", "get", "-t", ".")
+		complete.Dir = module
+		Expect(complete.CombinedOutput()).Error().NotTo(HaveOccurred())
 		const job, conformance = "[sig-apps] Job ", "[Conformance]"
 		focus := `-ginkgo.focus=\[sig-apps\] (Job |.*\[Conformance\])`
 		result := runTests(ctx, ".", TestOptions{Dir: module, Seed: 1, Cluster: true, Args: []string{focus}})[0]

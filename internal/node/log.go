@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"k8s.io/utils/clock"
+
+	"github.com/lockstep/lockstep/internal/kube/link"
 )
 
-// maxLog is how many bytes of a container's latest output are kept, and maxLine where a longer line is broken.
+// maxLog is how many bytes of a script's latest output are kept, and maxLine where a longer line is broken.
 const maxLog, maxLine = 64 << 10, 16 << 10
 
 // log is the output of one run of a container. It is safe for concurrent use.
@@ -23,6 +25,7 @@ type log struct {
 	lines []logLine
 	// dropped counts the lines before those, and size the bytes in them.
 	dropped, size int
+	limit         int
 	unfinished    []byte
 	closed        bool
 	// grown, unless nil, is closed with the next line or the end.
@@ -36,7 +39,7 @@ type logLine struct {
 	text string
 }
 
-func newLog(clock clock.PassiveClock) *log { return &log{clock: clock} }
+func newLog(clock clock.PassiveClock) *log { return &log{clock: clock, limit: maxLog} }
 
 // newLog begins that of a container's next run, and keeps the one before.
 func (w *worker) newLog(container string) *log {
@@ -63,7 +66,7 @@ func (l *log) endLine() {
 		l.lines, l.size = append(l.lines, logLine{l.clock.Now(), string(l.unfinished)}), l.size+len(l.unfinished)
 		l.unfinished = nil
 	}
-	for ; l.size > maxLog && len(l.lines) > 1; l.dropped++ {
+	for ; l.size > l.limit && len(l.lines) > 1; l.dropped++ {
 		l.lines, l.size = l.lines[1:], l.size-len(l.lines[0].text)
 	}
 	if l.grown != nil {
@@ -84,6 +87,7 @@ func (l *log) follow(process Process) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.limit = link.MaxLog
 	l.fetch = func() {
 		fetching.Lock()
 		defer fetching.Unlock()

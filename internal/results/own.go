@@ -28,7 +28,7 @@ var beginnings = map[string][]string{
 	reports.MarkdownFile: {`<!--lockstepsummary,`},
 	reports.HTMLFile: {`<!doctypehtml><htmllang="en"><head><metacharset="utf-8">` +
 		`<metaname="viewport"content="width=device-width,initial-scale=1"><metaname="lockstep-report-version"`},
-	SearchSummaryFile: {"Variants:", "Packages:"},
+	SearchSummaryFile: {"Variants:", "Packages:", "Conditions:", "Kinds:"},
 	coverDigestFile:   {""},
 }
 

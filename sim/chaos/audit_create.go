@@ -181,7 +181,9 @@ func obstacleOf(seen sighting, sample project.Sample) string {
 	if logged := loggedError(seen.observed); logged != "" && seen.FailedAt != checkers.NoRepeatedError {
 		words = append(words, "The operator keeps logging: "+logged+".")
 	} else if i := slices.IndexFunc(seen.Explanations, func(e reports.Explanation) bool { return e.Failed }); i >= 0 && logged == "" {
-		words = append(words, seen.Explanations[i].Findings[0])
+		// The object's own complaint is there already.
+		others := slices.DeleteFunc(slices.Clone(seen.Explanations[i].Findings), func(finding string) bool { return strings.Contains(finding, " says: ") })
+		words = append(words, others[:min(len(others), 1)]...)
 	}
 	if len(sample.Lacks) > 0 {
 		words = append(words, "The repository has nothing for "+strings.Join(sample.Lacks, ", ")+".")

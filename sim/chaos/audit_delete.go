@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -66,6 +67,10 @@ func (p *probe) judgeDeletion(ctx context.Context, scenario scenarios.Scenario, 
 	for _, child := range seen.Children(audit.End) {
 		// Data is meant to outlive its owner.
 		if child.Kind == "PersistentVolumeClaim" || child.Kind == "Secret" && len(audit.Meta(child).OwnerReferences) == 0 || audit.Meta(child).DeletionTimestamp != nil {
+			continue
+		}
+		// An operator also makes objects for itself, or for each node.
+		if !bytes.Contains(child.Content, []byte(p.sample.GetName())) {
 			continue
 		}
 		scenario.Steps = append(scenario.Steps, await("child-is-gone", isGone(selectorOf(child)), comingUp))

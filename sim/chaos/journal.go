@@ -151,7 +151,7 @@ func (j *journal) pickUp(wanted settings, resume bool) ([]Record, error) {
 	case len(records) == 0:
 		return nil, errors.Join(j.file.Truncate(0), appendLine(j.file, wanted))
 	case !resume:
-		return nil, badinput.Errorf("%s holds an earlier search; resume it, or choose another folder", filepath.Dir(path))
+		return nil, badinput.Errorf("%s holds an earlier search; go on with --resume, or start anew with another --out", filepath.Dir(path))
 	case head != wanted:
 		return nil, badinput.Errorf("%s was written with %s, and cannot go on with %s", path, head, wanted)
 	}

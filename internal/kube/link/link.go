@@ -338,3 +338,6 @@ func (c *Conn) Receive() (Message, error) {
 	}
 	return message, nil
 }
+
+// MaxLog is how many bytes of a program's latest output can be read. A real kubelet rotates a log at that size.
+const MaxLog = 10 << 20

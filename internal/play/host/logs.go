@@ -95,7 +95,6 @@ func (s *Simulation) readLog(process string, start int64) string {
 
 // output is empty for a log that cannot be read.
 func (s *Simulation) output(wanted link.ReadLog) *link.Log {
-	const mostBytes = 64 << 10
 	answer := &link.Log{End: wanted.From}
 	log, err := os.Open(s.logFile(wanted.Process))
 	if err != nil {
@@ -109,7 +108,7 @@ func (s *Simulation) output(wanted link.ReadLog) *link.Log {
 		return answer
 	}
 	start, end := bounds[wanted.Life], bounds[wanted.Life+1]
-	from := max(start+wanted.From, end-mostBytes)
+	from := max(start+wanted.From, end-link.MaxLog)
 	answer.Text, _ = io.ReadAll(io.NewSectionReader(log, from, end-from)) // a part is better than nothing
 	answer.End = end - start
 	return answer
