@@ -3,8 +3,10 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/internal/wording"
@@ -126,11 +128,16 @@ func (in *investigator) explainFailure(last Step) Explanation {
 	for first < min(len(likely), mostSuspects) && likely[first].planned {
 		first++
 	}
-	words := in.loggedErrors()
+	trigger := in.lastChangeByScenario(w)
+	words, older := in.loggedErrors(trigger)
+	if awaited && len(told) == 0 && len(words) == 0 {
+		obstacles = append(in.neglectOf(w, trigger), obstacles...)
+	}
 	if own && w.family.Known() && !trace.StepActs(last.Action) {
 		words = append(words, w.family.Complaints(w.to)...)
 	}
 	e.Findings = slices.Insert(slices.Insert(told, min(len(likely), len(told)), obstacles...), first, words...)
+	e.Findings = append(e.Findings, older...)
 	if suspects := slices.Concat(likely, others); len(suspects) > 0 && e.Findings[0] == suspects[0].sentence {
 		e.Call = suspects[0].call
 	}
@@ -149,16 +156,56 @@ func (in *investigator) explainFailure(last Step) Explanation {
 
 var needsMoreOfImage = regexp.MustCompile(`fork/exec|executable file not found|no such file or directory|failed to run `)
 
-func (in *investigator) loggedErrors() (sentences []string) {
+// lastChangeByScenario returns its latest write to the family before a wait, or nil.
+func (in *investigator) lastChangeByScenario(w window) *attempt {
+	for _, write := range slices.Backward(in.writes) {
+		if write.sent <= w.from && write.request.By == trace.BySpec && write.request.Succeeded() && !w.family.Excludes(write.request) {
+			return &write
+		}
+	}
+	return nil
+}
+
+// neglectOf tells of objects that a controller had written, and has left alone since the scenario changed something.
+func (in *investigator) neglectOf(w window, trigger *attempt) []string {
+	if trigger == nil {
+		return nil
+	}
+	for _, write := range slices.Backward(in.writes) {
+		r := write.request
+		if r.By != trace.ByController || strings.Contains(r.Resource, "/") && write.sent < trigger.sent || !w.family.Targets(r, trigger.sent) {
+			continue
+		}
+		if write.sent >= trigger.sent {
+			return nil
+		}
+		sentence := fmt.Sprintf("After the %s at %s, no controller tried to write the awaited %s again. The last such write was %s, at %s",
+			describeWrite(trigger.request), wording.Seconds(trigger.sent), r.Resource, describeWrite(r), wording.Seconds(write.sent))
+		if r.Site != "" {
+			sentence += ", from " + path.Base(r.Site)
+		}
+		return []string{sentence + "."}
+	}
+	return nil
+}
+
+// loggedErrors tells apart the older ones, which the scenario's last change cannot have caused.
+func (in *investigator) loggedErrors(trigger *attempt) (fresh, older []string) {
 	const most = 2
 	outcome := in.events[len(in.events)-1].Outcome
 	if outcome == nil {
-		return nil
+		return nil, nil
 	}
 	for _, e := range outcome.Errors[:min(len(outcome.Errors), most)] {
-		sentences = append(sentences, fmt.Sprintf("%s logged this error %d times, from %s on: %s", e.Process, e.Count, wording.Seconds(e.First.Seconds()), e.Message))
+		sentence := fmt.Sprintf("%s logged this error %d times, from %s on: %s", e.Process, e.Count, wording.Seconds(e.First.Seconds()), e.Message)
+		// Some logs have only whole seconds.
+		if trigger != nil && e.First.Seconds()+1 < trigger.sent {
+			older = append(older, sentence)
+		} else {
+			fresh = append(fresh, sentence)
+		}
 	}
-	return sentences
+	return fresh, older
 }
 
 func (in *investigator) adviceOnContainers() string {

@@ -216,6 +216,16 @@ var _ = Describe("An explanation", func() {
 			t := awaiting().At(2).Store("x", "create", "Event/e", event("Job/a", "Warning", "Pending", "no quota")).At(9).End(failed)
 			Expect(findings(t)).To(HaveExactElements("job/a got a Warning at 2.00s: no quota (Pending)."))
 		})
+		It("that a change led to no write of the awaited object, before an error that is older than the change", func() {
+			write := func(from string, by trace.Role) trace.Event {
+				return trace.Event{Request: &trace.Request{From: from, By: by, Site: "shop/sync.go:7", Verb: "patch", Resource: "jobs", Namespace: "default", Name: "a", Code: 200}}
+			}
+			t := withJob().At(1).Record(write("shop/0", trace.ByController)).At(5).Record(write("scenario", trace.BySpec))
+			outcome := failed
+			outcome.Errors = []trace.LoggedError{{Process: "shop/0", Message: "no metrics", Count: 9, First: time.Second}}
+			Expect(findings(awaitJob(t).At(60).End(outcome))).To(HaveExactElements(
+				MatchRegexp(`^After .* at 5.00s, no controller tried to write the awaited jobs again. .* at 1.00s, from sync.go:7.$`), HaveSuffix("no metrics")))
+		})
 		It("the error that a controller keeps logging first, and nothing of creates that find their object there", func() {
 			t := awaiting()
 			for second := range 13 {

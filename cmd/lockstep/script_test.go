@@ -65,11 +65,11 @@ func replaceText(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(ts.ReadFile(args[0]), args[1], args[2])), 0o600))
 }
 
-var replayCommand = regexp.MustCompile(`"lockstep (?:run|test) (?:[^"\\]|\\.)*"`)
+var printedCommand = regexp.MustCompile(`"lockstep (?:run|test) (?:[^"\\]|\\.)*"`)
 
 // replays PAGE CODE COUNT has a shell run the commands of an HTML report.
 func replays(ts *testscript.TestScript, _ bool, args []string) {
-	commands := slices.Compact(slices.Sorted(slices.Values(replayCommand.FindAllString(ts.ReadFile(args[0]), -1))))
+	commands := slices.Compact(slices.Sorted(slices.Values(printedCommand.FindAllString(ts.ReadFile(args[0]), -1))))
 	if strconv.Itoa(len(commands)) != args[2] {
 		ts.Fatalf("the page has the commands %s", commands)
 	}

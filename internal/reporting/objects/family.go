@@ -118,6 +118,13 @@ func (f Family) Known() bool { return len(f.members) > 0 }
 // Selects says whether the request is about the type that the check selects.
 func (f Family) Selects(r *trace.Request) bool { return targetOf(r).resource == f.resource }
 
+// Targets says whether the request is about a selected object that was there before a moment.
+func (f Family) Targets(r *trace.Request, before float64) bool {
+	return slices.ContainsFunc(f.history.byName[targetOf(r)], func(o *object) bool {
+		return slices.Contains(f.selected, o) && o.Versions[0].At.Seconds() < before
+	})
+}
+
 // Excludes says that the request is certainly about an object of another family. A Lease is its holder's
 // licence to work, so it matters to all.
 func (f Family) Excludes(r *trace.Request) bool {
