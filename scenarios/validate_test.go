@@ -204,7 +204,7 @@ steps:
 		Entry(nil, "never: [{name: a, object: widgets, match: {status: {ready:2}}}]", `^s.yaml:5: put a space after the colon of "ready"`),
 		Entry(nil, "never:\n- name: a\n  object: pods\n  cel: !\n", "^s.yaml:8: .*reads ! as a tag"),
 		Entry(nil, "...\n%YAML 1.2\n---\n"+configMap, "^s.yaml:6: remove the %YAML directive"),
-		Entry(nil, "never: ["+strings.Repeat("{name: a, object: pods},", 10_001)+"]", "10001 nevers are more than the limit"),
+		Entry(nil, "never: ["+strings.Repeat("{name: a, object: pods},", 10_001)+"]", "10001 checks under never are more than the limit"),
 		Entry(nil, strings.Repeat("---\n"+heading+oneStep, 1000), "limit of 1000 scenarios|too many mistakes"),
 	)
 

@@ -9,8 +9,8 @@ description: >
 source: https://github.com/kubernetes-sigs/kueue/pull/13708
 tags: [kueue, status, race, known-bug]
 
-# About one seed in eight misses the race.
-seed: 2
+# Three of the first eight seeds miss the race.
+seed: 4
 
 controllers:
   - use: kueue

@@ -50,7 +50,7 @@ var _ = Describe("a snapshot", func() {
 	})
 
 	It("shares with a fork only what never changes", func() {
-		Expect(forktest.Shared((*Conductor).clone)).To(ConsistOf("options.Programs"))
+		Expect(forktest.Shared((*Conductor).clone)).To(ConsistOf("options.Programs", "options.Debugger"))
 		// A process whose input is a pipe cannot be forked, and the book of sites is for all forks.
 		Expect(forktest.Shared((*process).clone)).To(ConsistOf(
 			"Spec.Spec.Args", "Spec.Spec.Env", "Spec.Mounts", "stalls.Stalls.Exactly", "streams.input", "stalls.sites"))
