@@ -15,7 +15,7 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
-    # The rooms of docs/architecture.md. Each may import only those below it.
+    # The packages of docs/architecture.md. Each may import only those below it.
     depguard:
       rules:
         sim:
@@ -121,6 +121,13 @@ linters:
             - github.com/lockstep/lockstep/reports/trace
           deny:
             - {pkg: github.com/lockstep/lockstep/}
+    errcheck:
+      # They return an exit status, for callers that pass it on. It only has the method of an error.
+      exclude-functions:
+        - (*github.com/lockstep/lockstep/internal/shell.shell).fatal
+        - (*github.com/lockstep/lockstep/internal/shell.shell).finish
+        - (*github.com/lockstep/lockstep/internal/shell.shell).giveUp
+        - (*github.com/lockstep/lockstep/internal/shell.shell).leave
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -224,7 +224,7 @@ func (p *probe) blameChange(ctx context.Context, legs []leg, d difference, goal 
 	}
 	kind := strings.ToLower(d.fact.kind.Kind)
 	child := kind + "/" + cmp.Or(names...)
-	place, outcome := d.place, child+" lacks "+text.Clip(d.fact.match, longestQuote)+", unlike that of "+reference
+	place, outcome := placeOfLeftover(seen, child, d), child+" lacks "+text.Clip(d.fact.match, longestQuote)+", unlike that of "+reference
 	switch exists := d.fact.path == "" || d.fact.path == namePath; {
 	case exists && isStale:
 		place, outcome = kind+" stays", child+" stays, though "+reference+" has none"
@@ -232,9 +232,6 @@ func (p *probe) blameChange(ctx context.Context, legs []leg, d difference, goal 
 		place, outcome = kind+" is not created", child+" is missing, though "+reference+" has it"
 	case isStale:
 		outcome = child + " keeps " + text.Clip(d.fact.match, longestQuote) + ", unlike that of " + reference
-		fallthrough
-	default:
-		place = placeOfLeftover(seen, child, d)
 	}
 	scenario := p.along(legs)
 	scenario.Steps[len(scenario.Steps)-1] = await("as-if-created-so", d.check, comingUp)
