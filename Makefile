@@ -10,10 +10,10 @@ build:
 demo: build
 	bin/lockstep run scenarios/kueue/podsready-webhook-outage.yaml
 
-# go test ./... and the Kruise scenarios. The timeout leaves room for the first build. make lint has the whole of go vet.
+# The timeout leaves room for the first build. make lint has the whole of go vet.
 # sim takes longest, so it starts first.
 test:
-	LOCKSTEP_SUITE=kruise $(GO) test -vet=off -timeout 60m ./sim ./...
+	$(GO) test -vet=off -timeout 60m ./sim ./...
 
 # The race detector, on the packages that need no control plane and compile no program.
 race:

@@ -17,11 +17,8 @@ import (
 )
 
 // A plain go test builds only the default control plane and Kueue.
-var (
-	// wholeCorpus adds the slow specs, and every version.
-	wholeCorpus = os.Getenv("LOCKSTEP_SUITE") == "corpus"
-	withKruise  = os.Getenv("LOCKSTEP_SUITE") == "kruise"
-)
+// wholeCorpus adds the slow specs, the other controllers, and every version.
+var wholeCorpus = os.Getenv("LOCKSTEP_SUITE") == "corpus"
 
 const outageFile = "../scenarios/kueue/podsready-webhook-outage.yaml"
 
@@ -60,9 +57,9 @@ func load(t fataler, paths ...string) []scenarios.Scenario {
 
 // library returns the scenarios and variants that belong to the suite.
 func library(t fataler) []scenarios.Scenario {
-	all := load(t, "../scenarios/job", "../scenarios/kubernetes", "../scenarios/kueue", "../scenarios/kruise")
+	all := load(t, "../scenarios/job", "../scenarios/kubernetes", "../scenarios/kueue")
 	if wholeCorpus {
-		return append(all, load(t, "../scenarios/jobset", "../scenarios/prometheus-operator")...)
+		return append(all, load(t, "../scenarios/kruise", "../scenarios/jobset", "../scenarios/prometheus-operator")...)
 	}
 	return onDefaults(all)
 }
@@ -91,7 +88,7 @@ func needsOnlyDefaults(run scenarios.Run) bool {
 		return version == "" || version == controller.Source.Version
 	}
 	for _, use := range run.Controllers {
-		if use.Use == "kruise" && !withKruise && !wholeCorpus || !isDefault(use.Use, use.Version) {
+		if !isDefault(use.Use, use.Version) {
 			return false
 		}
 	}

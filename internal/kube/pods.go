@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strconv"
 	"time"
@@ -77,6 +78,10 @@ func (c podRuntime) Holds(id node.ContainerID) bool {
 	defer c.mu.Unlock()
 	r := c.replicaOf(id)
 	return r != nil && r.held
+}
+
+func (c podRuntime) Separate(sides map[netip.Addr]string) {
+	_ = c.options.Host.Send(link.Message{Sides: &sides}) // without a host, the run is over
 }
 
 func (c podRuntime) Retire(id node.ContainerID) {

@@ -204,6 +204,7 @@ func (k *Kubelets) SetNodeState(ctx context.Context, name string, state scenario
 	k.setPower(n, !off)
 	if n.down != down || n.notReady != notReady {
 		n.down, n.notReady = down, notReady
+		k.separatePrograms()
 		k.reconnect(n)
 	}
 	return nil

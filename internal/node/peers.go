@@ -1,6 +1,7 @@
 package node
 
 import (
+	"fmt"
 	"net/netip"
 	"slices"
 	"time"
@@ -21,6 +22,40 @@ func (k *Kubelets) Partition(pods []types.UID, length time.Duration) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.partitions = append(k.partitions, partition{pods, k.clock.Now().Add(length)})
+	k.separatePrograms()
+	time.AfterFunc(length, func() {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.separatePrograms()
+	})
+}
+
+// partitionsOf numbers those that a pod is within.
+func (k *Kubelets) partitionsOf(w *worker) (numbers []int) {
+	for i, p := range k.partitions {
+		if k.clock.Now().Before(p.until) && slices.Contains(p.pods, w.pod.UID) {
+			numbers = append(numbers, i)
+		}
+	}
+	return numbers
+}
+
+func (k *Kubelets) separatePrograms() {
+	if k.runtime == nil {
+		return
+	}
+	sides := map[netip.Addr]string{}
+	for _, w := range k.pods {
+		address, err := netip.ParseAddr(w.addresses.pod)
+		switch partitions := k.partitionsOf(w); {
+		case err != nil: // it has not started
+		case w.node.down:
+			sides[address] = fmt.Sprint(partitions, w.node.name)
+		case len(partitions) > 0:
+			sides[address] = fmt.Sprint(partitions)
+		}
+	}
+	k.runtime.Separate(sides)
 }
 
 // Peer implements [network.Hosts].
@@ -29,12 +64,7 @@ func (k *Kubelets) Peer(address netip.Addr) (peer network.Peer) {
 	defer k.mu.Unlock()
 	if workers := k.addresses[address]; len(workers) > 0 && !workers[0].hostNetwork {
 		w := workers[0]
-		peer = network.Peer{Pod: w.pod, Node: w.node.name, Down: w.node.down}
-		for i, p := range k.partitions {
-			if k.clock.Now().Before(p.until) && slices.Contains(p.pods, w.pod.UID) {
-				peer.Partitions = append(peer.Partitions, i)
-			}
-		}
+		peer = network.Peer{Pod: w.pod, Node: w.node.name, Down: w.node.down, Partitions: k.partitionsOf(w)}
 	} else if n := k.nodeAt(address); n != nil {
 		peer = network.Peer{Node: n.name, Down: n.down}
 	}

@@ -96,6 +96,8 @@ type Message struct {
 	ReadLog *ReadLog `json:"readLog,omitempty"`
 	// ReadVolume asks for the Files of the volume that has this number as Shared.
 	ReadVolume int `json:"readVolume,omitempty"`
+	// Sides has, for each pod that is cut off, a word that it shares with those that it still reaches.
+	Sides *map[netip.Addr]string `json:"sides,omitempty"`
 	// Project brings the volumes of a running process up to date.
 	Project *Project `json:"project,omitempty"`
 	Booted  *Booted  `json:"booted,omitempty"`

@@ -122,10 +122,11 @@ type Conductor struct {
 	now       int64
 	processes []*process
 	// started counts the processes ever started, so that a restart gets new random streams.
-	started uint32
-	mailbox mailbox
-	ports   ports
-	pipes   map[guest.Endpoint]pipe
+	started   uint32
+	mailbox   mailbox
+	ports     ports
+	partition partition
+	pipes     map[guest.Endpoint]pipe
 	// pipesMade numbers them.
 	pipesMade uint32
 	// ended is the children that their parents have not yet waited for.

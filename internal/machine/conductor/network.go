@@ -51,11 +51,10 @@ func (c *Conductor) route(from *process, payload []byte) {
 		case packet.Receiver.Process == guest.Conductor:
 			c.toPipe(packet, data)
 		case packet.Kind == guest.Open:
-			if packet.Receiver = c.ports.find(from.address(), packet.To); !c.deliver(packet, nil) {
-				c.deliver(packet.Refusal(), nil)
-			}
+			packet.Receiver = c.ports.find(from.address(), packet.To)
+			c.transmit(from.address(), packet, nil)
 		default:
-			c.deliver(packet, data)
+			c.transmit(from.address(), packet, data)
 		}
 	}
 }

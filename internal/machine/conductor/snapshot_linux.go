@@ -101,6 +101,7 @@ func (c Conductor) clone() *Conductor {
 	c.buffer = nil
 	c.events = slices.Clone(c.events)
 	c.ports = c.ports.clone()
+	c.partition = c.partition.clone()
 	c.pipes = maps.Clone(c.pipes)
 	c.ended = slices.Clone(c.ended)
 	c.refused = slices.Clone(c.refused)

@@ -45,3 +45,10 @@ steps:
   - await: {object: pod/db-0, condition: Ready=False, within: 25s}
   - expect: {object: pod/db-1, condition: Ready}
   - await: {object: pod/db-0, condition: Ready, within: 1m}
+  - expect: {object: pod/db-2, as: victim}
+  - node: {name: $victim, state: down}
+  - keep: {object: pod/db-1, condition: Ready, for: 15s}
+  - expect: {object: pod/db-0, as: other}
+  - node: {name: $other, state: down}
+  - name: no-quorum
+    await: {object: pod/db-1, condition: Ready=False, within: 15s}
