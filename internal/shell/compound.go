@@ -90,9 +90,12 @@ func (sh *shell) redirected(stmt *syntax.Stmt) {
 	default:
 		restore, opened := sh.redirect(stmt.Redirs)
 		defer restore()
+		_, declares := command.(*syntax.DeclClause)
 		switch {
 		case opened:
 			sh.compound(stmt)
+		case declares && sh.bash:
+			sh.giveUp("what a declaration expands before its redirection fails")
 		case !sh.bash && (failsOtherwise(command) || sh.options["errexit"]):
 			sh.giveUp("whether sh goes on after this redirection has failed")
 		default:

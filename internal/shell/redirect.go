@@ -125,6 +125,9 @@ func (sh *shell) document(r *syntax.Redirect) string {
 	for i, part := range r.Hdoc.Parts {
 		written, isText := part.(*syntax.Lit)
 		if !isText {
+			if sh.bash && !strings.HasPrefix(sh.separators(), " ") && strings.Contains(sourceOf(part), "*") {
+				sh.giveUp("how this bash joins $* in a here-document")
+			}
 			text.WriteString(joinPieces(sh.pieces(r.Hdoc.Parts[i:i+1], quoted), nil))
 			continue
 		}
