@@ -121,7 +121,8 @@ func (in *investigator) explainFailure(last Step) Explanation {
 			others = append(others, s)
 		}
 	}
-	told := tell(slices.Concat(likely, others))
+	suspects := slices.Concat(likely, others)
+	told := tell(suspects)
 	e := Explanation{Step: step, Seconds: between(w.from, w.to), Failed: true, Faulted: len(told) > 0}
 	// The controller's own words come first, unless what the scenario has done to it is still going on.
 	first := 0
@@ -138,7 +139,7 @@ func (in *investigator) explainFailure(last Step) Explanation {
 	}
 	e.Findings = slices.Insert(slices.Insert(told, min(len(likely), len(told)), obstacles...), first, words...)
 	e.Findings = append(e.Findings, older...)
-	if suspects := slices.Concat(likely, others); len(suspects) > 0 && e.Findings[0] == suspects[0].sentence {
+	if len(suspects) > 0 && e.Findings[0] == suspects[0].sentence {
 		e.Call = suspects[0].call
 	}
 	if awaited && len(e.Findings) == 0 {

@@ -16,8 +16,8 @@ import (
 	"github.com/lockstep/lockstep/scenarios"
 )
 
-// A plain go test builds only the default control plane and Kueue.
-// wholeCorpus adds the slow specs, the other controllers, and every version.
+// wholeCorpus adds the slow specs, every controller and every version. A plain go test builds only the default
+// control plane and Kueue.
 var wholeCorpus = os.Getenv("LOCKSTEP_SUITE") == "corpus"
 
 const outageFile = "../scenarios/kueue/podsready-webhook-outage.yaml"

@@ -72,11 +72,14 @@ func Selector(v *history.Version) string {
 	return v.Label()
 }
 
+// isBackground says that an object is housekeeping, or older than the first step.
+func (c Conduct) isBackground(v *history.Version) bool {
+	return v.Kind == "Event" || v.Kind == "Lease" || Meta(v).CreationTimestamp.Time.Before(c.Origin.Truncate(time.Second))
+}
+
 // Alive returns the objects that the run has made, and that are there at a time.
 func (c Conduct) Alive(at time.Duration) []*history.Version {
-	return slices.DeleteFunc(c.AliveAt(at), func(v *history.Version) bool {
-		return v.Kind == "Event" || v.Kind == "Lease" || Meta(v).CreationTimestamp.Time.Before(c.Origin.Truncate(time.Second))
-	})
+	return slices.DeleteFunc(c.AliveAt(at), c.isBackground)
 }
 
 // Children returns those of them that the operator has created.
@@ -122,8 +125,7 @@ func (e Edit) String() string {
 func (c Conduct) Edits(since time.Duration) (edits []Edit) {
 	for _, v := range c.Versions {
 		author := c.authors[v.ResourceVersion]
-		if v.At < since || v.Deleted || v.Previous == nil || !c.isOwn(author) || v.Kind == "Event" || v.Kind == "Lease" ||
-			Meta(v).CreationTimestamp.Time.Before(c.Origin.Truncate(time.Second)) {
+		if v.At < since || v.Deleted || v.Previous == nil || !c.isOwn(author) || c.isBackground(v) {
 			continue
 		}
 		// Under another key, the times in a status count too.

@@ -34,14 +34,15 @@ func firstChange(path string, before, after any) *Change {
 		return nil
 	case []any:
 		is, _ := after.([]any)
-		for i := range min(len(was), len(is)) {
-			if change := firstChange(fmt.Sprintf("%s[%d]", path, i), was[i], is[i]); change != nil && len(was) == len(is) {
+		if len(was) != len(is) {
+			break
+		}
+		for i := range was {
+			if change := firstChange(fmt.Sprintf("%s[%d]", path, i), was[i], is[i]); change != nil {
 				return change
 			}
 		}
-		if len(was) == len(is) {
-			return nil
-		}
+		return nil
 	case string:
 		if _, err := time.Parse(time.RFC3339, was); err == nil && strings.HasPrefix(path, ".status.") || path == ".metadata.resourceVersion" {
 			return nil
