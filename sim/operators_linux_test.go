@@ -152,7 +152,7 @@ checkers: [no-stuck-finalizer]`
   - expect: {object: deployment/manager, namespace: shop, cel: self.metadata.creationTimestamp >= second.status.completionTime}`), Options{Strict: true}))).To(BeEmpty())
 	})
 
-	It("gets a certificate from the real cert-manager, and real etcd members notice a partition", Label("slow"), func(ctx context.Context) {
+	It("gets a certificate from the real cert-manager, and real etcd members notice a partition and a NetworkPolicy", Label("slow"), func(ctx context.Context) {
 		Expect(unexpected(run(ctx, load(GinkgoT(), "testdata/operators/from-the-catalogue.yaml"), Options{Strict: true}))).To(BeEmpty())
 	})
 

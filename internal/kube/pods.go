@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strconv"
 	"time"
@@ -80,8 +79,8 @@ func (c podRuntime) Holds(id node.ContainerID) bool {
 	return r != nil && r.held
 }
 
-func (c podRuntime) Separate(sides map[netip.Addr]string) {
-	_ = c.options.Host.Send(link.Message{Sides: &sides}) // without a host, the run is over
+func (c podRuntime) Separate(barriers link.Barriers) {
+	_ = c.options.Host.Send(link.Message{Barriers: &barriers}) // without a host, the run is over
 }
 
 func (c podRuntime) Retire(id node.ContainerID) {

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/lockstep/lockstep/internal/images"
+	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/node/network"
 	"github.com/lockstep/lockstep/internal/shell"
 	"github.com/lockstep/lockstep/scenarios"
@@ -63,7 +64,7 @@ func (t *task) standIn(port int32) network.StandIn {
 		Handler:      http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { t.serve(w, r, port) }),
 		Certificates: t.certificates,
 		Unheard: func() {
-			t.unmodelled(fmt.Sprintf("a program speaks to its port %d, not in HTTP, and gets no answer. "+
+			t.unmodelled(fmt.Sprintf("a program speaks to its port %d, "+link.NotHTTP+". "+
 				"The pod rule {container: %s, tcp: [{port: %[1]d, receive: …, send: …}]} would give one", port, t.spec.Name))
 		},
 	}

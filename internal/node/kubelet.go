@@ -23,6 +23,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/lockstep/lockstep/internal/filetree"
+	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/node/network"
 	"github.com/lockstep/lockstep/internal/node/storage"
 	"github.com/lockstep/lockstep/scenarios"
@@ -71,6 +72,8 @@ type Kubelets struct {
 	addresses     map[netip.Addr][]*worker
 	nodeAddresses map[netip.Addr]*node
 	partitions    []partition
+	// barriers are the last that the runtime was told of.
+	barriers link.Barriers
 	// sharedTrees are the volumes that programs have mounted, in the order of their numbers.
 	sharedTrees []*filetree.Tree
 	// nodesChanged is closed and replaced whenever a Node changes.
@@ -113,6 +116,9 @@ func (k *Kubelets) Start(ctx context.Context) error {
 	k.informers.Start(ctx.Done())
 	if k.informers.WaitForCacheSync(ctx.Done()); ctx.Err() != nil {
 		return fmt.Errorf("starting the kubelets: %w", context.Cause(ctx))
+	}
+	if err := k.followPolicies(); err != nil {
+		return fmt.Errorf("starting the kubelets: watching NetworkPolicies: %w", err)
 	}
 	if err := k.storage.Start(ctx); err != nil {
 		return fmt.Errorf("starting the storage driver: %w", err)

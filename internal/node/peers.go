@@ -1,13 +1,16 @@
 package node
 
 import (
-	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
 
+	"github.com/lockstep/lockstep/internal/kube/link"
 	"github.com/lockstep/lockstep/internal/node/network"
 )
 
@@ -40,22 +43,47 @@ func (k *Kubelets) partitionsOf(w *worker) (numbers []int) {
 	return numbers
 }
 
+// separatePrograms tells the runtime what partitions, nodes that are down and NetworkPolicies now mean for it.
 func (k *Kubelets) separatePrograms() {
-	if k.runtime == nil {
-		return
-	}
-	sides := map[netip.Addr]string{}
-	for _, w := range k.pods {
-		address, err := netip.ParseAddr(w.addresses.pod)
-		switch partitions := k.partitionsOf(w); {
-		case err != nil: // it has not started
-		case w.node.down:
-			sides[address] = fmt.Sprint(partitions, w.node.name)
-		case len(partitions) > 0:
-			sides[address] = fmt.Sprint(partitions)
+	barriers := link.Barriers{Sides: map[netip.Addr]string{}}
+	for address, workers := range k.addresses {
+		if !workers[0].hasPrograms() {
+			continue
+		}
+		peer := workers[0].peer()
+		if side := peer.Side(); side != "" {
+			barriers.Sides[address] = side
+		}
+		if !workers[0].hostNetwork && k.Network.HasPolicies(peer.Pod.Namespace) {
+			barriers.Guarded = append(barriers.Guarded, address)
 		}
 	}
-	k.runtime.Separate(sides)
+	slices.SortFunc(barriers.Guarded, netip.Addr.Compare)
+	if !maps.Equal(barriers.Sides, k.barriers.Sides) || !slices.Equal(barriers.Guarded, k.barriers.Guarded) {
+		k.barriers = barriers
+		k.runtime.Separate(barriers)
+	}
+}
+
+func (k *Kubelets) followPolicies() error {
+	changed := func(any) {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.separatePrograms()
+	}
+	policies := k.informers.Networking().V1().NetworkPolicies().Informer()
+	_, err := policies.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: changed, DeleteFunc: changed})
+	return err
+}
+
+// hasPrograms looks at init containers too, which may copy one for another container to run.
+func (w *worker) hasPrograms() bool {
+	containers := slices.Concat(w.pod.Spec.InitContainers, w.pod.Spec.Containers)
+	return slices.ContainsFunc(containers, func(c corev1.Container) bool { return w.kubelets.mapped(&c) != nil })
+}
+
+func (w *worker) peer() network.Peer {
+	return network.Peer{Pod: w.pod, Node: w.node.name, Down: w.node.down, Partitions: w.kubelets.partitionsOf(w)}
 }
 
 // Peer implements [network.Hosts].
@@ -63,8 +91,7 @@ func (k *Kubelets) Peer(address netip.Addr) (peer network.Peer) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if workers := k.addresses[address]; len(workers) > 0 && !workers[0].hostNetwork {
-		w := workers[0]
-		peer = network.Peer{Pod: w.pod, Node: w.node.name, Down: w.node.down, Partitions: k.partitionsOf(w)}
+		peer = workers[0].peer()
 	} else if n := k.nodeAt(address); n != nil {
 		peer = network.Peer{Node: n.name, Down: n.down}
 	}
@@ -100,6 +127,9 @@ func (w *worker) takeAddress() {
 	k.lastPodIP = k.lastPodIP.Next()
 	w.addresses = addresses{host: w.node.hostIP(), pod: k.lastPodIP.String()}
 	k.addresses[w.address()] = append(k.addresses[w.address()], w)
+	if w.hasPrograms() {
+		k.separatePrograms()
+	}
 }
 
 func (w *worker) leaveAddress() {

@@ -22,8 +22,8 @@ type Runtime interface {
 	Holds(ContainerID) bool
 	// Start is called without the mutex, and may wait for the container's previous process to end.
 	Start(context.Context, Program) (Process, error)
-	// Separate cuts programs off from those on other sides. They reach each other directly, past the gateway.
-	Separate(sides map[netip.Addr]string)
+	// Separate replaces what stands between the programs.
+	Separate(link.Barriers)
 	// Retire says that a container will not be started again.
 	Retire(ContainerID)
 }

@@ -96,8 +96,8 @@ type Message struct {
 	ReadLog *ReadLog `json:"readLog,omitempty"`
 	// ReadVolume asks for the Files of the volume that has this number as Shared.
 	ReadVolume int `json:"readVolume,omitempty"`
-	// Sides has, for each pod that is cut off, a word that it shares with those that it still reaches.
-	Sides *map[netip.Addr]string `json:"sides,omitempty"`
+	// Barriers replace the last ones.
+	Barriers *Barriers `json:"barriers,omitempty"`
 	// Project brings the volumes of a running process up to date.
 	Project *Project `json:"project,omitempty"`
 	Booted  *Booted  `json:"booted,omitempty"`
@@ -343,3 +343,14 @@ func (c *Conn) Receive() (Message, error) {
 
 // MaxLog is how many bytes of a program's latest output can be read. A real kubelet rotates a log at that size.
 const MaxLog = 10 << 20
+
+// NotHTTP is in the warning about a simulated container that has been spoken to in a protocol which it does not know.
+const NotHTTP = "not in HTTP, and gets no answer"
+
+// Barriers stand between the programs in pods, which otherwise reach each other directly and past the gateway.
+type Barriers struct {
+	// Sides has, for each pod that is cut off, a word that it shares with those that it still reaches.
+	Sides map[netip.Addr]string `json:"sides,omitempty"`
+	// Guarded are those to which a NetworkPolicy may apply. Their connections go through the gateway, which knows.
+	Guarded []netip.Addr `json:"guarded,omitempty"`
+}

@@ -23,6 +23,8 @@ type ports struct {
 	// handedOut counts the ports that each host has picked.
 	handedOut map[guest.IP]int
 	redirects []redirect
+	// guarded has hosts, and is replaced whole.
+	guarded map[guest.IP]bool
 	// taps are keyed as listeners are.
 	taps map[guest.Endpoint]tap
 	// wantStacks has hosts as URLs name them.
@@ -80,6 +82,15 @@ func (c *Conductor) Redirect(addresses netip.Prefix, target netip.AddrPort) {
 	c.ports.redirects = append(c.ports.redirects, redirect{addresses, endpointOf(target)})
 }
 
+// Guard has [Conductor.Redirect] apply to the connections between these hosts and others even if somebody listens.
+// It replaces the last such hosts.
+func (c *Conductor) Guard(hosts []netip.Addr) {
+	c.ports.guarded = map[guest.IP]bool{}
+	for _, host := range hosts {
+		c.ports.guarded[host.As4()] = true
+	}
+}
+
 // Expose lets a host reach whoever listens at a port of another, even if that listens only on its loopback.
 func (c *Conductor) Expose(at netip.AddrPort, to netip.Addr) { c.Divert(at, netip.AddrPortFrom(to, 0)) }
 
@@ -130,8 +141,12 @@ func (t ports) find(host guest.IP, to guest.Endpoint) guest.Handle {
 	case tap.proxy != 0 && socket != (guest.Handle{}):
 		return t.listenerAt(host, guest.Endpoint{IP: tap.by, Port: tap.proxy})
 	}
+	isGuarded := host != to.IP && (t.guarded[host] || t.guarded[to.IP])
+	if socket != (guest.Handle{}) && !isGuarded {
+		return socket
+	}
 	for _, r := range t.redirects {
-		if socket == (guest.Handle{}) && host != r.to.IP && r.from.Contains(netip.AddrFrom4(to.IP)) {
+		if host != r.to.IP && r.from.Contains(netip.AddrFrom4(to.IP)) {
 			return t.listenerAt(host, r.to)
 		}
 	}

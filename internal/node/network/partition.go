@@ -2,9 +2,9 @@ package network
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"net/netip"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -19,8 +19,18 @@ const (
 
 // linked reports whether packets get from one address to the other.
 func (n *Network) linked(a, b netip.Addr) bool {
-	one, other := n.hosts.Peer(a), n.hosts.Peer(b)
-	return (one.Node == other.Node || !one.Down && !other.Down) && slices.Equal(one.Partitions, other.Partitions)
+	return n.hosts.Peer(a).Side() == n.hosts.Peer(b).Side()
+}
+
+// Side is the same for peers that reach each other, and empty for those that nothing has cut off.
+func (p Peer) Side() string {
+	switch {
+	case p.Down:
+		return fmt.Sprint(p.Partitions, p.Node)
+	case len(p.Partitions) > 0:
+		return fmt.Sprint(p.Partitions)
+	}
+	return ""
 }
 
 // awaitPath stands for packets that are dropped without a word, and sent again.

@@ -32,6 +32,12 @@ var nameServer = destination{party{NameServer.Addr(), &corev1.Pod{
 	Spec:       corev1.PodSpec{Containers: []corev1.Container{{Ports: []corev1.ContainerPort{{Name: "dns", ContainerPort: 53}}}}},
 }}, 53, corev1.ProtocolUDP}
 
+// HasPolicies says whether any may apply to the pods of a namespace.
+func (n *Network) HasPolicies(namespace string) bool {
+	policies, _ := n.policies.NetworkPolicies(namespace).List(labels.Everything()) // a cache does not fail
+	return len(policies) > 0
+}
+
 // admits applies the policies of both ends to a new connection. What comes from no pod is let in, as a node's own traffic is.
 func (n *Network) admits(from netip.Addr, to netip.AddrPort) bool {
 	client := party{from, n.hosts.Peer(from).Pod}

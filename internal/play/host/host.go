@@ -167,8 +167,9 @@ func (s *Simulation) serve(ctx context.Context) (link.Message, error) {
 			s.kill(hostname(message.Signal.Process))
 		case message.Project != nil:
 			err = s.project(*message.Project)
-		case message.Sides != nil:
-			s.virtual.Separate(*message.Sides, link.DirectorAddress)
+		case message.Barriers != nil:
+			s.virtual.Guard(message.Barriers.Guarded)
+			s.virtual.Separate(message.Barriers.Sides, link.DirectorAddress)
 		case message.ReadLog != nil:
 			err = s.send(link.Message{Log: s.output(*message.ReadLog)})
 		case message.ReadVolume != 0:

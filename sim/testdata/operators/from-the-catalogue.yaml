@@ -39,11 +39,29 @@ steps:
                     - --advertise-client-urls=http://$(NAME).db:2379
                     - --initial-advertise-peer-urls=http://$(NAME).db:2380
                     - --initial-cluster=db-0=http://db-0.db:2380,db-1=http://db-1.db:2380,db-2=http://db-2.db:2380
+                    - --data-dir=/data
+                  volumeMounts: [{name: data, mountPath: /data}]
                   readinessProbe: {httpGet: {path: /readyz, port: 2379}, periodSeconds: 2}
+              volumes: [{name: data, emptyDir: {}}]
   - await: {object: pods, labels: {app: db}, condition: Ready, count: 3, within: 1m}
   - partition: {object: pod/db-0, for: 30s}
   - await: {object: pod/db-0, condition: Ready=False, within: 25s}
   - expect: {object: pod/db-1, condition: Ready}
+  - await: {object: pod/db-0, condition: Ready, within: 1m}
+  # A policy stops new connections only, so the member has to start anew.
+  - apply:
+      apiVersion: networking.k8s.io/v1
+      kind: NetworkPolicy
+      metadata: {name: only-dns}
+      spec:
+        podSelector: {matchLabels: {statefulset.kubernetes.io/pod-name: db-0}}
+        policyTypes: [Ingress, Egress]
+        egress: [{ports: [{port: 53, protocol: UDP}]}]
+  - exit: {object: pod/db-0, code: 1}
+  - await: {object: pod/db-0, condition: Ready=False, within: 5s}
+  - {name: kept-out, keep: {object: pod/db-0, condition: Ready=False, for: 40s}}
+  - expect: {object: pod/db-1, condition: Ready}
+  - delete: {object: networkpolicy/only-dns}
   - await: {object: pod/db-0, condition: Ready, within: 1m}
   - expect: {object: pod/db-2, as: victim}
   - node: {name: $victim, state: down}
