@@ -19,8 +19,11 @@ import (
 var (
 	goodCondition = regexp.MustCompile(`(Ready|Available|Healthy|Success|Succeeded|Reconciled|Synced)$`)
 	badCondition  = regexp.MustCompile(`(Failed|Failure|Error|Degraded|Stalled|NotReady|Unavailable|Unhealthy)$|^Invalid`)
-	goodPhase     = regexp.MustCompile(`(?i)ready|running|healthy|active|available|succe|complete|finished|^ok$|bound|deployed|established|synced`)
+	goodPhase     = regexp.MustCompile(`(?i)ready|running|healthy|active|available|succe|complete|finished|^ok$|bound|deployed|established|synced|^started$`)
 	badPhase      = regexp.MustCompile(`(?i)fail|error|wait|not.?ready|unhealthy|unavailable|inactive|incomplete`)
+	failure       = regexp.MustCompile(`(?i)^(error|errored|failed|failure)$`)
+	lastPhase     = regexp.MustCompile(`(?i)^(complete|completed|finished)$`)
+	phaseKeys     = []string{"phase", "state", "status", "stage"}
 	endings       = []string{"Complete", "Completed", "Succeeded", "Finished"}
 )
 
@@ -49,10 +52,22 @@ func Complaint(content map[string]any) string {
 	return cmp.Or(result.Message, "it is "+result.Status.String())
 }
 
+// HasFinished says that an object stands for a piece of work, as a Job does, and that this is done.
+func HasFinished(content map[string]any) bool {
+	own, _ := content["status"].(map[string]any)
+	conditions, _ := own["conditions"].([]any)
+	isLastPhase := func(key string) bool { return lastPhase.MatchString(fmt.Sprint(own[key])) }
+	isLastCondition := func(item any) bool {
+		c, _ := item.(map[string]any)
+		return c["status"] == "True" && lastPhase.MatchString(fmt.Sprint(c["type"]))
+	}
+	return slices.ContainsFunc(phaseKeys, isLastPhase) || slices.ContainsFunc(conditions, isLastCondition)
+}
+
 func customComplaint(own map[string]any) string {
 	items, _ := own["conditions"].([]any)
-	var lacking string
-	var isWell bool
+	var lacking, underWay string
+	var isWell, hasGoodSign bool
 	for _, item := range items {
 		c, _ := item.(map[string]any)
 		kind, holds := fmt.Sprint(c["type"]), c["status"] == "True"
@@ -63,6 +78,10 @@ func customComplaint(own map[string]any) string {
 			}
 		case holds:
 			isWell = isWell || kind == "Ready" || slices.Contains(endings, kind)
+			hasGoodSign = hasGoodSign || goodCondition.MatchString(kind) || goodPhase.MatchString(kind)
+			if strings.HasSuffix(kind, "ing") {
+				underWay = describe(c)
+			}
 		case goodCondition.MatchString(kind) && (lacking == "" || kind == "Ready"):
 			lacking = describe(c)
 		}
@@ -70,7 +89,12 @@ func customComplaint(own map[string]any) string {
 	if isWell {
 		return ""
 	}
-	return cmp.Or(phaseComplaint("status", own, 1), lacking)
+	// A condition such as Issuing may be set before there is one that says whether the object is ready.
+	hasPhase := slices.ContainsFunc(phaseKeys, func(key string) bool { return own[key] != nil })
+	if hasGoodSign || hasPhase {
+		underWay = ""
+	}
+	return cmp.Or(phaseComplaint("status", own, 1), lacking, underWay)
 }
 
 func describe(condition map[string]any) string {
@@ -96,12 +120,15 @@ func phaseComplaint(at string, fields map[string]any, depth int) string {
 	if fields["ready"] == false {
 		return withReason(at+".ready is false", fields)
 	}
-	for _, key := range []string{"phase", "state", "status"} {
+	for _, key := range phaseKeys {
 		if word, _ := fields[key].(string); word != "" && (badPhase.MatchString(word) || !goodPhase.MatchString(word)) {
 			return withReason(fmt.Sprintf("%s.%s is %q", at, key, word), fields)
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if word, _ := fields[key].(string); failure.MatchString(word) {
+			return withReason(fmt.Sprintf("%s.%s is %q", at, key, word), fields)
+		}
 		if inner, isMap := fields[key].(map[string]any); isMap && depth > 0 && strings.HasSuffix(key, "State") {
 			if complaint := phaseComplaint(at+"."+key, inner, depth-1); complaint != "" {
 				return complaint
