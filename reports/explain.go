@@ -138,7 +138,6 @@ func (in *investigator) explainFailure(last Step) Explanation {
 		words = append(words, w.family.Complaints(w.to)...)
 	}
 	e.Findings = slices.Insert(slices.Insert(told, min(len(likely), len(told)), obstacles...), first, words...)
-	e.Findings = append(e.Findings, older...)
 	if len(suspects) > 0 && e.Findings[0] == suspects[0].sentence {
 		e.Call = suspects[0].call
 	}
@@ -148,6 +147,7 @@ func (in *investigator) explainFailure(last Step) Explanation {
 	if awaited && len(e.Findings) == 0 {
 		e.Findings = []string{"The cause is unknown. " + allClear(all) + in.longestSilence(w).sentence}
 	}
+	e.Findings = append(e.Findings, older...)
 	if slices.ContainsFunc(words, needsMoreOfImage.MatchString) {
 		e.Findings = append(e.Findings, "A mapped image holds only the Go programs and the files in its Controller's contents. "+
 			"Add there what is missing, with a Go program in place of any other, or give the container a pod rule that names it.")

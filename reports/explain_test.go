@@ -226,6 +226,13 @@ var _ = Describe("An explanation", func() {
 			Expect(findings(awaitJob(t).At(60).End(outcome))).To(HaveExactElements(
 				MatchRegexp(`^After .* at 5.00s, no controller tried to write the awaited jobs again. .* at 1.00s, from sync.go:7.$`), HaveSuffix("no metrics")))
 		})
+		It("that the cause is unknown, before an error that is older than the change", func() {
+			change := trace.Request{From: "scenario", By: trace.BySpec, Verb: "patch", Resource: "jobs", Namespace: "default", Name: "a", Code: 200}
+			t := withJob().At(5).Record(trace.Event{Request: &change})
+			outcome := failed
+			outcome.Errors = []trace.LoggedError{{Process: "shop/0", Message: "no metrics", Count: 9, First: time.Second}}
+			Expect(findings(awaitJob(t).At(60).End(outcome))).To(HaveExactElements(HavePrefix("The cause is unknown."), HaveSuffix("no metrics")))
+		})
 		It("the error that a controller keeps logging first, and nothing of creates that find their object there", func() {
 			t := awaiting()
 			for second := range 13 {

@@ -41,7 +41,7 @@ type RequestSelector struct {
 	Skip int `json:"skip,omitempty"`
 }
 
-// Check selects objects or requests, and makes claims about them. All of its claims must hold together.
+// Check selects objects or requests, and asserts things about them. All of its assertions must hold together.
 type Check struct {
 	Selector
 	// Request selects from the requests made so far, instead of objects.
@@ -58,7 +58,7 @@ type Check struct {
 	Match json.RawMessage `json:"match,omitempty"`
 	// CEL is an expression on self, on oldSelf, which is the version before, and on remembered objects.
 	CEL string `json:"cel,omitempty"`
-	// Count is exactly how many of the selected meet the claims. Without it, at least one must be selected
+	// Count is exactly how many of the selected pass the assertions. Without it, at least one must be selected
 	// and all must meet them.
 	Count *int `json:"count,omitempty"`
 }
@@ -89,14 +89,14 @@ func conditionStatus(text string) metav1.ConditionStatus {
 
 var conditionStatuses = []metav1.ConditionStatus{metav1.ConditionTrue, metav1.ConditionFalse, metav1.ConditionUnknown}
 
-// Never is a check that fails the run as soon as one selected object meets its claims or, with a count,
+// Never is a check that fails the run as soon as one selected object passes its assertions or, with a count,
 // as soon as that many do.
 type Never struct {
 	// Name is unique among the scenario's steps and nevers.
 	Name string `json:"name"`
 	Check
 
-	// Line is where the never stands in its file.
+	// Line is where the check stands in its file.
 	Line int `json:"line,omitempty" yamlfile:"line"`
 }
 

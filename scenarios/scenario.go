@@ -40,9 +40,9 @@ type Scenario struct {
 	Checkers []string `json:"checkers,omitempty"`
 	// Seed is the one to run with, unless the command line gives another.
 	Seed *uint64 `json:"seed,omitempty"`
-	// Reproduces names the step, never or checker that a known bug makes fail.
+	// Reproduces names the step, never check or checker that a known bug makes fail.
 	Reproduces string `json:"reproduces,omitempty"`
-	// Instead is the wrong state that must hold when that step or never fails.
+	// Instead is the wrong state that must hold when that step or never check fails.
 	Instead *Check `json:"instead,omitempty"`
 	// Variants get one run each. Without any, there is one run.
 	Variants []Variant `json:"variants,omitempty"`

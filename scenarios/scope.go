@@ -64,7 +64,7 @@ func hint[V any](s *scope, at place, word string, names map[string]V) string {
 func (p *planner) declare(at place, name string) {
 	p.later(func(s *scope) {
 		if s.names[name] {
-			at.failf("there is already a step or never called %q", name)
+			at.failf("there is already a step or a never check called %q", name)
 		}
 		s.names[name] = true
 	})

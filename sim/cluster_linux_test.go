@@ -98,7 +98,7 @@ var _ = Describe("the whole cluster", Label("cluster"), func() {
 			})
 		}
 		GinkgoWriter.Println("simulated:", result.SimulatedSeconds, "s; in all:", result.WallSeconds, "s")
-		// docs/suites.md says why.
+		// docs/results.md says why.
 		Expect(specs(trace.Failed, "")).To(ConsistOf(HaveField("Name", ContainSubstring("proportional scaling"))))
 		Expect(specs(trace.Passed, job)).To(HaveLen(29))
 		Expect(specs(trace.Passed, conformance)).To(HaveLen(59))

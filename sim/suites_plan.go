@@ -65,7 +65,7 @@ func (t *tests) sharedHeader() *trace.Suite {
 func (t *tests) complete(simulation *host.Simulation, events []trace.Event, failure error) []trace.Event {
 	var notes []string
 	if len(t.header.StallAt) > 0 && len(t.made) == 0 {
-		notes = append(notes, "no goroutine was stalled: the lines of the places may have moved")
+		notes = append(notes, "no goroutine was stalled: the lines in --stall-at may have moved")
 	}
 	if t.keepsChanges {
 		if err := simulation.KeepChanges(); err != nil {

@@ -59,7 +59,7 @@ func ShrinkTest(ctx context.Context, pkg, spec string, options TestOptions) (shr
 		shrinker := &testShrinker{Session: s, options: options, told: time.Now()}
 		shrunk, err = shrinker.shrink(ctx, packages[0], spec)
 		if errors.Is(err, context.DeadlineExceeded) {
-			return fmt.Errorf("the failure did not come again with fewer places in %s and %s; allow more with --for", options.For, wording.Count(shrinker.runs, "run"))
+			return fmt.Errorf("the failure did not come again with stalls at fewer lines in %s and %s; allow more with --for", options.For, wording.Count(shrinker.runs, "run"))
 		}
 		return err
 	})
@@ -115,7 +115,7 @@ func (s *testShrinker) shrink(ctx context.Context, pkg task, named string) (Shru
 			}, nil
 		}
 	}
-	return ShrunkTest{}, fmt.Errorf("the failure did not come again in %d runs with fewer places; try another seed on which it fails", s.runs)
+	return ShrunkTest{}, fmt.Errorf("the failure did not come again in %d runs with stalls at fewer lines; try another seed on which it fails", s.runs)
 }
 
 func (s *testShrinker) firstFailure(ctx context.Context, pkg task, named string) (suite.Failure, error) {

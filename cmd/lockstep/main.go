@@ -32,7 +32,12 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal ends the runs and saves what there is. A second one kills.
 	context.AfterFunc(ctx, stop)
-	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	stderr := os.Stderr
+	// Kustomize has no setting for its deprecation warnings, and prints them there whenever it reads a project.
+	if quiet, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+		os.Stderr = quiet
+	}
+	os.Exit(execute(ctx, os.Args[1:], os.Stdout, stderr))
 }
 
 func rootCommand() *cobra.Command {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/reporting/terminal"
+	"github.com/lockstep/lockstep/internal/wording"
+	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/sim/chaos"
 )
 
@@ -67,10 +69,9 @@ func (f *searchFlags) conduct(command *cobra.Command, find func(chaos.Options) (
 
 // progress prints each new finding, and now and then the counts.
 func progress(printer terminal.Printer, out string) func(chaos.Record, *chaos.Summary) {
-	began, runs := time.Now(), 0
+	began := time.Now()
 	var printed time.Time
 	return func(record chaos.Record, summary *chaos.Summary) {
-		runs += record.Simulations
 		for _, group := range summary.Groups {
 			if record.Finding != nil && group.Name == record.Finding.Name && group.Plans == 1 {
 				printer.Text(fmt.Sprintf("%s  Found %s\n  %s", time.Since(began).Round(time.Second), group.File(out), group.Sentence))
@@ -78,8 +79,8 @@ func progress(printer terminal.Printer, out string) func(chaos.Record, *chaos.Su
 		}
 		if time.Since(printed) >= progressInterval {
 			printed = time.Now()
-			printer.Text(fmt.Sprintf("%s  plans: %d, runs: %d, %.1f a minute, findings: %d, now: %s", printed.Sub(began).Round(time.Second),
-				summary.Plans, summary.Simulations, float64(runs)/printed.Sub(began).Minutes(), len(summary.Groups), record.Subject))
+			printer.Text(fmt.Sprintf("%s  %s and %s so far; now at %s", printed.Sub(began).Round(time.Second),
+				wording.Count(summary.Simulations, "run"), wording.Count(len(summary.Groups), "finding"), record.Subject))
 		}
 	}
 }
@@ -87,6 +88,7 @@ func progress(printer terminal.Printer, out string) func(chaos.Record, *chaos.Su
 // concludeSearch prints the summary, and gives the exit code.
 func concludeSearch(printer terminal.Printer, summary *chaos.Summary, out string) error {
 	printer.Text(summary.Text(out))
+	printer.Text("Report: " + filepath.Join(out, reports.HTMLFile))
 	switch {
 	case len(summary.Groups) > 0:
 		return exitWith(exitFailed)

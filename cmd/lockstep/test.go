@@ -67,7 +67,7 @@ out flakes, and lockstep shrink names the stalls that cause one.`,
 func registerSuiteFlags(command *cobra.Command, options *sim.TestOptions) {
 	flags := command.Flags()
 	flags.BoolVar(&options.Stalls, "stalls", false, "keep goroutines of the test binary waiting now and then")
-	flags.StringArrayVar(&options.StallAt, "stall-at", nil, "stall only at this `PLACE`, as lockstep shrink prints it; may be repeated")
+	flags.StringArrayVar(&options.StallAt, "stall-at", nil, "stall only at these `LINES`, as lockstep shrink prints them; may be repeated")
 	flags.Var(clusterFlag{options}, "cluster", "give the test binary a whole cluster through KUBECONFIG; --cluster=`FILE` takes that of a scenario")
 	flags.Lookup("cluster").NoOptDefVal = "true"
 	flags.StringVar(&options.Kubernetes, "kubernetes", "", "the `VERSION` of the API server, such as v1.34.3 (default: the catalogue's)")

@@ -67,7 +67,7 @@ func Changes(sample project.Sample, others []project.Sample) (changes []Change) 
 	eachField(sample.Schema.Properties["spec"], []string{"spec"}, func(path []string, field schema.Structural) {
 		current, isSet, _ := unstructured.NestedFieldNoCopy(sample.Object, path...)
 		var found []candidate
-		for _, value := range valuesFor(path[len(path)-1], field, current) {
+		for _, value := range valuesFor(path, field, current) {
 			found = append(found, candidate{value: value, rank: 2})
 		}
 		if len(found) > 0 && isCount(path) {
@@ -150,8 +150,15 @@ var usualValues = [][2]string{
 	{"securitycontext", `{"runAsUser": 1234}`},
 }
 
+var aboutVolumes = regexp.MustCompile(`(?i)persisten|volume|storage|pvc`)
+
 // valuesFor makes some up for a field.
-func valuesFor(name string, field schema.Structural, current any) (values []any) {
+func valuesFor(path []string, field schema.Structural, current any) (values []any) {
+	name := path[len(path)-1]
+	// Those of a claim are not CPU and memory.
+	if name == "resources" && slices.ContainsFunc(path, aboutVolumes.MatchString) {
+		return nil
+	}
 	if current == nil {
 		current = field.Default.Object
 	}

@@ -5,9 +5,16 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
 	"github.com/lockstep/lockstep/internal/project"
 )
+
+func TestAClaimGetsNoCPU(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(valuesFor([]string{"spec", "pod", "resources"}, schema.Structural{}, nil)).To(HaveLen(1))
+	g.Expect(valuesFor([]string{"spec", "persistence", "spec", "resources"}, schema.Structural{}, nil)).To(BeEmpty())
+}
 
 func TestChangesFitTheSchemaAndLeaveTheSampleAlone(t *testing.T) {
 	g := NewWithT(t)

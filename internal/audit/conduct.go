@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/history"
 	"github.com/lockstep/lockstep/reports/trace"
 )
@@ -54,6 +56,13 @@ func (c Conduct) Requests(since time.Duration) (requests []*trace.Request) {
 		}
 	}
 	return requests
+}
+
+// WasRefused says that the API server has called a request of the operator's forbidden or invalid since a time.
+func (c Conduct) WasRefused(since time.Duration) bool {
+	return slices.ContainsFunc(c.Requests(since), func(r *trace.Request) bool {
+		return r.Resource != faults.PodCalls && (r.Code == http.StatusForbidden || r.Code == http.StatusUnprocessableEntity)
+	})
 }
 
 // Meta is that of the last version that had content.
@@ -128,12 +137,10 @@ func (c Conduct) Edits(since time.Duration) (edits []Edit) {
 		if v.At < since || v.Deleted || v.Previous == nil || !c.isOwn(author) || c.isBackground(v) {
 			continue
 		}
-		// Under another key, the times in a status count too.
-		change := history.FirstChange(map[string]any{"": Content(v.Previous)}, map[string]any{"": Content(v)})
+		change := history.FirstChange(Content(v.Previous), Content(v), nil)
 		if change == nil {
 			change = &history.Change{Path: map[bool]string{true: "data", false: "metadata"}[v.Kind == "Secret"]}
 		}
-		change.Path = strings.TrimPrefix(change.Path, ".")
 		edits = append(edits, Edit{v, *change, author})
 	}
 	return edits

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 )
 
 // Change is a field that differs. A value is nil where the field is absent.
@@ -15,11 +14,12 @@ type Change struct {
 	From, To any
 }
 
-// FirstChange compares untyped JSON, and returns nil if it is the same. A time in a status only says when something
-// was looked at, and does not count.
-func FirstChange(was, is map[string]any) *Change { return firstChange("", was, is) }
+// FirstChange compares untyped JSON, and returns nil if it is the same. Ignore, unless nil, picks changes that do not count.
+func FirstChange(was, is map[string]any, ignore func(Change) bool) *Change {
+	return firstChange("", was, is, ignore)
+}
 
-func firstChange(path string, before, after any) *Change {
+func firstChange(path string, before, after any, ignore func(Change) bool) *Change {
 	switch was := before.(type) {
 	case map[string]any:
 		is, _ := after.(map[string]any)
@@ -27,7 +27,7 @@ func firstChange(path string, before, after any) *Change {
 		maps.Copy(both, was)
 		maps.Copy(both, is)
 		for _, key := range slices.Sorted(maps.Keys(both)) {
-			if change := firstChange(path+"."+key, was[key], is[key]); change != nil {
+			if change := firstChange(path+"."+key, was[key], is[key], ignore); change != nil {
 				return change
 			}
 		}
@@ -38,18 +38,15 @@ func firstChange(path string, before, after any) *Change {
 			break
 		}
 		for i := range was {
-			if change := firstChange(fmt.Sprintf("%s[%d]", path, i), was[i], is[i]); change != nil {
+			if change := firstChange(fmt.Sprintf("%s[%d]", path, i), was[i], is[i], ignore); change != nil {
 				return change
 			}
 		}
 		return nil
-	case string:
-		if _, err := time.Parse(time.RFC3339, was); err == nil && strings.HasPrefix(path, ".status.") || path == ".metadata.resourceVersion" {
-			return nil
-		}
 	}
-	if reflect.DeepEqual(before, after) {
+	change := Change{strings.TrimPrefix(path, "."), before, after}
+	if reflect.DeepEqual(before, after) || ignore != nil && ignore(change) {
 		return nil
 	}
-	return &Change{strings.TrimPrefix(path, "."), before, after}
+	return &change
 }

@@ -83,6 +83,9 @@ func Audit(ctx context.Context, what AuditOptions, options Options) (*Summary, e
 		return nil, err
 	}
 	defer session.Close()
+	if options.For > 0 {
+		fmt.Fprintf(what.Progress, "Auditing %s for %s. Findings are printed as they come, and Ctrl-C ends it early.\n", a.Name(), options.For)
+	}
 	a.run = RunnerOn(session, cluster)
 	summary, err := conduct(ctx, meetings, options)
 	if summary == nil || badinput.Is(err) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/audit"
 	"github.com/lockstep/lockstep/internal/history"
+	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/internal/project"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/scenarios"
@@ -64,6 +65,11 @@ func (p *probe) change(ctx context.Context, change audit.Change) error {
 		p.conclude(Inconclusive, "it is not healthy with that value from the start either: "+complaint)
 		return nil
 	}
+	// What has held the sample up may not come into play with that value from the start.
+	if was := p.complaintAt(seen, seen.StartOf("change")); p.isBlocked && !p.isHealthy && was != "" && logs.Gist(p.complaintAt(made, audit.End)) != logs.Gist(was) {
+		p.conclude(Unjudged, "the sample is blocked, and one that is created with the change ends otherwise: "+was)
+		return nil
+	}
 	usual, err := p.usual(ctx, p)
 	if err != nil {
 		return err
@@ -78,14 +84,14 @@ func (p *probe) change(ctx context.Context, change audit.Change) error {
 		}
 		if refusal := p.refusalOf(seen, l); refusal != "" {
 			if i == 0 {
-				p.conclude(Inconclusive, "it is refused: "+refusal)
+				p.conclude(Inconclusive, "it is refused, or leaves the sample unhealthy: "+refusal)
 			}
 			return nil
 		}
 		// A default that the API server has filled in stays when an apply no longer calls for it.
 		if !reflect.DeepEqual(p.specAt(seen.Conduct, p.endOf(l, seen)), p.specAt(goal.conduct, audit.End)) {
 			if i == 0 {
-				p.conclude(Inconclusive, "the stored spec is not that of one which is created so")
+				p.conclude(Inconclusive, "the stored spec differs from that of a sample which is created with the change")
 			}
 			return nil
 		}
@@ -224,14 +230,14 @@ func (p *probe) blameChange(ctx context.Context, legs []leg, d difference, goal 
 	}
 	kind := strings.ToLower(d.fact.kind.Kind)
 	child := kind + "/" + cmp.Or(names...)
-	place, outcome := placeOfLeftover(seen, child, d), child+" lacks "+text.Clip(d.fact.match, longestQuote)+", unlike that of "+reference
+	place, outcome := placeOfLeftover(seen, child, d), child+" lacks "+text.Clip(d.fact.match, longestQuote)+", though it has that for "+reference
 	switch exists := d.fact.path == "" || d.fact.path == namePath; {
 	case exists && isStale:
 		place, outcome = kind+" stays", child+" stays, though "+reference+" has none"
 	case exists:
 		place, outcome = kind+" is not created", child+" is missing, though "+reference+" has it"
 	case isStale:
-		outcome = child + " keeps " + text.Clip(d.fact.match, longestQuote) + ", unlike that of " + reference
+		outcome = child + " keeps " + text.Clip(d.fact.match, longestQuote) + ", though it lacks that for " + reference
 	}
 	scenario := p.along(legs)
 	scenario.Steps[len(scenario.Steps)-1] = await("as-if-created-so", d.check, comingUp)
@@ -244,6 +250,10 @@ func placeOfLeftover(seen sighting, child string, d difference) string {
 	isEdited := slices.ContainsFunc(seen.Edits(seen.StartOf("change")), func(e audit.Edit) bool { return e.Label() == child })
 	if !isEdited {
 		return kind + " is not updated"
+	}
+	// Kubernetes lets no part of it change, so an operator either replaces the StatefulSet or ignores them all.
+	if strings.HasPrefix(path, "spec.volumeClaimTemplates") {
+		return kind + " spec.volumeClaimTemplates"
 	}
 	for _, keyed := range []string{"labels", "annotations", "data"} {
 		if before, _, found := strings.Cut(path, keyed+"."); found {

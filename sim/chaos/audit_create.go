@@ -15,6 +15,7 @@ import (
 	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/audit"
 	"github.com/lockstep/lockstep/internal/badinput"
+	"github.com/lockstep/lockstep/internal/health"
 	"github.com/lockstep/lockstep/internal/judge/checkers"
 	"github.com/lockstep/lockstep/internal/project"
 	"github.com/lockstep/lockstep/internal/text"
@@ -38,7 +39,10 @@ type creation struct {
 	// base is empty if the sample is of no further use.
 	base                 scenarios.Scenario
 	isHealthy, isBlocked bool
+	errors               []trace.LoggedError
 }
+
+func (c creation) isFailing() bool { return !c.isHealthy && len(c.errors) > 0 }
 
 // meet chooses the sample, and learns what the operator does when it is left alone with it.
 func (l *life) meet(ctx context.Context, s *search) (searchable, error) {
@@ -66,15 +70,22 @@ func (l *life) meet(ctx context.Context, s *search) (searchable, error) {
 	if len(best.base.Steps) == 0 {
 		return nil, nil
 	}
-	l.sample, l.base, l.isHealthy, l.isBlocked = best.Sample, best.base, best.isHealthy, best.isBlocked
+	l.sample = best.Sample
+	l.base = best.base
+	l.isHealthy = best.isHealthy
+	l.isBlocked = best.isBlocked
+	l.isFailing = best.isFailing()
+	l.usualErrors = best.errors
 	return l, l.learn(ctx)
 }
 
 func (l *life) learn(ctx context.Context) error {
 	seen, err := l.newProbe(&Record{}, 0).look(ctx, l.then(sleep("rest", 2*restWindow)), l.search.Seed)
 	l.rested, l.settled, l.alwaysUsed = seen.Conduct, seen.StartOf("rest"), seen.Used()
-	l.loggedAtRest = loggedError(seen.observed)
-	l.changes = audit.Changes(l.sample, l.kind.Samples)
+	// Nobody expects work that is done to follow its spec.
+	if v := l.sampleAt(seen.Conduct, l.settled); v == nil || !health.HasFinished(audit.Content(v)) {
+		l.changes = audit.Changes(l.sample, l.kind.Samples)
+	}
 	l.faulted = []*faulted{l.withFaults("life", 0, l.deletion()...)}
 	var calibrating sync.Mutex
 	var usual *endState
@@ -126,7 +137,7 @@ func (p *probe) create(ctx context.Context, sample project.Sample) (made creatio
 	if len(seen.Steps) == 0 {
 		return made, badinput.Errorf("nothing can be judged, since %s\n%s", seen.Message, seen.Log)
 	}
-	made = creation{Sample: sample, isHealthy: seen.StartOf("come-to-rest") < audit.End && sample.Schema.ReportsStatus()}
+	made = creation{Sample: sample, isHealthy: seen.StartOf("come-to-rest") < audit.End && sample.Schema.ReportsStatus(), errors: loggedErrors(seen.observed)}
 	when := fmt.Sprintf("When the %s %s from %s is created", sample.GetKind(), sample.GetName(), sample.File)
 	if len(seen.Steps) == 1 {
 		p.conclude(Skipped, sample.File+" is refused: "+problemOf(seen.Run))
@@ -137,8 +148,7 @@ func (p *probe) create(ctx context.Context, sample project.Sample) (made creatio
 	}
 	p.Timings, p.Used = timingsOf(seen, sample), seen.Used()
 	// What it cannot read may also be a simulated container's answer.
-	callsPods := slices.ContainsFunc(seen.Requests(0), func(r *trace.Request) bool { return r.Resource == faults.PodCalls })
-	if logged := loggedError(seen.observed); unreadable.MatchString(logged) && len(sample.Lacks) == 0 && !callsPods {
+	if logged := loggedError(seen.observed); unreadable.MatchString(logged) && len(sample.Lacks) == 0 && !seen.talksToPods() {
 		return made, p.publish(ctx, "cannot read "+p.title()+" "+quantities.ReplaceAllString(logged, ""), when+", the operator cannot read it, and keeps logging: "+logged, scenario, seen.Run)
 	}
 	isWell := brokeNothing(seen.Run)
@@ -150,7 +160,10 @@ func (p *probe) create(ctx context.Context, sample project.Sample) (made creatio
 		return made, err
 	}
 	if !isWell && p.Finding == nil {
-		p.Verdict, p.Blocked = Unjudged, fmt.Sprintf("%s (%s): %s", p.kind.Name, sample.File, obstacleOf(seen, sample))
+		p.Verdict, p.Blocked = Unjudged, fmt.Sprintf("The %s from %s does not become healthy: %s", p.kind.Name, sample.File, obstacleOf(seen, sample))
+		if made.isFailing() {
+			p.Blocked += " No faults are tried on a sample whose reconciles fail anyway."
+		}
 	}
 	made.base, made.isBlocked = scenario, !isWell
 	return made, nil
@@ -188,13 +201,14 @@ func obstacleOf(seen sighting, sample project.Sample) string {
 	if len(sample.Lacks) > 0 {
 		words = append(words, "The repository has nothing for "+strings.Join(sample.Lacks, ", ")+".")
 	}
+	const realWorkloads = "If it is written in Go, Lockstep can run it: see docs/operators.md#real-workloads."
 	isRemedy := func(warning string) bool { return strings.Contains(warning, "pod rule") }
 	for _, warning := range slices.Backward(seen.Warnings) {
 		if isRemedy(warning) {
-			return strings.Join(append(words, "Perhaps because "+warning+"; so would mapping that image."), " ")
+			return strings.Join(append(words, "The likely cause is a workload that is only simulated: "+warning+".", realWorkloads), " ")
 		}
 	}
-	return strings.Join(append(words, "If it needs a real workload or service, map that image in a Controller file, or answer for it with a pod rule in a scenario."), " ")
+	return strings.Join(append(words, "It may need a workload or a service that is only simulated here. A pod rule can answer in its place.", realWorkloads), " ")
 }
 
 func timingsOf(seen sighting, sample project.Sample) (timings []string) {

@@ -89,7 +89,7 @@ func (p *probe) reportStuck(ctx context.Context, place, when string, scenario sc
 		}
 	}
 	if p.isBlocked && !strings.Contains(logged, "because it is being terminated") {
-		p.conclude(Unjudged, "it does not go, and was blocked before: "+found)
+		p.conclude(Unjudged, "it is not deleted, but the sample was blocked anyway: "+found)
 		return nil
 	}
 	sentence := when + ", it does not go away: " + found + "."

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/audit"
 	"github.com/lockstep/lockstep/internal/project"
+	"github.com/lockstep/lockstep/reports/trace"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -25,13 +26,16 @@ type life struct {
 	isHealthy bool
 	// isBlocked says that the operator is still waiting for something, or failing, at its end.
 	isBlocked bool
+	// isFailing says that it never gets through a reconcile. Its back-off is then longer than a plan waits, and its
+	// status only shows how far it happened to get, so a fault cannot be judged.
+	isFailing bool
 	// alwaysUsed has the permissions that the base needs.
 	alwaysUsed []string
 	// rested is what the operator does when the base is left alone, and settled when that begins.
 	rested  audit.Conduct
 	settled time.Duration
-	// loggedAtRest is an error that it repeats even then, and that so explains nothing.
-	loggedAtRest string
+	// usualErrors are those that it keeps logging even then, and that so explain nothing.
+	usualErrors []trace.LoggedError
 	// usual is the state then, and what varies in it.
 	usual func(context.Context, *probe) (*endState, error)
 
@@ -132,6 +136,9 @@ func (l *life) batch(number, share int) (units []unit) {
 			_, err := p.create(ctx, other)
 			return err
 		})
+	}
+	if l.isFailing {
+		return units
 	}
 	l.faulted = slices.DeleteFunc(l.faulted, (*faulted).isSpent)
 	for i := 0; i < plansPerBatch && len(l.faulted) > 0; i++ {

@@ -8,7 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/faults"
 	"github.com/lockstep/lockstep/internal/audit"
+	"github.com/lockstep/lockstep/internal/kube/link"
+	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/reports"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -32,6 +35,13 @@ func (l *life) newProbe(record *Record, worker int) *probe {
 type sighting struct {
 	observed
 	audit.Conduct
+}
+
+// talksToPods says that the operator has asked a container for something, which a simulated one may not have given.
+func (s sighting) talksToPods() bool {
+	isToPod := func(r *trace.Request) bool { return r.Resource == faults.PodCalls || r.Resource == "pods/exec" }
+	isUnanswered := func(warning string) bool { return strings.Contains(warning, link.NotHTTP) }
+	return slices.ContainsFunc(s.Requests(0), isToPod) || slices.ContainsFunc(s.Warnings, isUnanswered)
 }
 
 func (p *probe) look(ctx context.Context, scenario scenarios.Scenario, seed uint64) (sighting, error) {
@@ -110,7 +120,12 @@ func (p *probe) accuse(ctx context.Context, place, sentence string, scenario sce
 		p.conclude(Inconclusive, "it looks wrong, but no check could show that: "+sentence+" "+problemOf(seen.Run))
 		return nil
 	}
-	if logged := loggedError(seen.observed); logged != "" && logged != p.loggedAtRest && !strings.Contains(sentence, logged) {
+	logged := p.newError(seen)
+	if p.Stage == StageChange && logged != "" && seen.talksToPods() && !seen.WasRefused(seen.StartOf("change")) {
+		p.conclude(Unjudged, "the change needs a workload that is only simulated: "+logged)
+		return nil
+	}
+	if logged != "" && !strings.Contains(sentence, logged) {
 		sentence += " The operator keeps logging: " + logged
 	}
 	return p.publish(ctx, place, sentence, scenario, seen.Run)
@@ -127,10 +142,30 @@ func (p *probe) publish(ctx context.Context, place, sentence string, scenario sc
 	return p.trial.publish(ctx, finding, scenario, failure)
 }
 
-// loggedError returns the one that persists at the end of a run, or "".
-func loggedError(run observed) string {
-	if len(run.events) == 0 || len(run.events[len(run.events)-1].Outcome.Errors) == 0 {
-		return ""
+// newError returns one that the operator keeps logging, and does not log when the sample is left alone, or "".
+func (p *probe) newError(seen sighting) string {
+	for _, logged := range loggedErrors(seen.observed) {
+		isSame := func(usual trace.LoggedError) bool { return logs.Gist(usual.Message) == logs.Gist(logged.Message) }
+		if !slices.ContainsFunc(p.usualErrors, isSame) {
+			return logged.Message
+		}
 	}
-	return run.events[len(run.events)-1].Outcome.Errors[0].Message
+	return ""
+}
+
+// loggedErrors returns those that persist at the end of a run. They are known only if it has failed, or has had
+// the checker for them.
+func loggedErrors(run observed) []trace.LoggedError {
+	if len(run.events) == 0 {
+		return nil
+	}
+	return run.events[len(run.events)-1].Outcome.Errors
+}
+
+// loggedError returns the latest of them, or "".
+func loggedError(run observed) string {
+	if all := loggedErrors(run); len(all) > 0 {
+		return all[0].Message
+	}
+	return ""
 }

@@ -106,7 +106,7 @@ func templateChange(edit audit.Edit) *history.Change {
 		spec, _ := audit.Content(v)["spec"].(map[string]any)
 		return map[string]any{"spec": map[string]any{"template": spec["template"]}}
 	}
-	return history.FirstChange(template(edit.Previous), template(edit.Version))
+	return history.FirstChange(template(edit.Previous), template(edit.Version), nil)
 }
 
 // changesAnyway says that an object does not stay as it is even when nothing happens.
@@ -214,9 +214,9 @@ func (p *probe) complaintAt(seen sighting, at time.Duration) string {
 }
 
 // sampleAt returns nil if there is none.
-func (p *probe) sampleAt(conduct audit.Conduct, at time.Duration) *history.Version {
+func (l *life) sampleAt(conduct audit.Conduct, at time.Duration) *history.Version {
 	for _, v := range conduct.Alive(at) {
-		if v.Kind == p.kind.Name && v.Name == p.sample.GetName() {
+		if v.Kind == l.kind.Name && v.Name == l.sample.GetName() {
 			return v
 		}
 	}

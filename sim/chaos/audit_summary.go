@@ -163,7 +163,7 @@ func (s *Summary) blocked() (reasons []string) {
 	}
 	for _, kind := range slices.Sorted(maps.Keys(counts)) {
 		if counts[kind] > 1 {
-			reasons = append(reasons, fmt.Sprintf("blocked too: %s of %s; %s says why", wording.Count(counts[kind]-1, "more sample"), kind, JournalFile))
+			reasons = append(reasons, fmt.Sprintf("blocked: %s of %s; %s says why", wording.Count(counts[kind]-1, "more sample"), kind, JournalFile))
 		}
 	}
 	return reasons

@@ -73,5 +73,8 @@ func (d deed) missingIn(events []trace.Event) *difference {
 			selector.Skip++
 		}
 	}
-	return &difference{place: fmt.Sprintf("%s %s", d.resource, d.command), check: scenarios.Check{Request: selector}}
+	return &difference{
+		place: fmt.Sprintf("%s %s", d.resource, d.command), check: scenarios.Check{Request: selector},
+		sentence: fmt.Sprintf("%s never sends %q to %s, as it does without the fault", d.process, d.command, cmp.Or(d.name, "a pod")),
+	}
 }

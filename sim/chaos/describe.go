@@ -40,7 +40,7 @@ func targetOf(step scenarios.Step) string {
 }
 
 var effectWords = map[faults.Effect]string{
-	faults.Refuse: "is refused", faults.Timeout: "times out", faults.Conflict: "meets a rival write",
+	faults.Refuse: "is refused", faults.Timeout: "times out", faults.Conflict: "conflicts with another write",
 	faults.LoseResponse: "loses its response", faults.HoldRequest: "is held", faults.HoldResponse: "has its response held",
 	faults.Crash: "is followed by a crash", faults.Freeze: "is frozen", faults.Close: "is closed", faults.Expire: "expires",
 	faults.Miss: "misses its events", faults.Stale: "starts from a stale list",
@@ -49,7 +49,7 @@ var effectWords = map[faults.Effect]string{
 func effectInWords(fault faults.Fault) string {
 	switch {
 	case fault.Do == faults.Error:
-		return fmt.Sprint("gets ", fault.Code)
+		return fmt.Sprintf("gets a %d error", fault.Code)
 	case fault.Do == faults.LandLate:
 		return fmt.Sprintf("lands %s after its connection broke", fault.By.Duration)
 	case fault.Do == faults.Crash && fault.By != nil:
@@ -124,8 +124,9 @@ func (s sitesOfFaults) of(step scenarios.Step) string {
 	return s[step.Inject.Name]
 }
 
-// sentence says what went wrong in a run that had these faults.
-func sentence(disturbances []scenarios.Step, sites sitesOfFaults, run reports.Run) string {
+// sentence says what went wrong in a run that had these faults. Ending, unless empty, says how its end differs from the
+// clean run's, in place of the name of a check that the search has added.
+func sentence(disturbances []scenarios.Step, sites sitesOfFaults, run reports.Run, ending string) string {
 	cause := "Without any fault"
 	if len(disturbances) > 0 {
 		clauses := make([]string, len(disturbances))
@@ -134,12 +135,11 @@ func sentence(disturbances []scenarios.Step, sites sitesOfFaults, run reports.Ru
 		}
 		cause = "When " + strings.Join(clauses, " and ")
 	}
-	text := fmt.Sprintf("%s, %s fails: %s.", cause, run.FailedAt, run.Message)
-	// The name of a check that a search has added tells a reader nothing.
-	if strings.HasSuffix(run.FailedAt, "-as-clean") || strings.HasPrefix(run.FailedAt, "final-") {
-		text = cause + ", the run does not end as it does otherwise."
+	text := cause + ", " + ending + "."
+	if ending == "" {
+		text = fmt.Sprintf("%s, %s fails: %s.", cause, run.FailedAt, run.Message)
 	}
-	if run.Expected != "" {
+	if ending == "" && run.Expected != "" {
 		text += " Expected: " + run.Expected + "."
 	}
 	if found, _, _ := strings.Cut(run.Found, "\n"); found != "" {

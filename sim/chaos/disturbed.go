@@ -25,11 +25,16 @@ type disturbed struct {
 	settle string
 	// fields has, by name, the steps that were added for a difference in the end state.
 	fields map[string]difference
+	// endings say, by the name of an added step, how the run has ended if that fails.
+	endings map[string]string
 }
 
 func (s *subject) disturb(p plan, patience time.Duration) disturbed {
 	// A back-off that doubles is at most as long as the outage that it has lasted through.
-	d := disturbed{Scenario: s.Scenario, plan: p, fields: map[string]difference{}, processes: map[string]string{}, allowance: patience + 2*p.length()}
+	d := disturbed{
+		Scenario: s.Scenario, plan: p, allowance: patience + 2*p.length(),
+		fields: map[string]difference{}, endings: map[string]string{}, processes: map[string]string{},
+	}
 	d.Steps = nil
 	d.Never = slices.DeleteFunc(slices.Clone(s.Never), func(never scenarios.Never) bool {
 		return never.Request != nil || p.mayDuplicate() && (isCounted(never.Check) || s.hasRationedPods())
@@ -59,6 +64,7 @@ func (s *subject) disturb(p plan, patience time.Duration) disturbed {
 		kind, _, _ := strings.Cut(check.Object, ".")
 		name := freeName(d.Scenario, "final-"+kind+"-"+strings.ToLower(check.Condition))
 		d.Steps = append(d.Steps, scenarios.Step{Name: name, Await: &scenarios.Await{Check: check, Within: duration(d.allowance)}})
+		d.endings[name] = fmt.Sprintf("the number of %s objects that end with %s=True is not %d, as it is without the fault", kind, check.Condition, *check.Count)
 	}
 	return d
 }
@@ -146,4 +152,5 @@ func (d *disturbed) awaitField(found difference) {
 	name := freeName(d.Scenario, nameFrom(found.place, "as-clean"))
 	d.Steps = append(slices.Clip(d.Steps), scenarios.Step{Name: name, Await: &scenarios.Await{Check: found.check, Within: duration(d.allowance)}})
 	d.fields[name] = found
+	d.endings[name] = found.sentence
 }

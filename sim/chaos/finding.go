@@ -145,7 +145,8 @@ func (t *trial) report(ctx context.Context, observed observed) error {
 		place = t.subject.placeWithoutFault(failed.FailedAt)
 	}
 	finding := t.causeOf(place, left, sites)
-	finding.Name, finding.Sentence = finding.name(), sentence(left, sites, small.failure)
+	finding.Name = finding.name()
+	finding.Sentence = sentence(left, sites, small.failure, t.endings[failed.FailedAt])
 
 	t.writing.Lock()
 	defer t.writing.Unlock()
@@ -171,7 +172,7 @@ func (s *subject) reportWithoutFault(ctx context.Context, variant Standalone, ch
 	}
 	t.record.Hash = run.TraceHash
 	ownFaults := faultSteps(scenario, func(scenarios.Step) bool { return true })
-	finding := Finding{Place: variant.placeWithoutFault(checker), Targets: []string{}, Sentence: sentence(ownFaults, nil, run)}
+	finding := Finding{Place: variant.placeWithoutFault(checker), Targets: []string{}, Sentence: sentence(ownFaults, nil, run, "")}
 	finding.Name = nameFrom(finding.Place, digest(finding.Place)[:6])
 	if err := t.publish(ctx, finding, scenario, run); err != nil {
 		return err

@@ -81,7 +81,7 @@ func (r *Record) addSite(site string) {
 // refuse is for a clean run that leaves nothing to search.
 func (r *Record) refuse(run reports.Run, problem string) {
 	r.Verdict, r.BadInput = Skipped, run.BadInput
-	r.Notes = append(r.Notes, "it does not pass as it is: "+problem)
+	r.Notes = append(r.Notes, "it fails without any added fault: "+problem)
 	r.Fails = run.Verdict != trace.Error
 	if !r.Fails {
 		r.Verdict = Broken
@@ -116,7 +116,7 @@ func parseJournal(path string, content []byte) (head settings, records []Record,
 		var record Record
 		err := json.Unmarshal(line, &record)
 		if err != nil || record.Trial == "" || record.Finding != nil && !filepath.IsLocal(record.Finding.Name) {
-			return head, nil, 0, badinput.Errorf("%s:%d is not the record of a trial", path, number)
+			return head, nil, 0, badinput.Errorf("%s:%d is not the record of a plan", path, number)
 		}
 		records = append(records, record)
 	}

@@ -199,7 +199,7 @@ func (t *trial) judge(ctx context.Context, run reports.Run) (verdict Verdict, no
 			return Unjudged, doubt, nil
 		}
 		if t.history != "" {
-			return Inconclusive, "it differs from the clean run only in its history, of which neither need be wrong: " + t.history, nil
+			return Inconclusive, "it differs from the clean run only in its history, so neither need be wrong: " + t.history, nil
 		}
 		return Survived, "", nil
 	case index >= 0 && check == nil, run.BadInput:
@@ -207,16 +207,16 @@ func (t *trial) judge(ctx context.Context, run reports.Run) (verdict Verdict, no
 	case check == nil: // a checker, or a process that crashed
 		return Failed, "", nil
 	case t.hasSurplus(), t.plan.mayDuplicate() && isCounted(*check) && t.subject.kindOf(*check) == "pod" && !strings.Contains(check.Object, "/"):
-		return Inconclusive, at + " counts on no create being repeated", nil
+		return Inconclusive, at + " counts objects, and a controller that never heard back from a create may rightly make a second one", nil
 	}
 	if late, err := t.isOnlyLate(ctx, at); late || err != nil {
 		return Inconclusive, at + " is only late: it holds once its durations are extended by the time allowed for the faults", err
 	}
 	switch control, err := t.playControl(ctx, run); {
 	case err != nil || control.Verdict == trace.Error && !control.BadInput:
-		return Broken, "its control run broke: " + control.Message, err
+		return Broken, "the control run, with plain delays in place of the faults, broke: " + control.Message, err
 	case control.Verdict == trace.Error:
-		return Inconclusive, "its control run could not go on: " + control.Message, nil
+		return Inconclusive, "the control run, with plain delays in place of the faults, could not go on: " + control.Message, nil
 	case !brokeNothing(control):
 		return Inconclusive, at + " depends on timing: it does not last after a plain delay either", nil
 	}

@@ -44,7 +44,7 @@ var _ = Describe("a search", func() {
 		options := usual()
 		Expect(searchOn(&fakeCluster{}, options).Verdicts).To(Equal(map[Verdict]int{Survived: 50}))
 		records := recordsIn(options.Out)
-		for _, effect := range []string{"gets 500", "meets a rival write", "loses its response", "is followed by a crash"} {
+		for _, effect := range []string{"gets a 500 error", "conflicts with another write", "loses its response", "is followed by a crash"} {
 			Expect(records).To(ContainElement(HaveField("Plan", HavePrefix("job-controller's update of jobs/status at jobs.go "+effect+" once (after 2 "))))
 		}
 		Expect(records).To(ContainElement(HaveField("Plan", HavePrefix("kube-controller-manager restarts"))))
@@ -71,7 +71,7 @@ var _ = Describe("a search", func() {
 		Expect(summary.Groups).To(ConsistOf(HaveField("Plans", BeNumerically(">", 5))))
 		written, err := scenarios.Load(summary.Groups[0].File(options.Out))
 		Expect(err).NotTo(HaveOccurred())
-		Expect(written[0].Description).To(HavePrefix("When job-controller's update of jobs/status at jobs.go gets 500 once"))
+		Expect(written[0].Description).To(HavePrefix("When job-controller's update of jobs/status at jobs.go gets a 500 error once"))
 		Expect(written[0].Seed).To(HaveValue(BeEquivalentTo(1)))
 		Expect(written[0].Steps).To(HaveLen(4))
 		Expect(written[0].Steps[1].Apply).To(HaveValue(ConsistOf(HaveField("Object", MatchJSON((*load(training)[0].Steps[0].Apply)[0].Object)))))
@@ -220,7 +220,7 @@ var _ = Describe("a search", func() {
 	})
 
 	It("takes no broken control run for an answer", func() {
-		cluster := failsWith("two-pods", clause("update of jobs/status at jobs.go gets 500"))
+		cluster := failsWith("two-pods", clause("update of jobs/status at jobs.go gets a 500 error"))
 		cluster.amend = func(s scenarios.Scenario, outcome *trace.Outcome) {
 			if s.Steps[len(s.Steps)-1].Keep != nil {
 				*outcome = trace.Outcome{Verdict: trace.Error, Message: "the disk is full"}
@@ -228,7 +228,7 @@ var _ = Describe("a search", func() {
 		}
 		summary := searchOn(cluster, usual())
 		Expect(summary.Verdicts).To(And(HaveKey(Broken), Not(HaveKey(Inconclusive)), Not(HaveKey(Failed))))
-		Expect(summary.Warnings).To(ContainElement(HaveSuffix("its control run broke: the disk is full")))
+		Expect(summary.Warnings).To(ContainElement(HaveSuffix("in place of the faults, broke: the disk is full")))
 	})
 
 	It("eases timings, and expects nothing at once", func() {

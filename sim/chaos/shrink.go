@@ -79,7 +79,7 @@ func ShrinkWith(ctx context.Context, run Runner, variant Standalone, seed uint64
 	left := faultSteps(s.best, disturbs)
 	result.Scenario, result.Faults = s.best, len(left)
 	result.Scenario.Name, result.Scenario.Seed = nameFrom(variant.Title, "shrunk"), &seed
-	result.Scenario.Description, result.Scenario.Source = sentence(left, nil, s.failure), "lockstep shrink, on "+variant.Title
+	result.Scenario.Description, result.Scenario.Source = sentence(left, nil, s.failure, ""), "lockstep shrink, on "+variant.Title
 	return result, nil
 }
 

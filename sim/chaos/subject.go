@@ -103,7 +103,7 @@ func (s *subject) learn(ctx context.Context) (broken []string, record Record, er
 	runs, err := s.learnEndState(ctx, events)
 	record.Simulations += runs
 	if s.end == nil {
-		record.Notes = append(record.Notes, "no plan can survive: "+noEndState)
+		record.Notes = append(record.Notes, "the final state cannot be compared: "+noEndState)
 	}
 	return broken, record, err
 }
@@ -161,13 +161,13 @@ func (s *subject) runClean(ctx context.Context) (run observed, notes []string, e
 		// That a controller does not come back is for the plans to show, and no flaw of the scenario's.
 		if wasRestarted := len(checkers.BeforeRestart(run.events)) < len(run.events); wasRestarted && hasProcessTrouble(run.Run) {
 			names = slices.DeleteFunc(names, func(name string) bool { return name == checkers.NoChangeOnRestart })
-			notes = append(notes, checkers.NoChangeOnRestart+" is off, because a controller did not come back from its restart")
+			notes = append(notes, checkers.NoChangeOnRestart+" is left out, because a controller did not come back from its restart")
 			continue
 		}
 		if err != nil || len(run.Steps) < len(clean.Steps) || neverNamed(clean, run.FailedAt) == nil || onlyUnjudged(run.Run) {
 			return run, notes, err
 		}
-		notes = append(notes, fmt.Sprintf("the never %s is off, because it happens after the last step", run.FailedAt))
+		notes = append(notes, fmt.Sprintf("the never check %s is left out, because it fails after the last step even without faults", run.FailedAt))
 		s.Never = slices.DeleteFunc(slices.Clone(s.Never), func(n scenarios.Never) bool { return n.Name == run.FailedAt })
 	}
 }

@@ -315,7 +315,7 @@ func (t *specTrial) judgeEnd(ctx context.Context, usual *usualCourse, attempt su
 		rest, rested := usual.restIn(longer)
 		switch shown := usual.harmIn(rest, *varied); {
 		case !rested:
-			t.conclude(Unjudged, "its objects differ from the clean run's, and %q cannot be given the time to mend that", t.spec.Name)
+			t.conclude(Unjudged, "its objects differ from the clean run's, and %q cannot be given more time to see whether that is repaired", t.spec.Name)
 			return nil, nil
 		case fault == &t.fault && shown == nil:
 			t.notePending(rest, *varied)

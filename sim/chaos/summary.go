@@ -61,6 +61,10 @@ type Group struct {
 	Plans int
 }
 
+func (g Group) replay(out string) string {
+	return cmp.Or(g.ReplayCommand(out), text.Command("lockstep", "run", g.File(out)))
+}
+
 func (s *Summary) add(record Record) {
 	if s.Verdicts == nil {
 		s.Verdicts, s.signatures = map[Verdict]int{}, map[string]bool{}
@@ -160,6 +164,13 @@ func (s *Summary) notes() []string {
 	return notes
 }
 
+func (s *Summary) wordSearched() string {
+	if s.Unsearched == 0 {
+		return fmt.Sprint(s.Searched, " searched")
+	}
+	return fmt.Sprintf("%d searched, %d left out (%d fail without faults, %d could not be run)", s.Searched, s.Unsearched, s.Failing, s.BrokenVariants)
+}
+
 func (s *Summary) counts() []reports.Detail {
 	var counts []reports.Detail
 	add := func(label, format string, args ...any) {
@@ -172,7 +183,7 @@ func (s *Summary) counts() []reports.Detail {
 	if s.IsAudit() {
 		counts = s.auditCounts()
 	} else {
-		add(subjects, "%d searched, %d not (%d fail as they are, %d broken)", s.Searched, s.Unsearched, s.Failing, s.BrokenVariants)
+		add(subjects, "%s", s.wordSearched())
 		add("Plans", "%d (%d survived, %d not judged, %d inconclusive, %d failed, %d broken)",
 			s.Plans, s.Verdicts[Survived], s.Verdicts[Unjudged], s.Verdicts[Inconclusive], s.Verdicts[Failed], s.Verdicts[Broken])
 	}
@@ -217,7 +228,7 @@ func (s *Summary) save(folder *results.Folder, out string) error {
 		search.Findings = append(search.Findings, reports.Finding{
 			Name: group.Name, Sentence: group.Sentence, File: group.File("."), Plans: group.Plans, Accepted: i >= len(s.Groups),
 			Line:   cmp.Or(strings.Join(group.Sites, ", "), frame.FindString(group.Sentence)),
-			Replay: cmp.Or(group.ReplayCommand(out), text.Command("lockstep", "run", group.File(out))),
+			Replay: group.replay(out),
 		})
 	}
 	report := search.Report(out, filepath.Join(out, runsFolder))
@@ -239,9 +250,7 @@ func (s *Summary) Text(out string) string {
 			extent = cmp.Or(string(group.Stage), "needs no added fault")
 		}
 		fmt.Fprintf(&text, "\n%s (%s)\n  %s\n", group.File(out), extent, group.Sentence)
-		if replay := group.ReplayCommand(out); replay != "" {
-			fmt.Fprintf(&text, "  Replay: %s\n", replay)
-		}
+		fmt.Fprintf(&text, "  Replay: %s\n", group.replay(out))
 	}
 	for _, group := range s.Accepted {
 		fmt.Fprintf(&text, "\nAccepted: %s (%d of the plans)\n", group.Name, group.Plans)

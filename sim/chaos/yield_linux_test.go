@@ -27,7 +27,7 @@ func planted(name, shows string) bug { return bug{name: name, file: shopsLife, s
 
 // The order of plans was tuned on these.
 var tunedBugs = []bug{
-	planted("drops-status-error", `update of sites/status.* gets 500`),
+	planted("drops-status-error", `update of sites/status.* gets a 500 error`),
 	planted("reloads-on-update", `(configmaps \*-(config|loaded)|pods/exec)`),
 	planted("creates-again", `pod`),
 	planted("takes-error-for-absence", `get of secrets`),
@@ -44,7 +44,7 @@ var tunedBugs = []bug{
 // These must not be looked at while the order is tuned.
 var untunedBugs = []bug{
 	planted("lets-go-first", `listing`),
-	planted("drops-conflict", `rival write|update of sites at`),
+	planted("drops-conflict", `conflicts with another write|update of sites at`),
 	planted("ignores-read-error", `get of configmaps`),
 	planted("counts-up", `charges`),
 	planted("insists-on-creating", `secrets|sites/status`),

@@ -84,8 +84,15 @@ func (h *record) changeSince(v *version, at time.Duration) string {
 	}
 	was, _ := decode[map[string]any](before)
 	is, _ := decode[map[string]any](after)
-	if change := history.FirstChange(was, is); change != nil {
+	if change := history.FirstChange(was, is, isBookkeeping); change != nil {
 		return fmt.Sprintf("changed %s of %s", change.Path, v.Label())
 	}
 	return ""
+}
+
+// isBookkeeping covers a time in a status, which only says when something was looked at.
+func isBookkeeping(change history.Change) bool {
+	was, _ := change.From.(string)
+	_, err := time.Parse(time.RFC3339, was)
+	return err == nil && strings.HasPrefix(change.Path, "status.") || change.Path == "metadata.resourceVersion"
 }

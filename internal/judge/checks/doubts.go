@@ -61,7 +61,7 @@ func (w *Watch) Exercise(asNever bool) (e Exercise) {
 	// "None is unhealthy" has no word in it that could be wrong.
 	isSweeping := reflect.DeepEqual(w.check, scenarios.Check{Selector: scenarios.Selector{Object: w.check.Object, Namespace: w.check.Namespace}, Healthy: new(false), Count: w.check.Count})
 	if !forbids && (!isSweeping || scope.Name != "") && (asNever || len(w.world.namesOf(scope.Kind.Stored())) == 0 || scope.Name != "" && !slices.Contains(w.world.namesOf(scope.Kind.Stored()), scope.Name)) {
-		e.Unused = "it selected no object; to forbid one, leave out its claims"
+		e.Unused = "it selected no object; to forbid one, select it and assert nothing"
 	}
 	return e
 }

@@ -58,7 +58,7 @@ func (w *Watch) seen(meetingFirst bool) string {
 	selected, meeting := w.count()
 	heading := fmt.Sprintf("%d are selected", selected)
 	if !w.claims.isEmpty() {
-		heading += fmt.Sprintf(", and the claims hold for %d", meeting)
+		heading += fmt.Sprintf(", and the assertions hold for %d", meeting)
 	}
 	return listed(heading, append(first, last...), w.claims.explain)
 }

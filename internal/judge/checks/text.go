@@ -91,7 +91,7 @@ func describeClaims(c scenarios.Check) string {
 	p.add("", c.Condition)
 	p.add("reason ", c.Reason)
 	if c.Healthy != nil {
-		p.add("", map[bool]string{true: "healthy", false: "a sign of trouble"}[*c.Healthy])
+		p.add("", map[bool]string{true: "a healthy status", false: "an unhealthy status"}[*c.Healthy])
 	}
 	p.add("", Shorten(string(c.Match), maxValueLength))
 	p.add("", Shorten(c.CEL, maxValueLength))

@@ -141,7 +141,7 @@ var _ = ginkgo.Describe("a check", func() {
 		func(check, found string) { Expect(h.watch(check).Found()).To(Equal(found)) },
 		func(check, _ string) string { return check },
 		ginkgo.Entry(nil, "object: pods, condition: Ready",
-			"2 are selected, and the claims hold for 1\npod/b: Ready=False (Slow: not [31m yet)\npod/a: Ready=True"),
+			"2 are selected, and the assertions hold for 1\npod/b: Ready=False (Slow: not [31m yet)\npod/a: Ready=True"),
 		ginkgo.Entry(nil, "object: pod/a, condition: Done", "pod/a: has only Scheduled=True, Ready=True"),
 		ginkgo.Entry(nil, "object: pod/a, match: {status: {ready: 3, failed: 1}}", "pod/a: status.failed is absent; status.ready is 2"),
 		ginkgo.Entry(nil, "object: pod/a, cel: self.status.redy == 2", "pod/a: `self.status.redy == 2` cannot be evaluated (no such key: redy)"),

@@ -60,7 +60,7 @@ func errorsIn(log, process string, origin time.Time) (found []trace.LoggedError)
 		if at < 0 || words == "" {
 			continue
 		}
-		key := numbers.ReplaceAllString(words, "")
+		key := Gist(words)
 		if _, known := places[key]; !known {
 			places[key] = len(found)
 			words = text.Clip(address.ReplaceAllString(redact.Text(words), "0x…"), longestError)
@@ -73,6 +73,9 @@ func errorsIn(log, process string, origin time.Time) (found []trace.LoggedError)
 	}
 	return found
 }
+
+// Gist is the same for errors that differ only in their numbers.
+func Gist(message string) string { return numbers.ReplaceAllString(message, "") }
 
 func wordsOf(line string) string {
 	var parts []string

@@ -3,7 +3,9 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -97,6 +99,11 @@ func Reconcile(s stall) error {
 			return err
 		}
 	}
+	if s.Metadata.Generation > 1 {
+		if err := tellTill("count the old goods"); err != nil {
+			return err
+		}
+	}
 	if err := s.applyGoods(); err != nil {
 		return err
 	}
@@ -104,8 +111,32 @@ func Reconcile(s stall) error {
 	if err != nil {
 		return err
 	}
+	if isReady {
+		if err := tellTill("open"); err != nil {
+			return err
+		}
+	}
 	ready := object{"type": "Ready", "status": map[bool]string{true: "True", false: "False"}[isReady]}
 	return s.setStatus("stall", object{"observedGeneration": s.Metadata.Generation, "conditions": []object{ready}})
+}
+
+// tellTill speaks the pods' own protocol, as an operator does with its database.
+func tellTill(order string) error {
+	address := os.Getenv("TILL")
+	if address == "" {
+		return nil
+	}
+	conn, err := net.Dial("tcp", address)
+	if err == nil {
+		defer conn.Close()
+		_ = conn.SetDeadline(time.Now().Add(time.Second))
+		fmt.Fprint(conn, "\x00", order)
+		_, err = conn.Read(make([]byte, 1))
+	}
+	if err != nil {
+		return fmt.Errorf("the till does not %s", order)
+	}
+	return nil
 }
 
 func (s stall) applyGoods() error {
