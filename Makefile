@@ -68,9 +68,10 @@ fuzz:
 determinism:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 2h ./sim -v -ginkgo.v -ginkgo.label-filter=determinism
 
-# Programs in pods, with each boot that must fail and say why.
+# Programs in pods, with each boot that must fail and say why, and audits of an operator that needs its workload.
 operators:
 	LOCKSTEP_SUITE=corpus $(GO) test -timeout 1h ./sim -v -ginkgo.v -ginkgo.label-filter=operators
+	LOCKSTEP_SUITE=corpus $(GO) test -timeout 1h ./cmd/lockstep -v -run 'TestScripts/slow-'
 
 # Kueue's and JobSet's own suites pass under lockstep test, and repeat.
 suites:

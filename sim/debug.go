@@ -45,6 +45,8 @@ type debugSession struct {
 	// ended gets the end of Delve, and is nil until that has started.
 	ended   chan error
 	process *os.Process
+	// firstCommands is a file, once there is one.
+	firstCommands string
 }
 
 func (d Debug) sessionFor(saved Result, progress io.Writer) (*debugSession, error) {
@@ -53,6 +55,8 @@ func (d Debug) sessionFor(saved Result, progress io.Writer) (*debugSession, erro
 		return nil, nil
 	case d.Program == "":
 		return nil, errors.New("say with --debug which program to hand to Delve")
+	case d.Listen != "" && d.Script != "":
+		return nil, errors.New("--init is for Delve's own prompt, and with --listen there is none")
 	case saved.Clock != reports.VirtualClock:
 		return nil, errors.New("only virtual time can stand still for a debugger")
 	}
@@ -152,20 +156,22 @@ func (s *debugSession) debugger() *conductor.Debugger {
 	return &conductor.Debugger{Wants: wants, From: s.from, Attach: s.attach}
 }
 
-func (s *debugSession) attach(ctx context.Context, _ string, pid int, executable string) error {
+func (s *debugSession) attach(ctx context.Context, at time.Time, pid int, executable string) error {
 	delve := exec.Command(s.delve, "attach", strconv.Itoa(pid), executable, "--allow-non-terminal-interactive")
 	delve.Stdin, delve.Stdout, delve.Stderr = os.Stdin, s.progress, s.progress
 	when := "at its start"
 	if !s.from.IsZero() {
-		when = "at " + wording.Seconds(max(s.from.Sub(s.origin).Seconds(), 0))
+		when = "at " + wording.Seconds(max(at.Sub(s.origin).Seconds(), 0))
 	}
-	advice := "Set a breakpoint, such as with: break Reconcile, and continue. The run goes on if you quit without killing the process."
+	advice := "Type break FILE:LINE, and then continue. The run goes on if you quit without killing the process."
 	if s.Listen != "" {
 		delve.Args = append(delve.Args, "--headless", "--api-version=2", "--listen="+s.Listen)
 		advice = "Attach your IDE to " + s.Listen + ". Source files have their import paths, so map the module's path to your folder."
-	}
-	if s.Script != "" {
-		delve.Args = append(delve.Args, "--init="+s.Script)
+	} else {
+		if err := s.writeFirstCommands(); err != nil {
+			return err
+		}
+		delve.Args = append(delve.Args, "--init="+s.firstCommands)
 	}
 	fmt.Fprintf(s.progress, "The cluster stands still %s, and Delve has %s. %s\n", when, s.Program, advice)
 	if err := delve.Start(); err != nil {
@@ -184,6 +190,21 @@ func (s *debugSession) attach(ctx context.Context, _ string, pid int, executable
 		}
 	}
 	return nil
+}
+
+// writeFirstCommands has Delve find the sources of the module in the current folder, whose paths -trimpath has cut.
+func (s *debugSession) writeFirstCommands() error {
+	file, err := os.CreateTemp("", "lockstep-delve-")
+	if err != nil {
+		return err
+	}
+	s.firstCommands = file.Name()
+	commands := "config substitute-path -guess\n"
+	if s.Script != "" {
+		commands += "source " + s.Script + "\n"
+	}
+	_, err = file.WriteString(commands)
+	return errors.Join(err, file.Close())
 }
 
 // isTraced says that a process has stopped for a debugger.
@@ -207,5 +228,8 @@ func (s *debugSession) finish() error {
 func (s *debugSession) close() {
 	if s != nil && s.process != nil {
 		_ = s.process.Kill() // it may have ended
+	}
+	if s != nil && s.firstCommands != "" {
+		_ = os.Remove(s.firstCommands) // it is in the temporary folder
 	}
 }

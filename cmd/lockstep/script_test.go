@@ -22,10 +22,17 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"lockstep": main}) }
 
-// TestScripts runs the real command. The scripts named cluster-… boot a control plane.
+// TestScripts runs the real command. The scripts named cluster-… boot a control plane, and so do those named
+// slow-…, which only make operators runs.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/scripts", RequireExplicitExec: true,
+		Condition: func(name string) (bool, error) {
+			if name != "corpus" {
+				return false, fmt.Errorf("there is no condition %q", name)
+			}
+			return os.Getenv("LOCKSTEP_SUITE") == name, nil
+		},
 		Setup: func(env *testscript.Env) error {
 			// Builds need the user's Go and caches.
 			for _, variable := range os.Environ() {

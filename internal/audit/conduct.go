@@ -96,6 +96,19 @@ func (c Conduct) Children(at time.Duration) []*history.Version {
 	return slices.DeleteFunc(c.Alive(at), func(v *history.Version) bool { return !c.isOwn(c.authors[v.Of.Versions[0].ResourceVersion]) })
 }
 
+// HasUpdated says that the operator has sent an update or a patch of a child since a time, even one that changed nothing.
+func (c Conduct) HasUpdated(label string, since time.Duration) bool {
+	children := c.Children(since)
+	i := slices.IndexFunc(children, func(v *history.Version) bool { return v.Label() == label })
+	if i < 0 {
+		return false
+	}
+	creation := c.authors[children[i].Of.Versions[0].ResourceVersion]
+	return slices.ContainsFunc(c.Requests(since), func(r *trace.Request) bool {
+		return (r.Verb == "update" || r.Verb == "patch") && r.Resource == creation.Resource && r.Name == children[i].Name
+	})
+}
+
 // Find returns the object with the kind and the name of another, which may be from another run, or nil.
 func (c Conduct) Find(like *history.Version, at time.Duration) *history.Version {
 	for _, v := range c.Alive(at) {

@@ -68,8 +68,8 @@ func decode[T any](object *unstructured.Unstructured, kind string) (typed T) {
 func (c Conduct) Used() (used []string) {
 	for _, r := range c.Requests(0) {
 		used = append(used, permission(r.Group, r.Resource, r.Verb))
-		// An apply or an update that makes its object needs both.
-		if r.Code == http.StatusCreated {
+		// An apply or an update that makes its object needs both. A Lease is made before the trace begins.
+		if r.Code == http.StatusCreated || r.Resource == "leases" {
 			used = append(used, permission(r.Group, r.Resource, "create"))
 		}
 	}

@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/lockstep/lockstep/internal/audit"
 	"github.com/lockstep/lockstep/internal/history"
-	"github.com/lockstep/lockstep/internal/kube/logs"
 	"github.com/lockstep/lockstep/internal/project"
 	"github.com/lockstep/lockstep/internal/text"
 	"github.com/lockstep/lockstep/scenarios"
@@ -63,11 +61,6 @@ func (p *probe) change(ctx context.Context, change audit.Change) error {
 	}
 	if complaint := p.complaintAt(made, audit.End); p.isHealthy && complaint != "" {
 		p.conclude(Inconclusive, "it is not healthy with that value from the start either: "+complaint)
-		return nil
-	}
-	// What has held the sample up may not come into play with that value from the start.
-	if was := p.complaintAt(seen, seen.StartOf("change")); p.isBlocked && !p.isHealthy && was != "" && logs.Gist(p.complaintAt(made, audit.End)) != logs.Gist(was) {
-		p.conclude(Unjudged, "the sample is blocked, and one that is created with the change ends otherwise: "+was)
 		return nil
 	}
 	usual, err := p.usual(ctx, p)
@@ -200,9 +193,8 @@ func (p *probe) leftover(seen sighting, l leg, goal comparison, start state) *di
 	children := slices.Concat(seen.Children(p.endOf(l, seen)), goal.conduct.Children(audit.End))
 	for _, d := range goal.differences(ended) {
 		f := d.fact
-		isOfChild := slices.ContainsFunc(children, func(v *history.Version) bool {
-			return v.Kind == f.kind.Kind && (slices.Contains(ended[f], v.Name) || slices.Contains(goal.usual[f], v.Name))
-		})
+		odd := oddOneOut(ended[f], goal.usual[f])
+		isOfChild := slices.ContainsFunc(children, func(v *history.Version) bool { return v.Kind == f.kind.Kind && v.Name == odd })
 		isData := f.kind.Kind == "PersistentVolumeClaim" || f.kind.Kind == "Job" || keepsHistory(f.field) || aboutRevisions.MatchString(f.path)
 		if isOfChild && !isData && f.match != anyTime && !strings.HasPrefix(f.path, separator+"status") && len(ended[f]) == len(start[f]) {
 			return &d
@@ -222,14 +214,13 @@ func (p *probe) blameChange(ctx context.Context, legs []leg, d difference, goal 
 	last := legs[len(legs)-1]
 	ended := stateAt(seen.events, p.endOf(last, seen))
 	isStale := len(ended[d.fact]) > len(goal.usual[d.fact])
-	names := slices.Concat(ended[d.fact], goal.usual[d.fact])
-	if isStale {
-		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(goal.usual[d.fact], name) })
-	} else {
-		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(ended[d.fact], name) })
-	}
 	kind := strings.ToLower(d.fact.kind.Kind)
-	child := kind + "/" + cmp.Or(names...)
+	child := kind + "/" + oddOneOut(ended[d.fact], goal.usual[d.fact])
+	// An operator that waits for its workload may never have come as far as the child.
+	if p.isBlocked && !p.isHealthy && !seen.HasUpdated(child, seen.StartOf(last.step.Name)) {
+		p.conclude(Unjudged, "the sample is blocked, and the operator has not updated "+child)
+		return nil
+	}
 	place, outcome := placeOfLeftover(seen, child, d), child+" lacks "+text.Clip(d.fact.match, longestQuote)+", though it has that for "+reference
 	switch exists := d.fact.path == "" || d.fact.path == namePath; {
 	case exists && isStale:

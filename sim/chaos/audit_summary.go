@@ -115,7 +115,7 @@ func (s *Summary) auditCounts() (counts []reports.Detail) {
 	}
 	// Only a restart shows what the operator asks for when it starts.
 	if unused := unusedOf(extent.Granted, used); len(unused) > 0 && verdicts[StageRestart][Survived]+verdicts[StageRestart][Failed] > 0 {
-		add("Never used", "%s", strings.Join(unused, "; "))
+		add("Never used", "after the operator's first start, these permissions: %s", strings.Join(unused, "; "))
 	}
 	return counts
 }

@@ -138,17 +138,20 @@ func (e endState) differenceOf(f fact, ended state) difference {
 
 const longestQuote = 200
 
+// oddOneOut returns a name that only the longer of two lists has, or else its first.
+func oddOneOut(one, other []string) string {
+	if len(one) < len(other) {
+		one, other = other, one
+	}
+	return one[max(slices.IndexFunc(one, func(name string) bool { return !slices.Contains(other, name) }), 0)]
+}
+
 // word tells of one object that has a fact on one side only.
 func (e endState) word(f fact, ended state) string {
 	usual, now := e.usual[f], ended[f]
 	isMissing := len(now) < len(usual)
-	more, fewer := now, usual
-	if isMissing {
-		more, fewer = usual, now
-	}
-	name := more[max(slices.IndexFunc(more, func(name string) bool { return !slices.Contains(fewer, name) }), 0)]
 	kind, path, _ := strings.Cut(f.String(), " ")
-	object, value := kind+"/"+name, text.Clip(f.match, longestQuote)
+	object, value := kind+"/"+oddOneOut(now, usual), text.Clip(f.match, longestQuote)
 	if f.match == anyTime {
 		value = path
 	}

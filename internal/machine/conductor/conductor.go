@@ -272,7 +272,7 @@ func (c *Conductor) Next(ctx context.Context) (Event, error) {
 			c.stopAfter = 0
 			return Event{Stopped: true}, nil
 		}
-		if err := c.attachDebugger(ctx, due); err != nil {
+		if err := c.attachDebugger(ctx, p, due, horizon); err != nil {
 			return Event{}, err
 		}
 		c.now = due

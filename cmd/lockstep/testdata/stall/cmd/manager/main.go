@@ -111,7 +111,7 @@ func Reconcile(s stall) error {
 	if err != nil {
 		return err
 	}
-	if isReady {
+	if isReady && os.Getenv("TILL_MUST_OPEN") != "" {
 		if err := tellTill("open"); err != nil {
 			return err
 		}
