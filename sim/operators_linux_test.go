@@ -190,6 +190,30 @@ checkers: [no-stuck-finalizer]`
 		Entry("no mapped webhook", Label("slow"), "helm: {chart: chart}\nimages: {shop-cloud: ./cmd/cloud}", "leads to no ready container with a mapped image"),
 	)
 
+	It("comes up with a warning if it does not serve a conversion webhook", Label("slow"), func(ctx context.Context) {
+		files := writeFiles(map[string]string{"carts.yaml": `apiVersion: v1
+kind: List
+items:
+  - {apiVersion: v1, kind: Service, metadata: {name: convert, namespace: shop}, spec: {selector: {app: manager}, ports: [{port: 443, targetPort: 9444}]}}
+  - apiVersion: apiextensions.k8s.io/v1
+    kind: CustomResourceDefinition
+    metadata: {name: carts.shop.test}
+    spec:
+      group: shop.test
+      scope: Namespaced
+      names: {plural: carts, kind: Cart}
+      conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {service: {name: convert, namespace: shop}}}}
+      versions:
+        - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
+        - {name: v1alpha1, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}`})
+		controller := fmt.Sprintf("helm: {chart: chart}\nmanifests: [%q]\n", filepath.Join(files, "carts.yaml")) + bothImages
+		results := run(ctx, shopScenario(controller, `steps:
+  - apply: {apiVersion: shop.test/v1, kind: Cart, metadata: {name: new}}
+  - {apply: {apiVersion: shop.test/v1alpha1, kind: Cart, metadata: {name: old}}, rejected: conversion webhook}`), Options{})
+		Expect(unexpected(results)).To(BeEmpty())
+		Expect(results[0].Warnings).To(ContainElement(ContainSubstring("does not serve the conversion webhook of carts.shop.test")))
+	})
+
 	It("is an error if none of its programs ever runs", func(ctx context.Context) {
 		Expect(run(ctx, shopScenario("images: {shop-cloud: ./cmd/cloud}", idle), Options{})).To(ConsistOf(And(
 			HaveField("Verdict", trace.Error), HaveField("BadInput", true), HaveField("Message", ContainSubstring("no program of the Controller shop ever ran")))))

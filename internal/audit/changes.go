@@ -28,6 +28,8 @@ type Change struct {
 	Field, Words string
 	// Scales says that it changes how many there are of something.
 	Scales bool
+	// Opposite has the other value of a boolean that the sample leaves unset, and is otherwise nil.
+	Opposite *project.Sample
 }
 
 const (
@@ -120,6 +122,12 @@ func (c candidate) applyTo(sample project.Sample) (change Change, fits bool) {
 		change.Words = change.Field + " is unset"
 	} else if unstructured.SetNestedField(change.Object, c.value, c.path...) == nil {
 		change.Words = fmt.Sprintf("%s is set to %s", change.Field, Show(c.value, longestValue))
+	}
+	_, wasSet, _ := unstructured.NestedFieldNoCopy(sample.Object, c.path...)
+	if value, isBoolean := c.value.(bool); isBoolean && !wasSet {
+		change.Opposite = new(sample)
+		change.Opposite.Unstructured = change.DeepCopy()
+		_ = unstructured.SetNestedField(change.Opposite.Object, !value, c.path...) // it fails only where the change has
 	}
 	for _, need := range c.needs {
 		isKnown := need.Selector() == sample.Selector() || slices.ContainsFunc(sample.Needs, func(s project.Sample) bool { return s.Selector() == need.Selector() })

@@ -58,6 +58,16 @@ func (c Conduct) Requests(since time.Duration) (requests []*trace.Request) {
 	return requests
 }
 
+// HasLookedAt says that the operator has been told of an object of a resource, or has asked for one.
+func (c Conduct) HasLookedAt(resource string) bool {
+	return slices.ContainsFunc(c.events, func(event trace.Event) bool {
+		if w := event.Watch; w != nil {
+			return w.Resource == resource && strings.HasPrefix(w.To, c.operator+"/")
+		}
+		return c.isOwn(event.Request) && event.Request.Resource == resource
+	})
+}
+
 // WasRefused says that the API server has called a request of the operator's forbidden or invalid since a time.
 func (c Conduct) WasRefused(since time.Duration) bool {
 	return slices.ContainsFunc(c.Requests(since), func(r *trace.Request) bool {

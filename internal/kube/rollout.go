@@ -59,8 +59,8 @@ func (c *Cluster) suspectOf(m *member) string {
 	return m.name
 }
 
-// obstacleOf returns the first thing that is not up. With explain, it looks for the cause.
-func (c *Cluster) obstacleOf(ctx context.Context, api client.Client, m *member, explain bool) error {
+// obstacleOf returns the first thing that is not up. Once the time is up, it looks for the cause.
+func (c *Cluster) obstacleOf(ctx context.Context, api client.Client, m *member, timeIsUp bool) error {
 	for _, kinds := range [][]string{{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Pod"}, {"APIService"}} {
 		for _, object := range m.manifests.hosting {
 			if !slices.Contains(kinds, object.GetKind()) || object.GetKind() != "APIService" && !slices.ContainsFunc(images.Containers(object), m.isMapped) {
@@ -72,14 +72,14 @@ func (c *Cluster) obstacleOf(ctx context.Context, api client.Client, m *member, 
 			}
 			if !state.isDone() {
 				cause := state.complaint()
-				if explain {
+				if timeIsUp {
 					cause = cmp.Or(state.troubleOfPods(ctx, api), cause)
 				}
 				return errors.New(strings.TrimSuffix(fmt.Sprintf("%s %s is not ready: %s", object.GetKind(), object.GetName(), cause), ": "))
 			}
 		}
 	}
-	return c.tryWebhooks(ctx, m)
+	return c.tryWebhooks(ctx, m, timeIsUp)
 }
 
 // rollout is what workloads, pods and APIServices say of their progress.

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"syscall"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -55,8 +57,9 @@ func (c *Cluster) shakeHands(ctx context.Context, t trust, server netip.AddrPort
 	return err
 }
 
-// tryWebhooks returns why one of those behind a member's Services cannot be called.
-func (c *Cluster) tryWebhooks(ctx context.Context, m *member) error {
+// tryWebhooks returns why one of those behind a member's Services cannot be called. Once the time is up, a conversion
+// webhook that nobody serves is only a warning: some projects ship so, and their stored version works without it.
+func (c *Cluster) tryWebhooks(ctx context.Context, m *member, timeIsUp bool) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	tried := map[trust]bool{}
@@ -66,13 +69,18 @@ func (c *Cluster) tryWebhooks(ctx context.Context, m *member) error {
 		if c.ownerOf(service) != m || tried[t] {
 			continue
 		}
-		tried[t] = true
+		isOptional := timeIsUp && !hook.converts.Empty()
+		tried[t] = !isOptional
 		servers := c.Kubelets.Network.ProgramsBehind(service, port)
 		if len(servers) == 0 {
 			return fmt.Errorf("its webhook %s cannot be called: port %d of the Service %s leads to no ready container with a mapped image", hook.name, port, service.Name)
 		}
 		for _, server := range servers {
-			if err := c.shakeHands(ctx, t, server); err != nil {
+			err := c.shakeHands(ctx, t, server)
+			if isOptional && errors.Is(err, syscall.ECONNREFUSED) {
+				c.options.Unmodelled(fmt.Sprintf("%s does not serve the conversion webhook of %s, so only the stored version of that kind works. "+
+					"If a flag or a variable turns it on, add that to args or env in the Controller file", m.name, hook.name))
+			} else if err != nil {
 				return fmt.Errorf("its webhook %s cannot be called: %w", hook.name, withoutAddress(err))
 			}
 		}

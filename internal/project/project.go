@@ -75,8 +75,8 @@ func readOperator(dir string, asProcess bool) (*Project, tree, error) {
 	if len(p.shipped.crds) == 0 && slices.ContainsFunc(described.Resources, func(r resource) bool { return r.API != nil }) {
 		return nil, found, fmt.Errorf("%s has no CRD, though PROJECT lists an API; run make manifests first", p.shipped.path)
 	}
-	if slices.Contains(found.kustomizations, usualKustomization) && p.shipped.path != usualKustomization {
-		p.Notes = append(p.Notes, usualKustomization+" mounts a Secret that you would have to supply, so "+p.shipped.path+" is installed")
+	if p.shipped.whyNotUsual != "" && p.shipped.path != usualKustomization {
+		p.Notes = append(p.Notes, usualKustomization+" "+p.shipped.whyNotUsual+", so "+p.shipped.path+" is installed")
 	}
 	if name := p.shipped.missingSecret(); name != "" {
 		p.Notes = append(p.Notes, "its pods mount the Secret "+name+", which no manifest has; add a file with it to manifests in the Controller file")

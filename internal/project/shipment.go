@@ -38,22 +38,45 @@ type shipment struct {
 	path string
 	// controller has the keys that name it.
 	controller reconcilers.Controller
+	// whyNotUsual says what is wrong with kubebuilder's folder, if there is one.
+	whyNotUsual string
 	// passedOver has the mistakes in plain files that look like manifests.
 	passedOver []error
 	objects    []*unstructured.Unstructured
 	crds       []apiextensionsv1.CustomResourceDefinition
 }
 
-// findShipment prefers kubebuilder's folder, and otherwise the first of the most complete.
-func findShipment(dir, name string, found tree) (best shipment, err error) {
-	if slices.Contains(found.kustomizations, usualKustomization) {
-		if best, err = readShipment(dir, usualKustomization, reconcilers.Controller{Kustomize: usualKustomization}); err != nil {
-			return best, withAdvice(err)
-		}
-		if best.missingSecret() == "" {
-			return best, nil
-		}
+// findShipment prefers kubebuilder's folder, unless that is of no use and another is.
+func findShipment(dir, name string, found tree) (shipment, error) {
+	if !slices.Contains(found.kustomizations, usualKustomization) {
+		return mostComplete(dir, name, found, shipment{})
 	}
+	usual, err := readShipment(dir, usualKustomization, reconcilers.Controller{Kustomize: usualKustomization})
+	var lack string
+	switch {
+	case err != nil:
+		lack = "cannot be built"
+		err = withAdvice(err)
+	case len(usual.crds) == 0:
+		lack = "has no CRD"
+	case usual.missingSecret() != "":
+		best, err := mostComplete(dir, name, found, usual)
+		best.whyNotUsual = "mounts a Secret that you would have to supply"
+		return best, err
+	default:
+		return usual, nil
+	}
+	// Loose files would be the parts of that very kustomization.
+	found.manifests = nil
+	if other, _ := mostComplete(dir, name, found, shipment{}); other.deploys() && len(other.crds) > 0 {
+		other.whyNotUsual = lack
+		return other, nil
+	}
+	return usual, err
+}
+
+// mostComplete returns the first of those that are better than a given one, or else that.
+func mostComplete(dir, name string, found tree, best shipment) (shipment, error) {
 	var failure error
 	try := func(path string, controller reconcilers.Controller) {
 		candidate, err := readShipment(dir, path, controller)
@@ -167,7 +190,10 @@ func (s shipment) completeness() (score int) {
 	}
 	// Loose files may be parts of one whole. A file that is the whole has them all by itself, and comes first.
 	if score *= 1000; len(s.controller.Manifests) > 0 {
-		return score + len(kinds) - 100
+		for _, crd := range s.crds {
+			kinds.Insert(crd.Name)
+		}
+		return score + min(len(kinds), 500) - 600
 	}
 	return score
 }

@@ -89,6 +89,9 @@ func (p *probe) change(ctx context.Context, change audit.Change) error {
 			return nil
 		}
 		if found := p.leftover(seen, l, goal, start); found != nil {
+			if undone, err := p.isUndoneByOpposite(ctx, change, legs[:i+1], *found); undone || err != nil {
+				return err
+			}
 			return p.blameChange(ctx, legs[:i+1], *found, goal, reference, seen)
 		}
 	}
@@ -203,6 +206,17 @@ func (p *probe) leftover(seen sighting, l leg, goal comparison, start state) *di
 	return nil
 }
 
+// isUndoneByOpposite is asked when unsetting a boolean has not undone it. Many an API takes unset for "leave it as it is".
+func (p *probe) isUndoneByOpposite(ctx context.Context, change audit.Change, legs []leg, d difference) (bool, error) {
+	if change.Opposite == nil || !legs[len(legs)-1].isBack {
+		return false, nil
+	}
+	scenario := p.along(legs[:1])
+	scenario.Steps = append(scenario.Steps, apply("opposite", *change.Opposite), await("as-if-never-changed", d.check, p.Takes))
+	seen, err := p.look(ctx, scenario, p.Seed)
+	return err == nil && brokeNothing(seen.Run), err
+}
+
 func (p *probe) blameChange(ctx context.Context, legs []leg, d difference, goal comparison, reference string, seen sighting) error {
 	// The value may be drawn at random.
 	control := goal.scenario
@@ -235,16 +249,18 @@ func (p *probe) blameChange(ctx context.Context, legs []leg, d difference, goal 
 	return p.accuse(ctx, "change "+p.title()+" "+place, last.words+", "+outcome+".", scenario)
 }
 
+// immutable has what Kubernetes lets nobody update, so that an operator either replaces the object or ignores all of it.
+var immutable = map[string]string{"statefulset": "spec.volumeClaimTemplates", "pod": "spec"}
+
 // placeOfLeftover is the same for all the fields that one flaw is likely to be behind.
 func placeOfLeftover(seen sighting, child string, d difference) string {
 	kind, path, _ := strings.Cut(d.fact.String(), " ")
+	if whole, isKnown := immutable[kind]; isKnown && strings.HasPrefix(path, whole) {
+		return kind + " " + whole
+	}
 	isEdited := slices.ContainsFunc(seen.Edits(seen.StartOf("change")), func(e audit.Edit) bool { return e.Label() == child })
 	if !isEdited {
 		return kind + " is not updated"
-	}
-	// Kubernetes lets no part of it change, so an operator either replaces the StatefulSet or ignores them all.
-	if strings.HasPrefix(path, "spec.volumeClaimTemplates") {
-		return kind + " spec.volumeClaimTemplates"
 	}
 	for _, keyed := range []string{"labels", "annotations", "data"} {
 		if before, _, found := strings.Cut(path, keyed+"."); found {

@@ -29,7 +29,7 @@ const (
 	// comingUp is how long a sample may take to become healthy.
 	comingUp = 3 * time.Minute
 	// firstSamples is how many of a kind are tried for one that becomes healthy.
-	firstSamples = 3
+	firstSamples = 6
 	restWindow   = time.Minute
 )
 
@@ -39,8 +39,12 @@ type creation struct {
 	// base is empty if the sample is of no further use.
 	base                 scenarios.Scenario
 	isHealthy, isBlocked bool
-	errors               []trace.LoggedError
+	// needsWorkload says that the operator has talked to its pods, and isIgnored that it has done nothing at all.
+	needsWorkload, isIgnored bool
+	errors                   []trace.LoggedError
 }
+
+func (c creation) isUsable() bool { return len(c.base.Steps) > 0 }
 
 func (c creation) isFailing() bool { return !c.isHealthy && len(c.errors) > 0 }
 
@@ -49,8 +53,8 @@ func (l *life) meet(ctx context.Context, s *search) (searchable, error) {
 	l.search, l.written, l.others = s, map[string]bool{}, slices.DeleteFunc(slices.Clone(l.kind.Samples), project.Sample.IsDoubtful)
 	var best creation
 	for i, sample := range l.kind.Samples[:min(len(l.kind.Samples), firstSamples)] {
-		// One that is blocked as a rule stands for its kind.
-		if len(best.base.Steps) > 0 && (!best.isBlocked || i > 1) || i > 0 && sample.IsDoubtful() {
+		// If one needs the real workload, so will the others. One more is tried, in case it does without.
+		if best.isUsable() && !best.isBlocked || best.needsWorkload && i > 1 || i > 0 && sample.IsDoubtful() {
 			break
 		}
 		l.others = slices.DeleteFunc(l.others, func(other project.Sample) bool { return other.Unstructured == sample.Unstructured })
@@ -63,11 +67,14 @@ func (l *life) meet(ctx context.Context, s *search) (searchable, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(made.base.Steps) > 0 && (len(best.base.Steps) == 0 || !made.isBlocked) {
+		if made.isIgnored {
+			break
+		}
+		if made.isUsable() && (!best.isUsable() || !made.isBlocked) {
 			best = made
 		}
 	}
-	if len(best.base.Steps) == 0 {
+	if !best.isUsable() {
 		return nil, nil
 	}
 	l.sample = best.Sample
@@ -146,9 +153,15 @@ func (p *probe) create(ctx context.Context, sample project.Sample) (made creatio
 	if hasPanicked(seen.Run) {
 		return made, p.reportPanic(ctx, scenario, seen.Run, when)
 	}
+	// A repository may also install the CRDs of what its operator deploys.
+	if made.isIgnored = !seen.HasLookedAt(p.kind.Plural) && !made.isHealthy; made.isIgnored {
+		p.conclude(Skipped, p.kind.Name+" is left out, since the operator never looked at its sample in the namespace default")
+		return made, nil
+	}
+	made.needsWorkload = seen.talksToPods()
 	p.Timings, p.Used = timingsOf(seen, sample), seen.Used()
 	// What it cannot read may also be a simulated container's answer.
-	if logged := loggedError(seen.observed); unreadable.MatchString(logged) && len(sample.Lacks) == 0 && !seen.talksToPods() {
+	if logged := loggedError(seen.observed); unreadable.MatchString(logged) && len(sample.Lacks) == 0 && !made.needsWorkload {
 		return made, p.publish(ctx, "cannot read "+p.title()+" "+quantities.ReplaceAllString(logged, ""), when+", the operator cannot read it, and keeps logging: "+logged, scenario, seen.Run)
 	}
 	isWell := brokeNothing(seen.Run)
@@ -201,14 +214,17 @@ func obstacleOf(seen sighting, sample project.Sample) string {
 	if len(sample.Lacks) > 0 {
 		words = append(words, "The repository has nothing for "+strings.Join(sample.Lacks, ", ")+".")
 	}
-	const realWorkloads = "If it is written in Go, Lockstep can run it: see docs/operators.md#real-workloads."
 	isRemedy := func(warning string) bool { return strings.Contains(warning, "pod rule") }
 	for _, warning := range slices.Backward(seen.Warnings) {
+		if isRemedy(warning) && !seen.talksToPods() {
+			return strings.Join(append(words, "It may matter that a container is only simulated: "+warning+"."), " ")
+		}
 		if isRemedy(warning) {
-			return strings.Join(append(words, "The likely cause is a workload that is only simulated: "+warning+".", realWorkloads), " ")
+			return strings.Join(append(words, "The likely cause is a workload that is only simulated: "+warning+".",
+				"If it is written in Go, Lockstep can run it: see docs/operators.md#real-workloads."), " ")
 		}
 	}
-	return strings.Join(append(words, "It may need a workload or a service that is only simulated here. A pod rule can answer in its place.", realWorkloads), " ")
+	return strings.Join(append(words, "It may need something that this cluster lacks: see docs/audit.md#if-the-operator-needs-its-workload."), " ")
 }
 
 func timingsOf(seen sighting, sample project.Sample) (timings []string) {

@@ -135,12 +135,11 @@ func sentence(disturbances []scenarios.Step, sites sitesOfFaults, run reports.Ru
 		}
 		cause = "When " + strings.Join(clauses, " and ")
 	}
-	text := cause + ", " + ending + "."
-	if ending == "" {
-		text = fmt.Sprintf("%s, %s fails: %s.", cause, run.FailedAt, run.Message)
-	}
-	if ending == "" && run.Expected != "" {
-		text += " Expected: " + run.Expected + "."
+	text := fmt.Sprintf("%s, %s fails: %s.", cause, run.FailedAt, run.Message)
+	if ending != "" {
+		text = fmt.Sprintf("%s, %s.", cause, ending)
+	} else if run.Expected != "" {
+		text = fmt.Sprintf("%s, %s fails. Expected: %s.", cause, run.FailedAt, run.Expected)
 	}
 	if found, _, _ := strings.Cut(run.Found, "\n"); found != "" {
 		text += " Found: " + found + "."

@@ -75,10 +75,11 @@ const (
 )
 
 var (
-	aPod       = stored("v1", "Pod", "train-0", `{"metadata": {"ownerReferences": [{"uid": "train"}]}}`)
-	stoppedPod = stored("v1", "Pod", "member", `{"metadata": {`+deleted+`}, "status": {"phase": "Failed"}}`)
-	frozen     = trace.Event{Fault: &trace.Fault{Name: "lag", State: trace.FaultFired, Effect: "freeze"}}
-	thawed     = trace.Event{Fault: &trace.Fault{Name: "lag", State: trace.FaultHealed}}
+	aPod         = stored("v1", "Pod", "train-0", `{"metadata": {"ownerReferences": [{"uid": "train"}]}}`)
+	stoppedPod   = stored("v1", "Pod", "member", `{"metadata": {`+deleted+`}, "status": {"phase": "Failed"}}`)
+	deletedClaim = stored("v1", "PersistentVolumeClaim", "data", `{"metadata": {`+deleted+`}}`)
+	frozen       = trace.Event{Fault: &trace.Fault{Name: "lag", State: trace.FaultFired, Effect: "freeze"}}
+	thawed       = trace.Event{Fault: &trace.Fault{Name: "lag", State: trace.FaultHealed}}
 )
 
 var _ = DescribeTable("a minute's run",
@@ -113,6 +114,11 @@ var _ = DescribeTable("a minute's run",
 	Entry("with one that comes back as a child", madeTwice("", trace.BySpec, trace.ByController, `{"metadata": {"ownerReferences": [{"uid": "shop"}]}}`)...),
 	Entry("with an empty queue that cannot go", "no-stuck-finalizer", aQueue(deleted, 2, 0)),
 	Entry("with a deleted queue that is in use", "", aQueue(deleted, 2, 2), admitted("a", "False")),
+	Entry("with a claim that cannot go", "no-stuck-finalizer", deletedClaim),
+	Entry("with a claim whose pod is still stopping", "", deletedClaim,
+		stored("v1", "Pod", "db", `{"spec": {"volumes": [{"persistentVolumeClaim": {"claimName": "data"}}]}}`)),
+	Entry("with a volume whose claim is still there", "", stored("v1", "PersistentVolume", "disk", `{"metadata": {`+deleted+`}}`),
+		stored("v1", "PersistentVolumeClaim", "data", `{"spec": {"volumeName": "disk"}}`)),
 	Entry("with a stopped pod that cannot go", "no-stuck-finalizer", stoppedPod),
 	Entry("with a stopped pod that keeps its group's Workload", "", stoppedPod,
 		stored(kueueGroup+"/v1beta2", "Workload", "group", `{"metadata": {"ownerReferences": [{"uid": "member"}]}}`)),

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -36,6 +37,22 @@ func isInUse(v *version, alive []*version) bool {
 	}
 	return slices.ContainsFunc(alive, func(other *version) bool {
 		owned := slices.ContainsFunc(metaOf(other).OwnerReferences, func(r metav1.OwnerReference) bool { return string(r.UID) == v.UID })
-		return owned || usesInKueue(other, v)
+		return owned || usesStorage(other, v) || usesInKueue(other, v)
 	})
+}
+
+// usesStorage is true for a pod and its claim, and for a claim and its volume. Kubernetes keeps each for its user.
+func usesStorage(user, v *version) bool {
+	switch {
+	case user.Kind == "Pod" && v.Kind == "PersistentVolumeClaim" && user.Namespace == v.Namespace:
+		pod, _ := decode[corev1.Pod](user)
+		return slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
+			return volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == v.Name ||
+				volume.Ephemeral != nil && user.Name+"-"+volume.Name == v.Name
+		})
+	case user.Kind == "PersistentVolumeClaim" && v.Kind == "PersistentVolume":
+		claim, _ := decode[corev1.PersistentVolumeClaim](user)
+		return claim.Spec.VolumeName == v.Name
+	}
+	return false
 }
