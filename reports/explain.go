@@ -3,10 +3,8 @@ package reports
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/internal/wording"
@@ -134,6 +132,9 @@ func (in *investigator) explainFailure(last Step) Explanation {
 	if awaited && len(told) == 0 && len(words) == 0 {
 		obstacles = append(in.neglectOf(w, trigger), obstacles...)
 	}
+	if own && last.Action == "keep" {
+		words = append(in.breachOf(w), words...)
+	}
 	if own && w.family.Known() && !trace.StepActs(last.Action) {
 		words = append(words, w.family.Complaints(w.to)...)
 	}
@@ -143,6 +144,9 @@ func (in *investigator) explainFailure(last Step) Explanation {
 	}
 	if awaited && len(e.Findings) == 0 {
 		e.Findings = w.family.LastWarning(w.from, w.to)
+	}
+	if awaited && len(e.Findings) == 0 {
+		e.Findings = in.vainWritesOf(w, trigger)
 	}
 	if awaited && len(e.Findings) == 0 {
 		e.Findings = []string{"The cause is unknown. " + allClear(all) + in.longestSilence(w).sentence}
@@ -156,39 +160,6 @@ func (in *investigator) explainFailure(last Step) Explanation {
 }
 
 var needsMoreOfImage = regexp.MustCompile(`fork/exec|executable file not found|no such file or directory|failed to run `)
-
-// lastChangeByScenario returns its latest write to the family before a wait, or nil.
-func (in *investigator) lastChangeByScenario(w window) *attempt {
-	for _, write := range slices.Backward(in.writes) {
-		if write.sent <= w.from && write.request.By == trace.BySpec && write.request.Succeeded() && !w.family.Excludes(write.request) {
-			return &write
-		}
-	}
-	return nil
-}
-
-// neglectOf tells of objects that a controller had written, and has left alone since the scenario changed something.
-func (in *investigator) neglectOf(w window, trigger *attempt) []string {
-	if trigger == nil {
-		return nil
-	}
-	for _, write := range slices.Backward(in.writes) {
-		r := write.request
-		if r.By != trace.ByController || strings.Contains(r.Resource, "/") && write.sent < trigger.sent || !w.family.Targets(r, trigger.sent) {
-			continue
-		}
-		if write.sent >= trigger.sent {
-			return nil
-		}
-		sentence := fmt.Sprintf("After the %s at %s, no controller tried to write the awaited %s again. The last such write was %s, at %s",
-			describeWrite(trigger.request), wording.Seconds(trigger.sent), r.Resource, describeWrite(r), wording.Seconds(write.sent))
-		if r.Site != "" {
-			sentence += ", from " + path.Base(r.Site)
-		}
-		return []string{sentence + "."}
-	}
-	return nil
-}
 
 // loggedErrors tells apart the older ones, which the scenario's last change cannot have caused.
 func (in *investigator) loggedErrors(trigger *attempt) (fresh, older []string) {

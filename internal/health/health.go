@@ -23,6 +23,7 @@ var (
 	badPhase      = regexp.MustCompile(`(?i)fail|error|wait|not.?ready|unhealthy|unavailable|inactive|incomplete`)
 	failure       = regexp.MustCompile(`(?i)^(error|errored|failed|failure)$`)
 	lastPhase     = regexp.MustCompile(`(?i)^(complete|completed|finished)$`)
+	serving       = regexp.MustCompile(`^(Ready|Available|Healthy)$`)
 	phaseKeys     = []string{"phase", "state", "status", "stage"}
 	endings       = []string{"Complete", "Completed", "Succeeded", "Finished"}
 )
@@ -57,11 +58,14 @@ func HasFinished(content map[string]any) bool {
 	own, _ := content["status"].(map[string]any)
 	conditions, _ := own["conditions"].([]any)
 	isLastPhase := func(key string) bool { return lastPhase.MatchString(fmt.Sprint(own[key])) }
-	isLastCondition := func(item any) bool {
-		c, _ := item.(map[string]any)
-		return c["status"] == "True" && lastPhase.MatchString(fmt.Sprint(c["type"]))
+	holds := func(kind *regexp.Regexp) bool {
+		return slices.ContainsFunc(conditions, func(item any) bool {
+			c, _ := item.(map[string]any)
+			return c["status"] == "True" && kind.MatchString(fmt.Sprint(c["type"]))
+		})
 	}
-	return slices.ContainsFunc(phaseKeys, isLastPhase) || slices.ContainsFunc(conditions, isLastCondition)
+	// Of something that goes on serving, Completed is said of its last rollout.
+	return (slices.ContainsFunc(phaseKeys, isLastPhase) || holds(lastPhase)) && !holds(serving)
 }
 
 func customComplaint(own map[string]any) string {

@@ -38,7 +38,8 @@ func TestComplaint(t *testing.T) {
 
 func TestHasFinished(t *testing.T) {
 	for status, hasFinished := range map[string]bool{
-		`{}`:                 false,
+		`{}`: false,
+		`{conditions: [{type: Completed, status: "True"}, {type: Available, status: "True"}]}`: false,
 		`{stage: finished}`:  true,
 		`{phase: Succeeded}`: false, // which many say of a reconcile
 		`{conditions: [{type: Complete, status: "True"}]}`:        true,

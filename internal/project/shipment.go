@@ -72,6 +72,11 @@ func findShipment(dir, name string, found tree) (shipment, error) {
 		other.whyNotUsual = lack
 		return other, nil
 	}
+	if err != nil && len(found.charts) > 0 {
+		if _, ofChart := mostComplete(dir, name, tree{charts: found.charts}, shipment{}); errors.Unwrap(ofChart) != nil {
+			err = fmt.Errorf("%w\nA chart would do as well, but %w", err, errors.Unwrap(ofChart))
+		}
+	}
 	return usual, err
 }
 

@@ -3,7 +3,6 @@ package chaos
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -82,9 +81,10 @@ func (p *probe) change(ctx context.Context, change audit.Change) error {
 			return nil
 		}
 		// A default that the API server has filled in stays when an apply no longer calls for it.
-		if !reflect.DeepEqual(p.specAt(seen.Conduct, p.endOf(l, seen)), p.specAt(goal.conduct, audit.End)) {
+		if d := history.FirstChange(p.specAt(seen.Conduct, p.endOf(l, seen)), p.specAt(goal.conduct, audit.End), nil); d != nil {
 			if i == 0 {
-				p.conclude(Inconclusive, "the stored spec differs from that of a sample which is created with the change")
+				p.conclude(Inconclusive, fmt.Sprintf("the stored %s is %s, and %s in a sample that is created with the change",
+					d.Path, audit.Show(d.From, longestQuote), audit.Show(d.To, longestQuote)))
 			}
 			return nil
 		}
@@ -150,16 +150,23 @@ func (p *probe) warningOf(seen sighting, l leg) string {
 	return seen.Warning(p.sample.GetName(), seen.StartOf(l.step.Name))
 }
 
-// specAt returns the sample's as it is stored, without empty maps.
-func (p *probe) specAt(conduct audit.Conduct, at time.Duration) any {
+// specAt returns the sample's as it is stored, without empty values. An operator's update drops or adds those, as its Go
+// type has it.
+func (p *probe) specAt(conduct audit.Conduct, at time.Duration) map[string]any {
 	if v := p.sampleAt(conduct, at); v != nil {
-		return withoutEmpty(audit.Content(v)["spec"])
+		return map[string]any{"spec": withoutEmpty(audit.Content(v)["spec"])}
 	}
 	return nil
 }
 
 func withoutEmpty(value any) any {
-	if items, isList := value.([]any); isList && len(items) > 0 {
+	if value == false || value == "" || value == 0.0 {
+		return nil
+	}
+	if items, isList := value.([]any); isList {
+		if len(items) == 0 {
+			return nil
+		}
 		kept := make([]any, len(items))
 		for i, item := range items {
 			kept[i] = withoutEmpty(item)

@@ -89,8 +89,10 @@ func (l *life) meet(ctx context.Context, s *search) (searchable, error) {
 func (l *life) learn(ctx context.Context) error {
 	seen, err := l.newProbe(&Record{}, 0).look(ctx, l.then(sleep("rest", 2*restWindow)), l.search.Seed)
 	l.rested, l.settled, l.alwaysUsed = seen.Conduct, seen.StartOf("rest"), seen.Used()
-	// Nobody expects work that is done to follow its spec.
-	if v := l.sampleAt(seen.Conduct, l.settled); v == nil || !health.HasFinished(audit.Content(v)) {
+	if v := l.sampleAt(seen.Conduct, l.settled); v != nil {
+		l.hasFinished = health.HasFinished(audit.Content(v))
+	}
+	if !l.hasFinished {
 		l.changes = audit.Changes(l.sample, l.kind.Samples)
 	}
 	l.faulted = []*faulted{l.withFaults("life", 0, l.deletion()...)}

@@ -29,6 +29,8 @@ type life struct {
 	// isFailing says that it never gets through a reconcile. Its back-off is then longer than a plan waits, and its
 	// status only shows how far it happened to get, so a fault cannot be judged.
 	isFailing bool
+	// hasFinished says that the sample stands for a piece of work, which is done. Nobody expects that to follow its spec.
+	hasFinished bool
 	// alwaysUsed has the permissions that the base needs.
 	alwaysUsed []string
 	// rested is what the operator does when the base is left alone, and settled when that begins.
@@ -119,6 +121,12 @@ func (l *life) batch(number, share int) (units []unit) {
 		stage(StageDelete, "slow-pods", (*probe).deleteSlowly)
 		stage(StageDelete, "namespace", (*probe).deleteNamespace)
 		stage(StageUpgrade, "", (*probe).upgrade)
+		if l.hasFinished {
+			stage(StageChange, "", func(p *probe, _ context.Context) error {
+				p.conclude(Skipped, "no change of "+l.aKind()+" is tried, since its status says that its work is complete")
+				return nil
+			})
+		}
 		for _, d := range l.drifts() {
 			stage(StageDrift, d.name(), func(p *probe, ctx context.Context) error { return p.drift(ctx, d) })
 		}

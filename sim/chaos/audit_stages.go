@@ -73,8 +73,9 @@ func (p *probe) rest(ctx context.Context) error {
 		return p.accuse(ctx, "rest "+placeOfEdit(edit), sentence, p.then(sleep("wait", restWindow), remember(edit.Version), unchanged))
 	}
 	if pod := seen.LostPod(from); pod != nil && !p.isBlocked {
-		sentence := fmt.Sprintf("%s, %s is deleted.%s", when, pod.Label(), causeOfLoss(seen, from))
-		return p.accuse(ctx, "rest "+p.title()+" replaces pods", sentence, p.then(sleep("wait", restWindow), remember(pod), keep("pod-stays", notDeleted, restWindow)))
+		place, cause := p.causeOfLoss(seen, from)
+		sentence := fmt.Sprintf("%s, %s is deleted.%s", when, pod.Label(), cause)
+		return p.accuse(ctx, place, sentence, p.then(sleep("wait", restWindow), remember(pod), keep("pod-stays", notDeleted, restWindow)))
 	}
 	if seen.FailedAt == "no-hot-loop" && !onlyUnjudged(seen.Run) {
 		return p.publish(ctx, "rest "+p.title()+" loops", when+", the operator is in a loop. "+problemOf(seen.Run)+".", scenario, seen.Run)
@@ -84,20 +85,22 @@ func (p *probe) rest(ctx context.Context) error {
 
 func placeOfEdit(edit audit.Edit) string { return strings.ToLower(edit.Kind) + " " + edit.Path }
 
-// causeOfLoss is a sentence on what the operator did that may have cost a pod.
-func causeOfLoss(seen sighting, since time.Duration) string {
+// causeOfLoss is a sentence on what the operator did that may have cost a pod. The place is the same for each kind
+// whose sample has that pod.
+func (p *probe) causeOfLoss(seen sighting, since time.Duration) (place, sentence string) {
 	for _, edit := range seen.Edits(since) {
 		if change := templateChange(edit); change != nil {
 			edit.Change = *change
-			return " The operator has changed " + edit.String() + "."
+			return fmt.Sprint(p.Stage, " replaces pods by ", placeOfEdit(edit)), " The operator has changed " + edit.String() + "."
 		}
 	}
+	place = fmt.Sprint(p.Stage, " ", p.title(), " replaces pods")
 	for _, r := range seen.Requests(since) {
 		if r.Verb == "delete" && r.Succeeded() {
-			return fmt.Sprintf(" The operator has deleted %s/%s, at %s.", r.Resource, r.Name, path.Base(r.Site))
+			return place, fmt.Sprintf(" The operator has deleted %s/%s, at %s.", r.Resource, r.Name, path.Base(r.Site))
 		}
 	}
-	return ""
+	return place, ""
 }
 
 // templateChange returns nil unless an edit has changed a workload's pods.
@@ -125,8 +128,9 @@ func (p *probe) restart(ctx context.Context) error {
 	}
 	from := seen.StartOf("restart")
 	if pod := seen.LostPod(from); pod != nil && !p.changesAnyway(pod) {
-		sentence := fmt.Sprintf("%s, %s is replaced.%s", when, pod.Label(), causeOfLoss(seen, from))
-		return p.accuse(ctx, "restart "+p.title()+" replaces pods", sentence, p.then(remember(pod), restart, keep("pod-stays", notDeleted, takingOver)))
+		place, cause := p.causeOfLoss(seen, from)
+		sentence := fmt.Sprintf("%s, %s is replaced.%s", when, pod.Label(), cause)
+		return p.accuse(ctx, place, sentence, p.then(remember(pod), restart, keep("pod-stays", notDeleted, takingOver)))
 	}
 	children := seen.Children(from)
 	for _, edit := range seen.Edits(from) {
@@ -172,8 +176,9 @@ func (p *probe) upgrade(ctx context.Context) error {
 		return nil
 	}
 	if pod := seen.LostPod(from); pod != nil && p.rested.LostPod(p.settled) == nil {
-		sentence := fmt.Sprintf("%s, %s is replaced.%s", when, pod.Label(), causeOfLoss(seen, from))
-		return p.accuse(ctx, "upgrade "+p.title()+" replaces pods", sentence, fromOld(remember(pod), upgrade, keep("pod-stays", notDeleted, p.search.Patience)))
+		place, cause := p.causeOfLoss(seen, from)
+		sentence := fmt.Sprintf("%s, %s is replaced.%s", when, pod.Label(), cause)
+		return p.accuse(ctx, place, sentence, fromOld(remember(pod), upgrade, keep("pod-stays", notDeleted, p.search.Patience)))
 	}
 	for _, child := range seen.Children(audit.End) {
 		if seen.Find(child, from) != nil && p.rested.Find(child, audit.End) == nil && hasLastingName(child) && !p.hasNamesake(child) {

@@ -125,6 +125,14 @@ func (f Family) Targets(r *trace.Request, before float64) bool {
 	})
 }
 
+// TargetsOwner says whether the request is about an object that owns a selected one, at any height.
+func (f Family) TargetsOwner(r *trace.Request, at float64) bool {
+	targets := f.history.byName[targetOf(r)]
+	return slices.ContainsFunc(f.selected, func(o *object) bool {
+		return slices.ContainsFunc(f.history.lineage(o, at)[1:], func(owner *object) bool { return slices.Contains(targets, owner) })
+	})
+}
+
 // Excludes says that the request is certainly about an object of another family. A Lease is its holder's
 // licence to work, so it matters to all.
 func (f Family) Excludes(r *trace.Request) bool {
