@@ -266,7 +266,7 @@ var _ = Describe("a search", func() {
 
 	It("skips a scenario that fails as it is", func() {
 		summary := searchOn(&fakeCluster{failsAt: func(scenarios.Scenario) string { return "done" }}, usual())
-		Expect(summary).To(And(HaveField("Plans", 0), HaveField("Failing", 1), HaveField("Warnings", ConsistOf(ContainSubstring("does not pass as it is")))))
+		Expect(summary).To(And(HaveField("Plans", 0), HaveField("Failing", 1), HaveField("Warnings", ConsistOf(ContainSubstring("fails without any added fault")))))
 	})
 
 	It("shares the runs among the variants, and does not even run a known bug", func(ctx context.Context) {
