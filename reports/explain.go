@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/internal/wording"
@@ -168,7 +169,11 @@ func (in *investigator) loggedErrors(trigger *attempt) (fresh, older []string) {
 	if outcome == nil {
 		return nil, nil
 	}
-	for _, e := range outcome.Errors[:min(len(outcome.Errors), most)] {
+	for i, e := range outcome.Errors[:min(len(outcome.Errors), most)] {
+		// A reconciler often logs an error, and returns it to be logged again.
+		if i > 0 && strings.HasSuffix(outcome.Errors[0].Message, e.Message) {
+			continue
+		}
 		sentence := fmt.Sprintf("%s logged this error %d times, from %s on: %s", e.Process, e.Count, wording.Seconds(e.First.Seconds()), e.Message)
 		// Some logs have only whole seconds.
 		if trigger != nil && e.First.Seconds()+1 < trigger.sent {

@@ -258,7 +258,7 @@ var _ = Describe("An explanation", func() {
 				t.At(float64(second)).Record(trace.Event{Request: &exists})
 			}
 			outcome := failed
-			outcome.Errors = []trace.LoggedError{{Process: "shop/0", Message: "invalid architecture", Count: 9, First: time.Second}}
+			outcome.Errors = []trace.LoggedError{{Process: "shop/0", Message: "invalid architecture", Count: 9, First: time.Second}, {Process: "shop/0", Message: "architecture", Count: 9}}
 			Expect(findings(t.At(20).End(outcome))).To(HaveExactElements("shop/0 logged this error 9 times, from 1.00s on: invalid architecture"))
 		})
 		DescribeTable("only what concerns the selected objects",

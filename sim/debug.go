@@ -7,10 +7,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/mod/modfile"
 
 	"github.com/lockstep/lockstep/internal/badinput"
 	"github.com/lockstep/lockstep/internal/kube/logs"
@@ -168,7 +171,7 @@ func (s *debugSession) attach(ctx context.Context, at time.Time, pid int, execut
 		delve.Args = append(delve.Args, "--headless", "--api-version=2", "--listen="+s.Listen)
 		advice = "Attach your IDE to " + s.Listen + ". Source files have their import paths, so map the module's path to your folder."
 	} else {
-		if err := s.writeFirstCommands(); err != nil {
+		if err := s.writeFirstCommands(ctx); err != nil {
 			return err
 		}
 		delve.Args = append(delve.Args, "--init="+s.firstCommands)
@@ -192,14 +195,27 @@ func (s *debugSession) attach(ctx context.Context, at time.Time, pid int, execut
 	return nil
 }
 
-// writeFirstCommands has Delve find the sources of the module in the current folder, whose paths -trimpath has cut.
-func (s *debugSession) writeFirstCommands() error {
+// sourceRules have Delve find the files whose paths -trimpath has cut: those of the module around the current folder,
+// and those in the module cache.
+func sourceRules(ctx context.Context) (rules string) {
+	printed, _ := exec.CommandContext(ctx, "go", "env", "GOMOD", "GOMODCACHE").Output() // Delve works without sources
+	goMod, cache, _ := strings.Cut(strings.TrimSuffix(string(printed), "\n"), "\n")
+	if content, _ := os.ReadFile(goMod); len(content) > 0 {
+		rules = fmt.Sprintf("config substitute-path %q %q\n", modfile.ModulePath(content), filepath.Dir(goMod))
+	}
+	if cache != "" {
+		rules += fmt.Sprintf("config substitute-path \"\" %q\n", cache)
+	}
+	return rules
+}
+
+func (s *debugSession) writeFirstCommands(ctx context.Context) error {
 	file, err := os.CreateTemp("", "lockstep-delve-")
 	if err != nil {
 		return err
 	}
 	s.firstCommands = file.Name()
-	commands := "config substitute-path -guess\n"
+	commands := sourceRules(ctx)
 	if s.Script != "" {
 		commands += "source " + s.Script + "\n"
 	}

@@ -96,7 +96,7 @@ func (c *claims) explain(v *observe.Version) string {
 		p.add("", c.cel.whyNot(v))
 	}
 	if len(p) == 0 && !c.isEmpty() {
-		p.add("", "passes the assertions")
+		p.add("", "matches")
 	}
 	if c.isEmpty() {
 		phase, _, _ := unstructured.NestedString(v.Content(), "status", "phase")

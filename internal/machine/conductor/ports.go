@@ -23,8 +23,7 @@ type ports struct {
 	// handedOut counts the ports that each host has picked.
 	handedOut map[guest.IP]int
 	redirects []redirect
-	// guarded has hosts, and is replaced whole.
-	guarded map[guest.IP]bool
+	guarded   map[guest.IP]bool
 	// taps are keyed as listeners are.
 	taps map[guest.Endpoint]tap
 	// wantStacks has hosts as URLs name them.
@@ -69,6 +68,7 @@ func (t ports) clone() ports {
 	t.listeners = maps.Clone(t.listeners)
 	t.handedOut = maps.Clone(t.handedOut)
 	t.redirects = slices.Clone(t.redirects)
+	t.guarded = maps.Clone(t.guarded)
 	t.taps = maps.Clone(t.taps)
 	t.wantStacks = maps.Clone(t.wantStacks)
 	t.names = maps.Clone(t.names)
