@@ -215,6 +215,8 @@ func (p *probe) complaintAt(seen sighting, at time.Duration) string {
 	}
 	var content unstructured.Unstructured
 	_ = content.UnmarshalJSON(v.Content) // it is the API server's
+	// Some operators write it only along with another change of the status, so an old one is no refusal.
+	unstructured.RemoveNestedField(content.Object, "status", "observedGeneration")
 	return health.Complaint(content.Object)
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/internal/judge/checkers"
+	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/scenarios"
 )
 
@@ -64,7 +65,7 @@ func (s *subject) disturb(p plan, patience time.Duration) disturbed {
 		kind, _, _ := strings.Cut(check.Object, ".")
 		name := freeName(d.Scenario, "final-"+kind+"-"+strings.ToLower(check.Condition))
 		d.Steps = append(d.Steps, scenarios.Step{Name: name, Await: &scenarios.Await{Check: check, Within: duration(d.allowance)}})
-		d.endings[name] = fmt.Sprintf("the number of %s objects that end with %s=True is not %d, as it is without the fault", kind, check.Condition, *check.Count)
+		d.endings[name] = fmt.Sprintf("the conditions end differently: without the fault, %s=True is on %s", check.Condition, wording.Count(*check.Count, kind+" object"))
 	}
 	return d
 }

@@ -157,9 +157,9 @@ func (e endState) word(f fact, ended state) string {
 	}
 	switch exists := f.path == "" || f.path == namePath; {
 	case exists && isMissing:
-		return fmt.Sprintf("%s is missing at the end: there are %d like it, and %d without the fault", object, len(now), len(usual))
+		return fmt.Sprintf("%s is missing at the end: the count of such objects is %d, and %d without the fault", object, len(now), len(usual))
 	case exists:
-		return fmt.Sprintf("%s is left at the end: there are %d like it, and %d without the fault", object, len(now), len(usual))
+		return fmt.Sprintf("%s is left at the end: the count of such objects is %d, and %d without the fault", object, len(now), len(usual))
 	case isMissing:
 		return fmt.Sprintf("%s ends without %s, which it has without the fault", object, value)
 	}

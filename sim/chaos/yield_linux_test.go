@@ -50,7 +50,7 @@ var untunedBugs = []bug{
 	planted("insists-on-creating", `secrets|sites/status`),
 	planted("drops-delete-error", `delete of configmaps`),
 	planted("marks-before-telling", `POST /open`),
-	planted("creates-or-updates", `site/stall|step-9 fails|end with Ready=True.*2 are selected`),
+	planted("creates-or-updates", `site/stall|step-9 fails|Ready=True is on.*2 are selected`),
 	{name: "known 21", file: "library:kueue/pending-reason-lost", shows: `says-why fails`},
 	{name: "known 37", file: "library:jobset/jobset-lost-status-retry", variant: "affected", shows: `jobsets/status.*completed fails`},
 	{name: "known 39", file: "library:kruise/broadcastjob-deadline-after-restart", variant: "undisturbed", shows: `deadline fails`},
