@@ -229,14 +229,17 @@ func isTraced(pid int) bool {
 	return len(status) > 0 && !strings.Contains(string(status), "TracerPid:\t0\n")
 }
 
-// finish waits for the user to leave Delve's prompt.
-func (s *debugSession) finish() error {
-	switch {
-	case s == nil:
-	case s.ended == nil:
+// finish waits for the user to leave Delve's prompt, or for the IDE to disconnect.
+func (s *debugSession) finish(ctx context.Context) error {
+	if s == nil {
+		return nil
+	}
+	if s.ended == nil {
 		return badinput.Errorf("%s did not run at or after that time, so Delve never had it", s.Program)
-	case s.Listen == "":
-		<-s.ended
+	}
+	select {
+	case <-s.ended:
+	case <-ctx.Done():
 	}
 	return nil
 }

@@ -64,7 +64,7 @@ func Replay(ctx context.Context, dir string, options ReplayOptions) (again Resul
 			return err
 		}
 		again = played[0]
-		if err := options.session.finish(); err != nil {
+		if err := options.session.finish(ctx); err != nil {
 			return err
 		}
 		differences, err = options.differences(saved, again)
