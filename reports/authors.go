@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/reconcilers"
 	"github.com/lockstep/lockstep/internal/reporting/objects"
 	"github.com/lockstep/lockstep/internal/wording"
 	"github.com/lockstep/lockstep/reports/trace"
@@ -54,7 +55,7 @@ func (in *investigator) vainWritesOf(w window, trigger *attempt) []string {
 	for _, write := range slices.Backward(in.writes) {
 		r := write.request
 		if write.sent >= trigger.sent && isOperators(r) && w.family.Targets(r, trigger.sent) {
-			return []string{fmt.Sprintf("After the %s at %s, %s%s worked, but left it without what the check expects. It was last made at %s.",
+			return []string{fmt.Sprintf("After the %s at %s, %s%s succeeded, most recently at %s, but did not write what the check expects.",
 				describeWrite(trigger.request), wording.Seconds(trigger.sent), describeWrite(r), objects.AtSite(r), wording.Seconds(write.sent))}
 		}
 	}
@@ -73,7 +74,8 @@ func (in *investigator) breachOf(w window) []string {
 		switch {
 		case write.sent > w.to || !r.Succeeded() || isChatter(r):
 		case breach == nil && write.sent >= w.from && family.Targets(r, w.to):
-			if breach = &write; !isControlPlanes(r) {
+			breach = &write
+			if !isControlPlanes(r) {
 				return []string{fmt.Sprintf("The check stopped being true with %s%s.", describeWrite(r), objects.AtSite(r))}
 			}
 		case breach != nil && breach.sent-write.sent < reaction && isOperators(r) && family.TargetsOwner(r, w.to) && r.ResourceVersion != "":
@@ -88,7 +90,8 @@ func (in *investigator) breachOf(w window) []string {
 }
 
 func isControlPlanes(r *trace.Request) bool {
-	return strings.HasPrefix(r.From, "kube-") || r.From == "kubelet"
+	program, _, _ := strings.Cut(r.From, "/")
+	return program == "kubelet" || slices.Contains(reconcilers.ControlPlane(), program)
 }
 
 // isOperators is true of a write by a controller that is not part of Kubernetes, unless it is about a status.

@@ -232,17 +232,17 @@ var _ = Describe("An explanation", func() {
 			}
 			t := awaitJob(withJob().At(5).Record(write("scenario", trace.BySpec))).At(6).Record(write("shop/0", trace.ByController))
 			Expect(findings(t.At(60).End(failed))).To(HaveExactElements(
-				"After the scenario's patch of jobs a at 5.00s, shop's patch of jobs a at sync.go:7 worked, but left it without what the check expects. It was last made at 6.00s."))
+				"After the scenario's patch of jobs a at 5.00s, shop's patch of jobs a at sync.go:7 succeeded, most recently at 6.00s, but did not write what the check expects."))
 		})
 		It("the operator's write that has led the control plane to break a keep", func() {
-			update := trace.Request{From: "shop/0", By: trace.ByController, Site: "shop/sync.go:7", Verb: "update", Resource: "jobs", Namespace: "default", Name: "a", Code: 200, ResourceVersion: "99"}
+			update := trace.Request{From: "kube-shop/0", By: trace.ByController, Site: "shop/sync.go:7", Verb: "update", Resource: "jobs", Namespace: "default", Name: "a", Code: 200, ResourceVersion: "99"}
 			deletion := trace.Request{From: "kube-controller-manager/0", By: trace.ByController, Verb: "delete", Resource: "pods", Namespace: "default", Name: "p", Code: 200}
 			t := withJob().Store("x", "create", "Pod/p", "{"+ofJob+"}").At(1).Step("keep", "done", "$before: Ready")
 			t.At(5).Record(trace.Event{Request: &update}).At(6).Record(trace.Event{Request: &deletion})
 			outcome := failed
 			outcome.Found = "pod/p: is being deleted"
 			Expect(findings(t.At(6.001).End(outcome))).To(HaveExactElements(
-				"shop's update of jobs a at sync.go:7, at 5.00s, was followed by kube-controller-manager's delete of pods p, with which the check stopped being true."))
+				"kube-shop's update of jobs a at sync.go:7, at 5.00s, was followed by kube-controller-manager's delete of pods p, with which the check stopped being true."))
 		})
 		It("that the cause is unknown, before an error that is older than the change", func() {
 			change := trace.Request{From: "scenario", By: trace.BySpec, Verb: "patch", Resource: "jobs", Namespace: "default", Name: "a", Code: 200}

@@ -242,14 +242,14 @@ func (p *probe) blameChange(ctx context.Context, legs []leg, d difference, goal 
 		p.conclude(Unjudged, "the sample is blocked, and the operator has not updated "+child)
 		return nil
 	}
-	place, outcome := placeOfLeftover(seen, child, d), child+" lacks "+text.Clip(d.fact.match, longestQuote)+", though it has that for "+reference
+	place, outcome := placeOfLeftover(seen, child, d), child+" lacks "+text.Clip(d.fact.match, longestQuote)+", which it does get from "+reference
 	switch exists := d.fact.path == "" || d.fact.path == namePath; {
 	case exists && isStale:
 		place, outcome = kind+" stays", child+" stays, though "+reference+" has none"
 	case exists:
 		place, outcome = kind+" is not created", child+" is missing, though "+reference+" has it"
 	case isStale:
-		outcome = child + " keeps " + text.Clip(d.fact.match, longestQuote) + ", though it lacks that for " + reference
+		outcome = child + " keeps " + text.Clip(d.fact.match, longestQuote) + ", which it does not get from " + reference
 	}
 	scenario := p.along(legs)
 	scenario.Steps[len(scenario.Steps)-1] = await("as-if-created-so", d.check, comingUp)
